@@ -1,0 +1,25 @@
+# Host-side entry points. Firmware is built with west; see docs/firmware.md.
+.DEFAULT_GOAL := help
+.DELETE_ON_ERROR:
+SHELL := bash
+MAKEFLAGS += --no-print-directory
+
+BUILD ?= build
+
+# mk/base/ holds what the others build on; each file in mk/ adds one area's targets.
+include mk/base/tools.mk mk/base/host.mk mk/base/checks.mk
+include $(sort $(wildcard mk/*.mk))
+
+.PHONY: help test clean
+
+help: ## List these targets
+	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | sort | expand -t 16
+
+test: ## Lint, types and every test that needs no Zephyr tree
+	@rm -rf $(RESULTS)
+	@$(MAKE) setup
+	@$(MAKE) -k -j$(JOBS) $(CHECKS) || true
+	@tests/harness/summarise $(RESULTS) $(CHECKS)
+
+clean: ## Remove everything built
+	rm -rf $(BUILD) relay/dist
