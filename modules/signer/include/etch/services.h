@@ -1,0 +1,37 @@
+/* What the signer, and the modules above it, need from a port. */
+#ifndef ETCH_SERVICES_H
+#define ETCH_SERVICES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct etch_clock {
+	/** Running time since boot. It never goes back. */
+	uint64_t (*now_ms)(void *context);
+	void *context;
+};
+
+struct etch_entropy {
+	/** Returns 0 or a negative errno. */
+	int (*fill)(void *context, uint8_t *out, size_t size);
+	void *context;
+	/** False where the bytes can be predicted, as on QEMU. */
+	bool genuine;
+};
+
+/** A few small, secret items that outlive a restart. */
+struct etch_vault {
+	/** Returns the size, -ENOENT only if the item certainly is not there, or another errno. */
+	int (*get)(void *context, uint8_t *out, size_t capacity, uint8_t item);
+	/** Durable on return. A power cut leaves the old value or the new. */
+	int (*set)(void *context, uint8_t item, const uint8_t *bytes, size_t size);
+	void *context;
+	/** Whether a secret storage key or readout protection guards the items. */
+	bool secret;
+};
+
+/** Vault items from this one up are the key backend's. */
+#define ETCH_VAULT_BACKEND_ITEM 16
+
+#endif
