@@ -8,6 +8,14 @@
 #define ETCH_WRITE_SIZE_MAX  32
 #define ETCH_SECTOR_SIZE_MIN 1024
 
+#define ETCH_RECORD_HEADER_SIZE           12
+#define ETCH_RECORD_ALIGNMENT(write_size) ((write_size) < 4U ? 4U : (write_size))
+
+/** The flash that a record with @p size bytes of payload takes. */
+#define ETCH_RECORD_SPAN(size, write_size)                                                         \
+	((ETCH_RECORD_HEADER_SIZE + (size) + ETCH_RECORD_ALIGNMENT(write_size) - 1) &              \
+	 ~(ETCH_RECORD_ALIGNMENT(write_size) - 1))
+
 /** Operations return 0 or a negative errno. */
 struct etch_storage {
 	/** Any offset and size. -EBADMSG means that the cells are damaged, as ECC can tell. */

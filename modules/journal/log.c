@@ -1,0 +1,324 @@
+#include <etch/log.h>
+
+#include "record.h"
+
+#include <errno.h>
+#include <string.h>
+
+#define LABEL_SIZE     28
+#define WRITE_ATTEMPTS 3
+
+struct label {
+	uint8_t stream[ETCH_STREAM_SIZE];
+	uint32_t number;
+	uint64_t first;
+	uint64_t tally;
+};
+
+static uint32_t sector_start(const struct etch_log *log, uint32_t number)
+{
+	return number % log->storage->sector_count * log->storage->sector_size;
+}
+
+static uint32_t sector_end(const struct etch_log *log, uint32_t number)
+{
+	return sector_start(log, number) + log->storage->sector_size;
+}
+
+static uint32_t entries_start(const struct etch_log *log, uint32_t number)
+{
+	return sector_start(log, number) + etch_label_span(log->storage, LABEL_SIZE);
+}
+
+static uint32_t head_room(const struct etch_log *log)
+{
+	return log->opened == 0 ? 0 : sector_end(log, log->opened - 1) - log->offset;
+}
+
+static uint32_t spare_sectors(const struct etch_log *log)
+{
+	return log->storage->sector_count - (log->opened - log->tail);
+}
+
+/* Records keep an index's low 32 bits; a ring never spans half that many. */
+static uint64_t index_near(uint64_t near, uint32_t key)
+{
+	return near + (uint64_t)(int64_t)(int32_t)(key - (uint32_t)near);
+}
+
+static int read_label(const struct etch_log *log, struct label *out, uint32_t number)
+{
+	uint8_t fields[LABEL_SIZE];
+	int error = etch_label_read(log->storage, fields, sizeof(fields), sector_start(log, number),
+				    RECORD_SECTOR);
+
+	if (error == 0) {
+		memcpy(out->stream, fields, ETCH_STREAM_SIZE);
+		out->number = get_le32(&fields[8]);
+		out->first = get_le32(&fields[12]) | (uint64_t)get_le32(&fields[16]) << 32;
+		out->tally = get_le32(&fields[20]) | (uint64_t)get_le32(&fields[24]) << 32;
+	}
+	return error;
+}
+
+/* Erasing just before use means that an interrupted erase is always done again. */
+static int open_sector(struct etch_log *log)
+{
+	const struct etch_storage *storage = log->storage;
+	uint32_t start = sector_start(log, log->opened);
+	uint8_t fields[LABEL_SIZE];
+
+	if (spare_sectors(log) == 0) {
+		return -ENOSPC;
+	}
+	memcpy(fields, log->stream, ETCH_STREAM_SIZE);
+	put_le32(&fields[8], log->opened);
+	put_le32(&fields[12], (uint32_t)log->next);
+	put_le32(&fields[16], (uint32_t)(log->next >> 32));
+	put_le32(&fields[20], (uint32_t)log->tally);
+	put_le32(&fields[24], (uint32_t)(log->tally >> 32));
+
+	/* Should this fail half-way, the label may stand, and nothing may go before it. */
+	if (log->opened > 0) {
+		log->offset = sector_end(log, log->opened - 1);
+	}
+
+	int error = storage->erase(storage->context, start, storage->sector_size);
+
+	if (error == 0) {
+		error = etch_label_write(storage, start, RECORD_SECTOR, fields, sizeof(fields));
+	}
+	if (error == 0) {
+		log->offset = entries_start(log, log->opened++);
+	}
+	return error;
+}
+
+/* Works out the next index, the tally and the place to write from the newest sector. */
+static int scan_head(struct etch_log *log, const struct label *head)
+{
+	uint32_t offset = entries_start(log, head->number);
+	uint32_t limit = sector_end(log, head->number);
+	uint64_t next = head->first;
+	uint64_t tally = head->tally;
+	uint32_t erased = 0;
+	uint32_t entries_end = offset;
+	int error = etch_record_erased_from(log->storage, &erased, offset, limit);
+
+	/* An entry may end in bytes that look erased, so only its start is bounded by them. */
+	while (error == 0 && offset < erased) {
+		struct record record;
+
+		error = etch_record_read(log->storage, &record, NULL, 0, offset, limit);
+		if (error == -EBADMSG) {
+			offset += ETCH_RECORD_ALIGNMENT(log->storage->write_size);
+			error = 0;
+		} else if (error == 0) {
+			uint64_t index = index_near(next, record.key);
+
+			if (index >= next) {
+				/* Entries lost to damage are taken to have been counted ones. */
+				tally += index - next + (record.type == RECORD_COUNTED_ENTRY);
+				next = index + 1;
+			}
+			offset += etch_record_span(log->storage, record.size);
+			entries_end = offset;
+		}
+	}
+	if (error != 0) {
+		return error;
+	}
+	if (next >= log->next) {
+		log->next = next;
+		log->tally = tally;
+	}
+	log->offset = offset > log->offset ? offset : log->offset;
+	log->torn |= offset != entries_end;
+	return 0;
+}
+
+int etch_log_mount(struct etch_log *log, const struct etch_storage *storage)
+{
+	struct label head = {0};
+
+	*log = (struct etch_log){.storage = storage};
+	if (!etch_record_fits_geometry(storage)) {
+		return -EINVAL;
+	}
+	for (uint32_t position = 0; position < storage->sector_count; position++) {
+		struct label label;
+		int error = read_label(log, &label, position);
+
+		if (error == -EBADMSG) {
+			continue;
+		}
+		if (error != 0) {
+			return error;
+		}
+		if (log->opened > 0 && memcmp(label.stream, head.stream, ETCH_STREAM_SIZE) != 0) {
+			return -EXDEV;
+		}
+		if (label.number >= log->opened) {
+			head = label;
+			log->opened = label.number + 1;
+		}
+	}
+	if (log->opened == 0) {
+		return 0;
+	}
+	memcpy(log->stream, head.stream, ETCH_STREAM_SIZE);
+	log->tail = log->opened > storage->sector_count ? log->opened - storage->sector_count : 0;
+	return scan_head(log, &head);
+}
+
+void etch_log_skip_to(struct etch_log *log, uint64_t index)
+{
+	if (index > log->next) {
+		log->tally += index - log->next;
+		log->next = index;
+	}
+}
+
+static int settle_doubt(struct etch_log *log)
+{
+	struct label head;
+	int error = read_label(log, &head, log->opened - 1);
+
+	if (error == 0) {
+		error = scan_head(log, &head);
+	} else if (error == -EBADMSG) {
+		log->offset = sector_end(log, log->opened - 1);
+		error = 0;
+	}
+	log->doubtful = error != 0;
+	return error;
+}
+
+int etch_log_append(struct etch_log *log, const uint8_t *entry, size_t size, bool counted)
+{
+	if (size > ETCH_LOG_ENTRY_MAX) {
+		return -EMSGSIZE;
+	}
+
+	int error = log->doubtful ? settle_doubt(log) : 0;
+
+	if (error != 0) {
+		return error;
+	}
+
+	uint32_t span = etch_record_span(log->storage, size);
+	struct record record = {counted ? RECORD_COUNTED_ENTRY : RECORD_ENTRY, (uint32_t)log->next,
+				(uint16_t)size};
+
+	/* A failed write leaves its place spoilt, so the next attempt goes after it. */
+	for (int attempt = 0; attempt < WRITE_ATTEMPTS; attempt++) {
+		/* A new sector's label would disown an attempt that did land. */
+		if (span > head_room(log) && attempt > 0) {
+			break;
+		}
+		error = span > head_room(log) ? open_sector(log) : 0;
+		if (error != 0) {
+			return error;
+		}
+		error = etch_record_write(log->storage, log->offset, &record, entry);
+		log->offset += span;
+		if (error == 0) {
+			log->next++;
+			log->tally += counted;
+			return 0;
+		}
+	}
+	log->doubtful = true;
+	return error;
+}
+
+int etch_log_seek(const struct etch_log *log, struct etch_log_cursor *cursor, uint64_t index)
+{
+	uint32_t low = log->tail;
+	uint32_t high = log->opened;
+
+	while (high - low > 1) {
+		uint32_t middle = low + (high - low) / 2;
+		uint32_t probe = middle;
+		struct label label;
+		int error = read_label(log, &label, probe);
+
+		/* A sector that has lost both labels says nothing; ask the next. */
+		while (error == -EBADMSG && ++probe < high) {
+			error = read_label(log, &label, probe);
+		}
+		if (error == 0 && label.first <= index) {
+			low = probe;
+		} else if (error == 0 || error == -EBADMSG) {
+			high = middle;
+		} else {
+			return error;
+		}
+	}
+	*cursor = (struct etch_log_cursor){index, low, entries_start(log, low)};
+	return 0;
+}
+
+int etch_log_read(const struct etch_log *log, struct etch_log_cursor *cursor, uint8_t *out,
+		  size_t capacity, uint64_t index)
+{
+	bool in_order =
+		cursor->offset != 0 && cursor->sector >= log->tail && cursor->index == index;
+	int error = in_order ? 0 : etch_log_seek(log, cursor, index);
+
+	while (error == 0 && index < log->next && cursor->sector < log->opened) {
+		bool at_head = cursor->sector == log->opened - 1;
+		struct record record;
+
+		error = etch_record_find(log->storage, &record, out, capacity, &cursor->offset,
+					 at_head ? log->offset : sector_end(log, cursor->sector));
+		if (error == -ENOENT && !at_head) {
+			cursor->offset = entries_start(log, ++cursor->sector);
+			error = 0;
+			continue;
+		}
+		if (error != 0 || index_near(index, record.key) > index) {
+			break;
+		}
+		cursor->offset += etch_record_span(log->storage, record.size);
+		if (index_near(index, record.key) == index) {
+			cursor->index = index + 1;
+			return record.size <= capacity ? record.size : -EMSGSIZE;
+		}
+	}
+	if (error != 0 && error != -ENOENT) {
+		return error;
+	}
+	cursor->index = index + 1;
+	return -EBADMSG;
+}
+
+int etch_log_release(struct etch_log *log, uint64_t index)
+{
+	struct etch_log_cursor cursor;
+	int error = etch_log_seek(log, &cursor, index);
+
+	if (error == 0) {
+		log->tail = cursor.sector;
+	}
+	return error;
+}
+
+uint32_t etch_log_room(const struct etch_log *log, size_t size)
+{
+	uint32_t span = etch_record_span(log->storage, size);
+	uint32_t usable = log->storage->sector_size - entries_start(log, 0);
+
+	return head_room(log) / span + spare_sectors(log) * (usable / span);
+}
+
+uint32_t etch_log_free_bytes(const struct etch_log *log)
+{
+	return head_room(log) +
+	       spare_sectors(log) * (log->storage->sector_size - entries_start(log, 0));
+}
+
+bool etch_log_half_full_after(const struct etch_log *log, const struct etch_log_cursor *cursor)
+{
+	return log->opened > cursor->sector + log->storage->sector_count / 2;
+}
