@@ -1,0 +1,157 @@
+import type { Hex } from "./bytes.js";
+import { noticeDigest, SIGNATURE_SIZE } from "./keys.js";
+import { encodeRlp, type RlpInput, type RlpReader } from "./rlp.js";
+import { openMessage } from "./uplink.js";
+
+const MAX_TEXT_SIZE = 120;
+
+export interface Progress {
+  type: "progress";
+  tag: number;
+  stored: number;
+  resume: number;
+  included: number;
+  hold: number;
+  transactionType: number;
+  tip: bigint;
+  fee: bigint;
+  gas: bigint;
+}
+
+export interface FinalBody {
+  chainId: bigint;
+  contract: Hex;
+  stream: Hex;
+  first: number;
+  end: number;
+  nonce: number;
+  outcomes: { nonce: number; outcome: number; hash: Hex }[];
+}
+
+export interface Resign {
+  type: "resign";
+  nonce: number;
+  tip: bigint;
+  fee: bigint;
+  gas: bigint;
+}
+
+/** What a relay says. */
+export type Downlink =
+  | Progress
+  | { type: "final"; body: FinalBody; signature: Buffer }
+  | Resign
+  | { type: "refused"; nonce: number; reason: number; text: string }
+  | { type: "clock"; tag: number; timeMs: number; blockNumber: number; blockHash: Hex }
+  | { type: "policy"; policy: Buffer; signature: Buffer }
+  | { type: "sweep"; nonce: number; value: bigint; gas: bigint };
+
+function finalItems(body: FinalBody): RlpInput {
+  const outcomes = body.outcomes.map(({ nonce, outcome, hash }) => [nonce, outcome, hash]);
+  return [body.chainId, body.contract, body.stream, body.first, body.end, body.nonce, outcomes];
+}
+
+export function finalDigest(device: Hex, body: FinalBody): Buffer {
+  return noticeDigest("Etch final v1\n", device, encodeRlp(finalItems(body)));
+}
+
+/** Cuts between characters, never inside one. */
+function shortText(text: string): Uint8Array {
+  const bytes = new Uint8Array(MAX_TEXT_SIZE);
+  return bytes.subarray(0, new TextEncoder().encodeInto(text, bytes).written);
+}
+
+export function encodeDownlink(m: Downlink): Buffer {
+  switch (m.type) {
+    case "progress": {
+      const hints = [m.transactionType, m.tip, m.fee, m.gas];
+      return encodeRlp([16, m.tag, m.stored, m.resume, m.included, m.hold, ...hints]);
+    }
+    case "final":
+      return encodeRlp([17, finalItems(m.body), m.signature]);
+    case "resign":
+      return encodeRlp([18, m.nonce, m.tip, m.fee, m.gas]);
+    case "refused":
+      return encodeRlp([19, m.nonce, m.reason, shortText(m.text)]);
+    case "clock":
+      return encodeRlp([20, m.tag, m.timeMs, m.blockNumber, m.blockHash]);
+    case "policy":
+      return encodeRlp([21, m.policy, m.signature]);
+    case "sweep":
+      return encodeRlp([22, m.nonce, m.value, m.gas]);
+  }
+}
+
+function readFinalBody(body: RlpReader): FinalBody {
+  return {
+    chainId: body.bigint("chain"),
+    contract: body.hex("contract", 20),
+    stream: body.hex("stream", 8),
+    first: body.number("first"),
+    end: body.number("end"),
+    nonce: body.number("nonce"),
+    outcomes: body.each("outcomes", (outcomes) => {
+      const entry = outcomes.list("an outcome");
+      return {
+        nonce: entry.number("nonce"),
+        outcome: entry.number("outcome"),
+        hash: entry.hex("transaction hash", 32),
+      };
+    }),
+  };
+}
+
+const readFees = (items: RlpReader) => ({
+  tip: items.bigint("tip"),
+  fee: items.bigint("fee"),
+  gas: items.bigint("gas"),
+});
+
+/** Undefined for a type that this version does not know. */
+export function decodeDownlink(payload: Uint8Array): Downlink | undefined {
+  const items = openMessage(payload);
+  const signature = () => items.bytes("signature", SIGNATURE_SIZE);
+  switch (items.number("type")) {
+    case 16:
+      return {
+        type: "progress",
+        tag: items.number("tag"),
+        stored: items.number("stored"),
+        resume: items.number("resume"),
+        included: items.number("included"),
+        hold: items.number("hold"),
+        transactionType: items.number("transaction type"),
+        ...readFees(items),
+      };
+    case 17:
+      return { type: "final", body: readFinalBody(items.list("body")), signature: signature() };
+    case 18:
+      return { type: "resign", nonce: items.number("nonce"), ...readFees(items) };
+    case 19:
+      return {
+        type: "refused",
+        nonce: items.number("nonce"),
+        reason: items.number("reason"),
+        text: items.bytes("text").toString(),
+      };
+    case 20:
+      return {
+        type: "clock",
+        tag: items.number("tag"),
+        timeMs: items.number("time"),
+        blockNumber: items.number("block number"),
+        blockHash: items.hex("block hash", 32),
+      };
+    case 21:
+      return { type: "policy", policy: items.bytes("policy"), signature: signature() };
+    case 22:
+      return {
+        type: "sweep",
+        nonce: items.number("nonce"),
+        value: items.bigint("value"),
+        gas: items.bigint("gas"),
+      };
+    default:
+      return undefined;
+  }
+}

@@ -1,0 +1,97 @@
+import { asBuffer, MalformedError } from "./bytes.js";
+import { decodeRlp, encodeRlp, RlpReader } from "./rlp.js";
+
+export const LeafKind = {
+  reading: 0,
+  boot: 1,
+  clock: 2,
+  refused: 3,
+  damaged: 4,
+  end: 5,
+  digest: 6,
+} as const;
+
+export const MAX_PAYLOAD_SIZE = 960;
+export const MAX_BATCH_LEAVES = 4096;
+
+const TIME_SIZE = 6;
+const HEAD_SIZE = 1 + TIME_SIZE;
+const KIND_BITS = 0x0f;
+const SHARED_BITS = 0x70;
+const UNIX_TIME_BIT = 0x80;
+
+export interface Leaf {
+  kind: number;
+  /** Whether `timeMs` is Unix time, rather than time since boot. */
+  unixTime: boolean;
+  timeMs: number;
+  payload: Buffer;
+}
+
+function checkSize(size: number): void {
+  if (size < HEAD_SIZE || size > HEAD_SIZE + MAX_PAYLOAD_SIZE) {
+    throw new MalformedError(`a leaf cannot be ${size} bytes`);
+  }
+}
+
+export function encodeLeaf({ kind, unixTime, timeMs, payload }: Leaf): Buffer {
+  const leaf = Buffer.allocUnsafe(HEAD_SIZE + payload.length);
+  leaf[0] = kind | (unixTime ? UNIX_TIME_BIT : 0);
+  leaf.writeUIntBE(timeMs, 1, TIME_SIZE);
+  leaf.set(payload, HEAD_SIZE);
+  return leaf;
+}
+
+export function decodeLeaf(bytes: Uint8Array): Leaf {
+  checkSize(bytes.length);
+  const leaf = asBuffer(bytes);
+  const lead = leaf[0] as number;
+  if (lead & SHARED_BITS) throw new MalformedError("a leaf has reserved bits set");
+  return {
+    kind: lead & KIND_BITS,
+    unixTime: (lead & UNIX_TIME_BIT) !== 0,
+    timeMs: leaf.readUIntBE(1, TIME_SIZE),
+    payload: leaf.subarray(HEAD_SIZE),
+  };
+}
+
+/** Whether a leaf is the user's own, rather than a note by the device. */
+export function isReading(leaf: Uint8Array): boolean {
+  const kind = (leaf[0] as number) & KIND_BITS;
+  return kind === LeafKind.reading || kind === LeafKind.digest;
+}
+
+/** Leaves as one message carries them: each without the time bytes of the one before. */
+export function shortenLeaves(leaves: readonly Buffer[]): Buffer[] {
+  return leaves.map((leaf, i) => {
+    let shared = 0;
+    while (shared < TIME_SIZE && leaf[1 + shared] === (leaves[i - 1]?.[1 + shared] ?? 0)) shared++;
+    const short = Buffer.from(leaf.subarray(shared));
+    short[0] = (leaf[0] as number) | (shared << 4);
+    return short;
+  });
+}
+
+export function restoreLeaves(shortened: readonly Buffer[]): Buffer[] {
+  let previous: Buffer | undefined;
+  return shortened.map((short) => {
+    const lead = short[0] ?? 0;
+    const shared = (lead & SHARED_BITS) >> 4;
+    if (shared > TIME_SIZE) throw new MalformedError("a leaf shares more time than there is");
+    checkSize(short.length + shared);
+    const leaf = Buffer.allocUnsafe(short.length + shared);
+    leaf.set(short, shared);
+    leaf[0] = lead & ~SHARED_BITS;
+    for (let i = 1; i <= shared; i++) leaf[i] = previous?.[i] ?? 0;
+    previous = leaf;
+    return leaf;
+  });
+}
+
+/** Whole leaves as the database keeps them: one RLP list. */
+export const packLeaves = (leaves: readonly Uint8Array[]): Buffer => encodeRlp(leaves);
+
+export function unpackLeaves(packed: Uint8Array): Buffer[] {
+  const list = new RlpReader(decodeRlp(packed), "leaves");
+  return list.items.map(() => list.bytes("a leaf"));
+}

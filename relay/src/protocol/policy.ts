@@ -1,0 +1,64 @@
+import { type Hex, MalformedError, toHex } from "./bytes.js";
+import { noticeDigest } from "./keys.js";
+import { decodeRlp, encodeRlp, RlpReader } from "./rlp.js";
+
+const POLICY_FORMAT = 1;
+
+export const PolicyFlag = { allowMessages: 1, retire: 2 } as const;
+
+export interface Policy {
+  version: number;
+  chainId: bigint;
+  contract: Hex;
+  owner: Hex;
+  relay: Hex;
+  maxValue: bigint;
+  maxFee: bigint;
+  budget: bigint;
+  refill: bigint;
+  /** `0x` as destination allows deployment, and as selector a plain transfer. */
+  calls: { destination: Hex; selector: Hex }[];
+  domains: Hex[];
+  delegates: Hex[];
+  flags: number;
+}
+
+export function encodePolicy(p: Policy): Buffer {
+  return encodeRlp([
+    ...[POLICY_FORMAT, p.version, p.chainId, p.contract, p.owner, p.relay],
+    ...[p.maxValue, p.maxFee, p.budget, p.refill],
+    p.calls.map(({ destination, selector }) => [destination, selector]),
+    p.domains,
+    p.delegates,
+    p.flags,
+  ]);
+}
+
+export function decodePolicy(bytes: Uint8Array): Policy {
+  const items = new RlpReader(decodeRlp(bytes), "a policy");
+  if (items.number("format") !== POLICY_FORMAT) throw new MalformedError("unknown policy format");
+  return {
+    version: items.number("version"),
+    chainId: items.bigint("chain", 8),
+    contract: items.hex("contract", 20),
+    owner: items.hex("owner", 20),
+    relay: items.hex("relay", 20),
+    maxValue: items.bigint("max value"),
+    maxFee: items.bigint("max fee"),
+    budget: items.bigint("budget"),
+    refill: items.bigint("refill"),
+    calls: items.each("calls", (calls) => {
+      const call = calls.list("a call");
+      const destination = toHex(call.bytes("destination"));
+      return { destination, selector: toHex(call.bytes("selector")) };
+    }),
+    domains: items.each("domains", (list) => list.hex("a domain separator", 32)),
+    delegates: items.each("delegates", (list) => list.hex("a delegate", 20)),
+    flags: items.number("flags"),
+  };
+}
+
+/** What the owner signs to update a device. */
+export function policyDigest(device: Hex, policy: Uint8Array): Buffer {
+  return noticeDigest("Etch policy v1\n", device, policy);
+}

@@ -1,0 +1,118 @@
+import { type Kysely, sql } from "kysely";
+import { UserError } from "../errors.js";
+import type { Schema } from "./schema.js";
+
+export type Dialect = "sqlite" | "postgres";
+
+/** Any number will do, so long as every relay uses the same. */
+const MIGRATION_LOCK = 0x65746368;
+
+function firstVersion(dialect: Dialect): string[] {
+  const blob = dialect === "sqlite" ? "blob" : "bytea";
+  const keyed = dialect === "sqlite" ? "without rowid" : "";
+  const zero = "bigint not null default 0";
+  return [
+    `create table devices (
+      address text primary key, label text not null default '', owner text, tls_key text,
+      policy_version ${zero}, enrolled_at bigint not null, revoked_at bigint, retired_at bigint
+    ) ${keyed}`,
+    `create table policies (
+      device text not null references devices, version bigint not null,
+      policy ${blob} not null, signature ${blob} not null,
+      primary key (device, version)
+    )`,
+    `create table accounts (
+      address text primary key, revision ${zero},
+      last_contact bigint, stream text, contract text, oldest_nonce ${zero},
+      journal_first ${zero}, journal_end ${zero}, state ${zero}, policy_version ${zero},
+      hold ${zero}, waiting ${zero}, waiting_since bigint,
+      refused_at bigint, refused_reason ${zero}, refused_text text,
+      included ${zero}, final_nonce ${zero}, balance text not null default '0', probed_at bigint,
+      proven_end ${zero}, seen_until ${zero}, blind_until bigint,
+      sent_below ${zero}, sent_at ${zero}, sweep_gas bigint, survey_at bigint, quota_at ${zero},
+      due_at bigint default 0, due_block bigint
+    )`,
+    "create index accounts_due_at on accounts (due_at) where due_at is not null",
+    "create index accounts_due_block on accounts (due_block) where due_block is not null",
+    `create table batches (
+      device text not null, stream text not null, first_index bigint not null,
+      variant bigint not null, leaf_count bigint not null, hash_id bigint not null,
+      root text not null, stored_at bigint, readings bigint not null, size bigint not null,
+      block_number bigint, contract text, tx_hash text, gas_used bigint, paid text,
+      archived bigint not null, leaves ${blob},
+      primary key (device, stream, first_index, variant)
+    )`,
+    `create index batches_by_block on batches (archived, block_number)
+      where block_number is not null and (archived = 0 or leaves is not null)`,
+    `create table transactions (
+      device text not null, nonce bigint not null, hash text not null, raw ${blob},
+      stream text, first_index bigint, variant bigint, intent text not null,
+      tip text not null, fee text not null, gas text not null, value text not null,
+      stored_at bigint not null, gas_needed bigint, verdict bigint not null,
+      block_number bigint, succeeded bigint not null,
+      primary key (device, nonce, hash)
+    )`,
+    `create table pieces (
+      device text not null, subject text not null, start bigint not null, length bigint not null,
+      stream text not null, nonce bigint, total bigint, bytes ${blob} not null,
+      primary key (device, subject, start)
+    )`,
+    `create table streams (
+      device text not null, stream text not null,
+      journal_first bigint not null, journal_end bigint not null,
+      primary key (device, stream)
+    )`,
+    `create table holes (
+      device text not null, stream text not null,
+      first_index bigint not null, end_index bigint not null, kind text not null,
+      primary key (device, stream, first_index)
+    )`,
+    `create table chain (
+      id bigint primary key check (id = 1), chain_id text not null, relay text not null,
+      contracts text not null, head_block ${zero}, head_hash text, final_block ${zero},
+      transaction_type ${zero}, base_fee text not null, tip text not null, l1_fee text not null,
+      seen_at ${zero}, fault text, driver text, lease_epoch ${zero}, lease_until ${zero}
+    )`,
+    "create table blocks (number bigint primary key, hash text not null)",
+    `create table fundings (
+      treasury text not null, nonce bigint not null, device text not null, value text not null,
+      created_at bigint not null, outcome bigint, tx_hash text,
+      primary key (treasury, nonce)
+    )`,
+    "create index fundings_by_time on fundings (created_at)",
+    // Whatever the code does, a device cannot have two top-ups under way.
+    "create unique index fundings_open on fundings (device) where outcome is null",
+    `create table samples (
+      minute bigint primary key, stored ${zero}, stored_ms ${zero}, finalised ${zero},
+      readings ${zero}, final_ms ${zero}, spent_gwei double precision not null
+    )`,
+  ];
+}
+
+/** Version n is the result of the first n entries. Append; never edit one that was released. */
+const MIGRATIONS = [firstVersion];
+
+async function versionOf(db: Kysely<Schema>): Promise<number> {
+  await sql`create table if not exists migrations (version bigint primary key)`.execute(db);
+  const latest = sql<{ version: number | null }>`select max(version) as version from migrations`;
+  return (await latest.execute(db)).rows[0]?.version ?? 0;
+}
+
+/** Brings a database up to date, all or nothing, however many relays start at once. */
+export async function migrate(db: Kysely<Schema>, dialect: Dialect): Promise<void> {
+  await db.transaction().execute(async (trx) => {
+    if (dialect === "postgres") {
+      await sql`select pg_advisory_xact_lock(${MIGRATION_LOCK})`.execute(trx);
+    }
+    let version = await versionOf(trx);
+    if (version > MIGRATIONS.length) {
+      throw new UserError(
+        `the database has schema version ${version}, and this etch knows up to ${MIGRATIONS.length}: upgrade etch`,
+      );
+    }
+    for (const migration of MIGRATIONS.slice(version)) {
+      for (const statement of migration(dialect)) await sql.raw(statement).execute(trx);
+      await sql`insert into migrations values (${++version})`.execute(trx);
+    }
+  });
+}

@@ -1,0 +1,85 @@
+import Database from "better-sqlite3";
+import {
+  CompiledQuery,
+  type DatabaseConnection,
+  type QueryResult,
+  SqliteDialect,
+  SqliteDriver,
+} from "kysely";
+
+const MAX_CACHED_STATEMENTS = 256;
+
+/** Opens a file, or a database in memory from `:memory:` or from the bytes of another. */
+export function openSqlite(source: string | Buffer): Database.Database {
+  const database = new Database(source, { timeout: 10_000 });
+  database.pragma("journal_mode = wal");
+  // In WAL mode, anything less lets a power cut undo a commit that the relay has acknowledged.
+  database.pragma("synchronous = full");
+  database.pragma("fullfsync = on");
+  database.pragma("foreign_keys = on");
+  database.pragma("cache_size = -65536");
+  // A checkpoint copies each page once however often it changed, so fewer of them cost less.
+  database.pragma("wal_autocheckpoint = 16384");
+  return database;
+}
+
+/** Keeps prepared statements, where Kysely's own connection would parse each query afresh. */
+class CachingConnection implements DatabaseConnection {
+  private readonly statements = new Map<string, Database.Statement>();
+
+  constructor(private readonly database: Database.Database) {}
+
+  private prepare(sql: string): Database.Statement {
+    let statement = this.statements.get(sql);
+    if (!statement) {
+      if (this.statements.size >= MAX_CACHED_STATEMENTS) this.statements.clear();
+      statement = this.database.prepare(sql);
+      this.statements.set(sql, statement);
+    }
+    return statement;
+  }
+
+  async executeQuery<R>({ sql, parameters }: CompiledQuery): Promise<QueryResult<R>> {
+    const statement = this.prepare(sql);
+    if (statement.reader) return { rows: statement.all(...parameters) as R[] };
+    return { rows: [], numAffectedRows: BigInt(statement.run(...parameters).changes) };
+  }
+
+  async *streamQuery<R>({ sql, parameters }: CompiledQuery): AsyncIterableIterator<QueryResult<R>> {
+    for (const row of this.database.prepare(sql).iterate(parameters)) yield { rows: [row as R] };
+  }
+}
+
+class CachingDriver extends SqliteDriver {
+  private readonly connection: CachingConnection;
+
+  constructor(private readonly database: Database.Database) {
+    super({ database });
+    this.connection = new CachingConnection(database);
+  }
+
+  override async acquireConnection(): Promise<DatabaseConnection> {
+    await super.acquireConnection();
+    return this.connection;
+  }
+
+  /** Takes the write lock at once: a reader that upgrades later fails instead of waiting. */
+  override async beginTransaction(connection: DatabaseConnection): Promise<void> {
+    await connection.executeQuery(CompiledQuery.raw("begin immediate"));
+  }
+
+  /** SQLite rolls back by itself on a full disk, and a second try would hide that error. */
+  override async rollbackTransaction(connection: DatabaseConnection): Promise<void> {
+    if (this.database.inTransaction) await super.rollbackTransaction(connection);
+  }
+}
+
+export class CachingSqliteDialect extends SqliteDialect {
+  constructor(private readonly database: Database.Database) {
+    super({ database });
+  }
+
+  override createDriver(): SqliteDriver {
+    return new CachingDriver(this.database);
+  }
+}

@@ -1,0 +1,84 @@
+import { mkdirSync } from "node:fs";
+import { dirname } from "node:path";
+import type Database from "better-sqlite3";
+import { CompiledQuery, Kysely, PostgresDialect } from "kysely";
+import { messageOf, UserError } from "../errors.js";
+import { type Dialect, migrate } from "./migrations.js";
+import type { Schema } from "./schema.js";
+import { CachingSqliteDialect, openSqlite } from "./sqlite.js";
+
+/** A database, or one transaction in it. Integers come back as numbers from both kinds. */
+export interface Session {
+  db: Kysely<Schema>;
+  dialect: Dialect;
+}
+
+export interface Store extends Session {
+  /** For backups. Undefined on PostgreSQL. */
+  sqlite?: Database.Database;
+  close(): Promise<void>;
+}
+
+export const isPostgresUrl = (location: string): boolean => /^postgres(ql)?:\/\//.test(location);
+
+async function connectPostgres(url: string): Promise<Store> {
+  const { default: pg } = await import("pg");
+  const types = new pg.TypeOverrides();
+  types.setTypeParser(pg.types.builtins.INT8, Number);
+  types.setTypeParser(pg.types.builtins.NUMERIC, Number);
+  const pool = new pg.Pool({
+    connectionString: url,
+    types,
+    max: 6,
+    keepAlive: true,
+    connectionTimeoutMillis: 10_000,
+    // A relay that freezes must not keep its locks from the others.
+    idle_in_transaction_session_timeout: 15_000,
+  });
+  // A broken connection fails its query, which is where it is handled, and leaves the pool.
+  const ignore = () => {};
+  pool.on("error", ignore).on("connect", (client) => client.on("error", ignore));
+  const db = new Kysely<Schema>({
+    dialect: new PostgresDialect({
+      pool,
+      async onCreateConnection(connection) {
+        await connection.executeQuery(
+          CompiledQuery.raw(
+            `select set_config('synchronous_commit', 'on', false)
+             where current_setting('synchronous_commit') = 'off'`,
+          ),
+        );
+      },
+    }),
+  });
+  return { db, dialect: "postgres", close: () => db.destroy() };
+}
+
+function connectSqlite(source: string | Buffer): Store {
+  if (typeof source === "string") mkdirSync(dirname(source), { recursive: true });
+  const sqlite = openSqlite(source);
+  const db = new Kysely<Schema>({ dialect: new CachingSqliteDialect(sqlite) });
+  return { db, dialect: "sqlite", sqlite, close: () => db.destroy() };
+}
+
+/**
+ * Opens and migrates a `postgres://` URL, a SQLite file, `:memory:`, or a copy in memory of what
+ * `sqlite.serialize()` gave.
+ */
+export async function openStore(location: string | Buffer): Promise<Store> {
+  const postgres = typeof location === "string" && isPostgresUrl(location);
+  let store: Store | undefined;
+  try {
+    store = postgres ? await connectPostgres(location) : connectSqlite(location);
+    await migrate(store.db, store.dialect);
+    return store;
+  } catch (cause) {
+    await store?.close();
+    const name = postgres || typeof location !== "string" ? "" : ` ${location}`;
+    throw new UserError(`cannot open the database${name}: ${messageOf(cause)}`, { cause });
+  }
+}
+
+export function inTransaction<T>(store: Store, work: (session: Session) => Promise<T>): Promise<T> {
+  return store.db.transaction().execute((db) => work({ db, dialect: store.dialect }));
+}
