@@ -25,6 +25,9 @@ void etch_rlp_put_bytes(struct etch_rlp_writer *writer, const uint8_t *bytes, si
 void etch_rlp_put_u64(struct etch_rlp_writer *writer, uint64_t value);
 void etch_rlp_put_u256(struct etch_rlp_writer *writer, const struct etch_u256 *value);
 
+/** Appends items that are RLP already. */
+void etch_rlp_put_raw(struct etch_rlp_writer *writer, const uint8_t *bytes, size_t size);
+
 /** Writes a string's prefix and returns its body to fill, or NULL. @p size must not be 1. */
 uint8_t *etch_rlp_put_space(struct etch_rlp_writer *writer, size_t size);
 
@@ -42,6 +45,9 @@ struct etch_rlp_reader {
 
 /** False at the end of the input, and after an error. */
 bool etch_rlp_more(const struct etch_rlp_reader *reader);
+
+/** It is an error if anything is left. */
+void etch_rlp_expect_end(struct etch_rlp_reader *reader);
 
 /** Returns a reader over the list's items, which shares the error flag. */
 struct etch_rlp_reader etch_rlp_get_list(struct etch_rlp_reader *reader);

@@ -3,6 +3,7 @@
 #define ETCH_TX_H
 
 #include <etch/address.h>
+#include <etch/keccak.h>
 #include <etch/rlp.h>
 
 /** The largest signed transaction that nodes pass on. */
@@ -23,11 +24,15 @@ struct etch_data {
 	void *context;
 };
 
+/** -EINVAL past the end, or the error of data->read. */
 int etch_data_read(const struct etch_data *data, uint8_t *out, size_t offset, size_t size);
+
+/** Hashes all of the data, reading each byte once and in order. */
+int etch_data_absorb(struct etch_keccak *hash, const struct etch_data *data);
 
 struct etch_tx {
 	enum etch_tx_type type;
-	uint64_t chain_id;
+	uint64_t chain_id; /**< With type 0, chain 0 gives the form from before EIP-155. */
 	uint64_t nonce;
 	uint64_t gas_limit;
 	struct etch_u256 tip; /**< Types 2 and 4 only. */
@@ -40,9 +45,12 @@ struct etch_tx {
 	struct etch_span authorizations; /**< The same, for type 4. */
 };
 
+/** -EINVAL for fields that the type cannot carry, a malformed list, or a tip above the fee cap. */
+int etch_tx_validate(const struct etch_tx *tx);
+
 /*
  * With a signature these work on the raw transaction; with NULL, on the bytes that are signed.
- * They return 0, -EINVAL for fields that the type cannot carry, or the error of data.read.
+ * They return 0, or the error of etch_tx_validate() or data.read; the size is then 0.
  */
 size_t etch_tx_size(const struct etch_tx *tx, const struct etch_signature *signature);
 int etch_tx_hash(uint8_t out[32], const struct etch_tx *tx, const struct etch_signature *signature);

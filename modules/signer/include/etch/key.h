@@ -32,6 +32,8 @@ struct etch_key_ops {
 struct etch_key {
 	const struct etch_key_ops *ops;
 	void *context;
+	/** The backend knows that its keys can be guessed, as an emulated chip's can. */
+	bool predictable;
 };
 
 #endif

@@ -24,4 +24,31 @@ struct etch_terms {
 	struct etch_u256 budget;
 };
 
+/** Its lists point into the encoding that it was parsed from. */
+struct etch_policy {
+	struct etch_terms terms;
+	struct etch_u256 max_value;
+	struct etch_u256 refill; /**< For each day of running time. */
+	struct etch_span calls;
+	struct etch_span domains;
+	struct etch_span delegates;
+};
+
+/** -EINVAL if it is malformed, or has a flag or an item that this firmware does not know. */
+int etch_policy_parse(struct etch_policy *out, const uint8_t *bytes, size_t size);
+
+/**
+ * Judges a transaction whose calldata starts with @p selector, and gives the most that it can take
+ * from the budget. Fails as the signer's check does.
+ */
+int etch_policy_check(const struct etch_policy *policy, struct etch_u256 *cost,
+		      const struct etch_tx *tx, const uint8_t selector[4]);
+
+bool etch_policy_names_domain(const struct etch_policy *policy, const uint8_t separator[32]);
+bool etch_policy_names_delegate(const struct etch_policy *policy,
+				const uint8_t delegate[ETCH_ADDRESS_SIZE]);
+
+/** Whether a development key may sign for the chain. */
+bool etch_chain_is_for_testing(uint64_t chain_id);
+
 #endif

@@ -22,7 +22,10 @@ struct etch_entropy {
 
 /** A few small, secret items that outlive a restart. */
 struct etch_vault {
-	/** Returns the size, -ENOENT only if the item certainly is not there, or another errno. */
+	/**
+	 * Returns the size, -ENOENT only if the item certainly is not there, -EMSGSIZE if it does
+	 * not fit, -EBADMSG if it is damaged, or another errno.
+	 */
 	int (*get)(void *context, uint8_t *out, size_t capacity, uint8_t item);
 	/** Durable on return. A power cut leaves the old value or the new. */
 	int (*set)(void *context, uint8_t item, const uint8_t *bytes, size_t size);

@@ -3,6 +3,7 @@
 #define ETCH_SIGNER_H
 
 #include <etch/key.h>
+#include <etch/message.h>
 #include <etch/policy.h>
 
 struct etch_identity {
@@ -13,7 +14,15 @@ struct etch_identity {
 	bool development;
 };
 
-/** Each operation returns 0, an errno listed here, or the backend's or vault's own. */
+/**
+ * For one thread at a time. Each operation returns 0, an errno listed with it, the backend's or
+ * vault's own, or one of these:
+ *
+ * -ENOENT  Not provisioned.
+ * -ENODEV  The backend no longer holds the key that was provisioned.
+ * -ENOTSUP The vault is damaged, or of a later format.
+ * -EIO     The backend gave a signature that is not the key's.
+ */
 struct etch_signer_ops {
 	/**
 	 * Makes the key, or adopts the one that the backend holds, and sets the policy. Repeating
@@ -25,7 +34,6 @@ struct etch_signer_ops {
 	 */
 	int (*provision)(void *context, const uint8_t *policy, size_t size);
 
-	/** @retval -ENOENT Not provisioned. */
 	int (*identity)(void *context, struct etch_identity *out);
 
 	/**
@@ -39,7 +47,10 @@ struct etch_signer_ops {
 	 * Whether the policy allows the transaction, budget aside. Signs and reserves nothing.
 	 *
 	 * @retval -EPERM  Not this chain, destination, selector, value or authorisation.
-	 * @retval -ERANGE The gas limit times the fee cap is over the ceiling.
+	 * @retval -ERANGE The gas limit times the fee cap is over the ceiling, or the cost is more
+	 *                 than the whole budget.
+	 * @retval -EINVAL As etch_tx_validate().
+	 * @retval -EMSGSIZE Signed, it would be over ETCH_TX_SIZE_MAX.
 	 */
 	int (*check)(void *context, const struct etch_tx *tx);
 
@@ -49,6 +60,27 @@ struct etch_signer_ops {
 	 * @retval -EAGAIN The budget must refill first.
 	 */
 	int (*sign_tx)(void *context, struct etch_signature *out, const struct etch_tx *tx);
+
+	/**
+	 * Keeps the budget's refill across a restart. Call it whenever the device is awake anyway:
+	 * it is cheap, writes seldom, and needs no timer of its own.
+	 */
+	int (*tick)(void *context);
+
+	/** An EIP-191 personal message. -EPERM unless the policy allows messages. */
+	int (*sign_message)(void *context, struct etch_signature *out,
+			    const struct etch_data *message);
+
+	/** EIP-712 data, by the hash of its struct. -EPERM unless the policy names the domain. */
+	int (*sign_typed)(void *context, struct etch_signature *out, const uint8_t domain[32],
+			  const uint8_t struct_hash[32]);
+
+	/** EIP-7702. -EPERM unless it is for the policy's chain and one of its delegates. */
+	int (*sign_authorization)(void *context, struct etch_signature *out,
+				  const struct etch_authorization *authorization);
+
+	/** Signs the notice "Etch TLS key v1\n" for an uncompressed P-256 key, under any policy. */
+	int (*vouch)(void *context, struct etch_signature *out, const uint8_t tls_key[65]);
 };
 
 struct etch_signer {

@@ -1,0 +1,212 @@
+/* Every path to a signature. */
+#include "guard_account.h"
+
+#include <etch/wipe.h>
+
+#include <errno.h>
+#include <string.h>
+
+#define SELECTOR_SIZE 4
+
+/* Streamed calldata could show one selector to the policy and another to the hash. */
+struct pinned_tx {
+	struct etch_tx tx;
+	const struct etch_data *source;
+	uint8_t selector[SELECTOR_SIZE];
+};
+
+static int read_pinned(void *context, uint8_t *out, size_t offset, size_t size)
+{
+	const struct pinned_tx *pinned = context;
+
+	for (; size > 0 && offset < SELECTOR_SIZE; size--) {
+		*out++ = pinned->selector[offset++];
+	}
+	return etch_data_read(pinned->source, out, offset, size);
+}
+
+static int pin(struct pinned_tx *pinned, const struct etch_tx *tx)
+{
+	pinned->tx = *tx;
+	pinned->source = &tx->data;
+	if (tx->data.read != NULL) {
+		pinned->tx.data.read = read_pinned;
+		pinned->tx.data.context = pinned;
+	}
+	memset(pinned->selector, 0, SELECTOR_SIZE);
+	return etch_data_read(&tx->data, pinned->selector, 0,
+			      tx->data.size < SELECTOR_SIZE ? tx->data.size : SELECTOR_SIZE);
+}
+
+static int load_to_sign(struct etch_guard *guard)
+{
+	int error = etch_guard_load(guard);
+
+	if (error == 0 && guard->development &&
+	    !etch_chain_is_for_testing(guard->policy.terms.chain_id)) {
+		return -EPERM;
+	}
+	return error;
+}
+
+/* Whatever the backend, s ends low and the recovery id known. */
+static int normalise(const struct etch_guard *guard, struct etch_signature *signature,
+		     const uint8_t digest[32])
+{
+	int error = etch_secp256k1_fold(signature);
+
+	if (error == 0 && signature->recovery == ETCH_RECOVERY_UNKNOWN) {
+		error = etch_secp256k1_find_recovery(signature, digest, guard->public_key);
+	}
+	return error == 0 && signature->recovery <= 1 ? 0 : -EIO;
+}
+
+static int sign_digest(struct etch_guard *guard, struct etch_signature *out,
+		       const uint8_t digest[32])
+{
+	const struct etch_key *key = &guard->config.key;
+	const struct etch_entropy *entropy = key->ops->in_element ? NULL : guard->config.entropy;
+	uint8_t extra[32];
+	int error = entropy == NULL ? 0 : entropy->fill(entropy->context, extra, sizeof(extra));
+
+	if (error == 0) {
+		error = key->ops->sign(key->context, out, digest, entropy == NULL ? NULL : extra);
+	}
+	etch_wipe(extra, sizeof(extra));
+	error = error != 0 ? error : normalise(guard, out, digest);
+	if (error != 0) {
+		/* A faulty signature can give away the key. */
+		etch_wipe(out, sizeof(*out));
+	}
+	return error == -ENOENT ? -ENODEV : error;
+}
+
+static int judge(struct etch_guard *guard, struct pinned_tx *pinned, struct etch_u256 *cost,
+		 const struct etch_tx *tx)
+{
+	int error = load_to_sign(guard);
+
+	error = error != 0 ? error : pin(pinned, tx);
+	return error != 0 ? error
+			  : etch_policy_check(&guard->policy, cost, &pinned->tx, pinned->selector);
+}
+
+static int check(void *context, const struct etch_tx *tx)
+{
+	struct pinned_tx pinned;
+	struct etch_u256 cost;
+
+	return judge(context, &pinned, &cost, tx);
+}
+
+/* Not inlined, so that its stack is free again for the signature. */
+static __attribute__((noinline)) int approve(struct etch_guard *guard, uint8_t digest[32],
+					     const struct etch_tx *tx)
+{
+	struct pinned_tx pinned;
+	struct etch_u256 cost;
+	int error = judge(guard, &pinned, &cost, tx);
+
+	error = error != 0 ? error : etch_tx_hash(digest, &pinned.tx, NULL);
+	return error != 0 ? error : etch_budget_reserve(&guard->budget, pinned.tx.nonce, &cost);
+}
+
+static int sign_tx(void *context, struct etch_signature *out, const struct etch_tx *tx)
+{
+	uint8_t digest[32];
+	int error = approve(context, digest, tx);
+
+	return error != 0 ? error : sign_digest(context, out, digest);
+}
+
+static int tick(void *context)
+{
+	struct etch_guard *guard = context;
+	int error = etch_guard_load(guard);
+
+	return error != 0 ? error : etch_budget_tick(&guard->budget);
+}
+
+static int sign_message(void *context, struct etch_signature *out, const struct etch_data *message)
+{
+	struct etch_guard *guard = context;
+	uint8_t digest[32];
+	int error = load_to_sign(guard);
+
+	if (error != 0 || (guard->policy.terms.flags & ETCH_POLICY_MESSAGES) == 0) {
+		return error != 0 ? error : -EPERM;
+	}
+	error = etch_message_digest(digest, message);
+	return error != 0 ? error : sign_digest(guard, out, digest);
+}
+
+static int sign_typed(void *context, struct etch_signature *out, const uint8_t domain[32],
+		      const uint8_t struct_hash[32])
+{
+	struct etch_guard *guard = context;
+	uint8_t digest[32];
+	int error = load_to_sign(guard);
+
+	if (error != 0 || !etch_policy_names_domain(&guard->policy, domain)) {
+		return error != 0 ? error : -EPERM;
+	}
+	etch_typed_digest(digest, domain, struct_hash);
+	return sign_digest(guard, out, digest);
+}
+
+static int sign_authorization(void *context, struct etch_signature *out,
+			      const struct etch_authorization *authorization)
+{
+	struct etch_guard *guard = context;
+	uint8_t digest[32];
+	int error = load_to_sign(guard);
+
+	if (error != 0 || authorization->chain_id != guard->policy.terms.chain_id ||
+	    !etch_policy_names_delegate(&guard->policy, authorization->delegate)) {
+		return error != 0 ? error : -EPERM;
+	}
+	etch_authorization_digest(digest, authorization);
+	return sign_digest(guard, out, digest);
+}
+
+static int vouch(void *context, struct etch_signature *out, const uint8_t tls_key[65])
+{
+	struct etch_guard *guard = context;
+	uint8_t digest[32];
+	int error = load_to_sign(guard);
+
+	if (error != 0) {
+		return error;
+	}
+	etch_address_notice_digest(digest, "Etch TLS key v1\n", guard->account.address, tls_key,
+				   65);
+	return sign_digest(guard, out, digest);
+}
+
+void etch_guard_open(struct etch_guard *guard, struct etch_signer *out,
+		     const struct etch_guard_config *config)
+{
+	static const struct etch_signer_ops ops = {
+		.provision = etch_guard_provision,
+		.identity = etch_guard_identity,
+		.update_policy = etch_guard_update_policy,
+		.check = check,
+		.sign_tx = sign_tx,
+		.tick = tick,
+		.sign_message = sign_message,
+		.sign_typed = sign_typed,
+		.sign_authorization = sign_authorization,
+		.vouch = vouch,
+	};
+
+	memset(guard, 0, sizeof(*guard));
+	guard->config = *config;
+	guard->budget.vault = config->vault;
+	guard->budget.clock = config->clock;
+	guard->budget.policy = &guard->policy;
+	/* Time counts from now, so that opening again earns nothing twice. */
+	guard->budget.refilled_ms = config->clock->now_ms(config->clock->context);
+	guard->budget.saved_ms = guard->budget.refilled_ms;
+	*out = (struct etch_signer){
+		.backend = config->key.ops->name, .ops = &ops, .context = guard};
+}
