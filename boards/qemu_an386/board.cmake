@@ -1,0 +1,5 @@
+if(CONFIG_BOARD_MPS2_AN386_QEMU)
+  set(SUPPORTED_EMU_PLATFORMS qemu)
+  set(QEMU_CPU_TYPE_${ARCH} cortex-m4)
+  set(QEMU_FLAGS_${ARCH} -cpu cortex-m4 -machine mps2-an386 -nographic -vga none)
+endif()
