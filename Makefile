@@ -7,7 +7,7 @@ MAKEFLAGS += --no-print-directory
 BUILD ?= build
 
 # mk/base/ holds what the others build on; each file in mk/ adds one area's targets.
-include mk/base/tools.mk mk/base/host.mk mk/base/checks.mk
+include mk/base/tools.mk mk/base/host.mk mk/base/checks.mk mk/base/fuzz.mk
 include $(sort $(wildcard mk/*.mk))
 
 .PHONY: help test clean

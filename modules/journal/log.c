@@ -158,6 +158,9 @@ int etch_log_mount(struct etch_log *log, const struct etch_storage *storage)
 		if (log->opened > 0 && memcmp(label.stream, head.stream, ETCH_STREAM_SIZE) != 0) {
 			return -EXDEV;
 		}
+		if (log->opened == 0 || label.first < log->oldest) {
+			log->oldest = label.first;
+		}
 		if (label.number >= log->opened) {
 			head = label;
 			log->opened = label.number + 1;

@@ -12,8 +12,9 @@
 struct etch_log {
 	const struct etch_storage *storage;
 	uint8_t stream[ETCH_STREAM_SIZE];
-	uint64_t next;  /**< The next entry's index. */
-	uint64_t tally; /**< How many entries were ever appended as counted. */
+	uint64_t next;   /**< The next entry's index. */
+	uint64_t oldest; /**< At mount, the lowest index that the ring still held. */
+	uint64_t tally;  /**< How many entries were ever appended as counted. */
 	/* Sectors are numbered as they are opened; number n lies at n % sector_count. */
 	uint32_t opened;
 	uint32_t tail; /* The oldest that holds an entry not yet released. */

@@ -1,0 +1,3 @@
+zephyr_library_named(etch_account)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+zephyr_library_sources(${sources})

@@ -1,0 +1,115 @@
+/* The account's durable state: each transaction that is signed and not yet final. */
+#ifndef ETCH_LEDGER_H
+#define ETCH_LEDGER_H
+
+#include <etch/log.h>
+#include <etch/table.h>
+#include <etch/tx.h>
+
+/** The least size of each of the two banks that hold @p slots transactions. */
+#define ETCH_PENDING_BANK_SIZE(slots, write_size) ETCH_TABLE_BANK_SIZE((slots) + 2, write_size)
+
+#define ETCH_JOB_NOTE_SIZE 53
+
+enum etch_queue_id {
+	ETCH_QUEUE_BATCHES,
+	ETCH_QUEUE_CALLS,
+	ETCH_QUEUE_COUNT,
+};
+
+/** The entries of one queue's log that one transaction stands for. */
+struct etch_job {
+	enum etch_queue_id queue;
+	uint64_t first;
+	uint16_t count;
+	uint16_t readings;
+	uint8_t note[ETCH_JOB_NOTE_SIZE]; /**< The queue's own. */
+};
+
+/** Both fee caps are below 2^128. */
+struct etch_price {
+	uint64_t gas_limit;
+	struct etch_u256 tip;
+	struct etch_u256 fee;
+};
+
+struct etch_signed_job {
+	struct etch_job job;
+	enum etch_tx_type type;
+	uint64_t nonce;
+	struct etch_price price;
+	struct etch_signature signature;
+};
+
+/** What RAM holds of a signed job. Its members are private. */
+struct etch_slot {
+	uint64_t nonce;
+	uint64_t first;
+	uint32_t place; /* 0: the slot is free. */
+	uint16_t count;
+	uint16_t readings;
+	uint8_t queue;
+	uint8_t flags; /* The account's, and lost at a restart. */
+};
+
+/** What is final. */
+struct etch_settlement {
+	uint8_t stream[ETCH_STREAM_SIZE];
+	uint64_t nonce;
+	uint64_t freed[ETCH_QUEUE_COUNT];
+	uint64_t readings;
+};
+
+struct etch_ledger {
+	struct etch_table table;
+	struct etch_slot *slots;
+	uint16_t slot_count;
+	bool has_settlement;
+	bool doubtful; /* A write failed, so RAM may differ from flash. */
+	struct etch_settlement settled;
+	/*
+	 * The lowest nonce, and each queue's lowest entry, that is neither final nor in a slot.
+	 * They are derived, never stored, so that a slot lost to damage is signed again.
+	 */
+	uint64_t next_nonce;
+	uint64_t unsigned_from[ETCH_QUEUE_COUNT];
+};
+
+#define ETCH_FOR_EACH_SLOT(ledger, slot)                                                           \
+	for (struct etch_slot *slot = etch_ledger_next(ledger, NULL); (slot) != NULL;              \
+	     (slot) = etch_ledger_next(ledger, slot))
+
+/**
+ * Fails as etch_table_mount() does, or with:
+ *
+ * @retval -ENOSPC A bank is too small for this many slots.
+ * @retval -E2BIG  Flash holds a pending transaction in a slot past the last.
+ */
+int etch_ledger_open(struct etch_ledger *ledger, const struct etch_storage *storage,
+		     struct etch_slot *slots, uint16_t slot_count);
+
+/** Reads flash again if a write failed. Nothing may be signed or sent until this succeeds. */
+int etch_ledger_recover(struct etch_ledger *ledger);
+
+/** The next slot in use, from NULL. */
+struct etch_slot *etch_ledger_next(const struct etch_ledger *ledger, struct etch_slot *slot);
+struct etch_slot *etch_ledger_free_slot(const struct etch_ledger *ledger);
+struct etch_slot *etch_ledger_at_nonce(const struct etch_ledger *ledger, uint64_t nonce);
+
+/** Whether the slot holds its queue's oldest entry. */
+bool etch_ledger_is_front(const struct etch_ledger *ledger, const struct etch_slot *slot);
+
+int etch_ledger_load(struct etch_ledger *ledger, struct etch_signed_job *out,
+		     const struct etch_slot *slot);
+
+/** Durable on success. Clears the slot's flags. */
+int etch_ledger_store(struct etch_ledger *ledger, struct etch_slot *slot,
+		      const struct etch_signed_job *signed_job);
+
+/** Durable on success. Frees the slots whose entries are all final. */
+int etch_ledger_settle(struct etch_ledger *ledger, const struct etch_settlement *settled);
+
+/** In RAM only, until the next settlement: a relay cannot wear the flash out with nonces. */
+void etch_ledger_set_final_nonce(struct etch_ledger *ledger, uint64_t nonce);
+
+#endif

@@ -1,0 +1,167 @@
+/*
+ * The queue of batches. A batch is sealed only when it can be signed, from what flash then holds,
+ * so recording costs one write and a long outage needs no state for each batch.
+ */
+#include "internal.h"
+
+#include <etch/merkle.h>
+
+#include <string.h>
+
+#define COMMITMENT_VERSION 1
+#define SHARED_TIME_SHIFT  4
+
+/* A job's note: the root, the hash that made it, and the contract that it was signed for. */
+#define NOTE_ROOT     0
+#define NOTE_HASH     ETCH_HASH_SIZE
+#define NOTE_CONTRACT (NOTE_HASH + 1)
+
+static uint64_t due_ms(void *context, uint64_t first)
+{
+	struct etch_notary *notary = context;
+
+	if (first < notary->flush_until || notary->log.next - first >= notary->batch_size) {
+		return 0;
+	}
+	if (notary->aged_end != first + 1) {
+		struct etch_log_cursor cursor = notary->seal_cursor;
+
+		if (etch_leaves_read(notary, &cursor, first) < 0) {
+			return 0;
+		}
+		notary->aged_end = first + 1;
+		notary->aged_at_ms = etch_leaves_written_ms(notary) + notary->batch_age_ms;
+	}
+	return notary->aged_at_ms;
+}
+
+static int prepare(void *context, struct etch_job *job, uint64_t limit)
+{
+	struct etch_notary *notary = context;
+	struct etch_merkle tree;
+	int error = 0;
+
+	job->count = limit - job->first < notary->batch_size ? (uint16_t)(limit - job->first)
+							     : notary->batch_size;
+	job->readings = 0;
+	etch_merkle_init(&tree, notary->hasher);
+	for (uint64_t index = job->first; error == 0 && index < job->first + job->count; index++) {
+		int size = etch_leaves_read(notary, &notary->seal_cursor, index);
+
+		if (size < 0) {
+			return size;
+		}
+
+		enum etch_leaf_kind kind = etch_leaf_kind(&notary->leaf[1]);
+
+		if (kind == ETCH_LEAF_DAMAGED) {
+			etch_account_emit(&notary->account,
+					  &(struct etch_event){.type = ETCH_EVENT_DAMAGED,
+							       .first = index,
+							       .count = 1});
+		}
+		job->readings += etch_leaf_is_users(kind);
+		error = etch_merkle_add(&tree, notary->leaf, (size_t)size);
+	}
+	job->note[NOTE_HASH] = (uint8_t)notary->hasher->id;
+	return error != 0 ? error : etch_merkle_root(&tree, &job->note[NOTE_ROOT]);
+}
+
+static void put_big_endian(uint8_t *out, uint64_t value, int size)
+{
+	for (int i = size - 1; i >= 0; i--, value >>= 8) {
+		out[i] = (uint8_t)value;
+	}
+}
+
+static int describe(void *context, struct etch_tx *tx, struct etch_job *job, bool is_new)
+{
+	struct etch_notary *notary = context;
+	uint8_t *header = &notary->calldata[sizeof(etch_commit_selector)];
+
+	if (is_new) {
+		memcpy(&job->note[NOTE_CONTRACT], notary->account.identity.terms.notary,
+		       ETCH_ADDRESS_SIZE);
+	}
+	memcpy(notary->calldata, etch_commit_selector, sizeof(etch_commit_selector));
+	memset(header, 0, 32);
+	header[0] = COMMITMENT_VERSION;
+	header[1] = job->note[NOTE_HASH];
+	memcpy(&header[2], notary->log.stream, ETCH_STREAM_SIZE);
+	put_big_endian(&header[10], job->first, 8);
+	put_big_endian(&header[18], job->count, 4);
+	memcpy(&header[32], &job->note[NOTE_ROOT], ETCH_HASH_SIZE);
+
+	memcpy(tx->to, &job->note[NOTE_CONTRACT], ETCH_ADDRESS_SIZE);
+	tx->data = (struct etch_data){.size = sizeof(notary->calldata), .bytes = notary->calldata};
+	return 0;
+}
+
+/* Leaves out the start of the leaf's time that @p previous shares. Returns how much that is. */
+static size_t shorten(uint8_t *leaf, uint8_t previous[ETCH_LEAF_TIME_SIZE])
+{
+	size_t shared = 0;
+
+	while (shared < ETCH_LEAF_TIME_SIZE && leaf[1 + shared] == previous[shared]) {
+		shared++;
+	}
+	memcpy(previous, &leaf[1], ETCH_LEAF_TIME_SIZE);
+	leaf[shared] = (uint8_t)(leaf[0] | shared << SHARED_TIME_SHIFT);
+	return shared;
+}
+
+/* Writes a list of as many leaves as fit, and advances @p position past them. */
+static int put_leaves(struct etch_notary *notary, struct etch_rlp_writer *message,
+		      uint32_t *position, const struct etch_job *job)
+{
+	uint8_t previous_time[ETCH_LEAF_TIME_SIZE] = {0};
+	uint8_t *leaf = &notary->leaf[1];
+	size_t start = message->size;
+
+	for (; *position < job->count; ++*position) {
+		struct etch_log_cursor cursor = notary->upload_cursor;
+		int size = etch_leaves_read(notary, &cursor, job->first + *position);
+
+		if (size < 0) {
+			return size;
+		}
+
+		size_t shared = shorten(leaf, previous_time);
+
+		/* The leaf, this list and the message each need a prefix. */
+		if (message->size + (size_t)size - shared + 3 * ETCH_PREFIX_MAX >
+		    message->capacity) {
+			break;
+		}
+		etch_rlp_put_bytes(message, &leaf[shared], (size_t)size - shared);
+		notary->upload_cursor = cursor;
+	}
+	etch_rlp_end_list(message, start);
+	return 0;
+}
+
+static int upload(void *context, struct etch_rlp_writer *message, uint32_t *position,
+		  const struct etch_tx *tx, const struct etch_signed_job *signed_job)
+{
+	struct etch_notary *notary = context;
+	const struct etch_job *job = &signed_job->job;
+	int error = 0;
+
+	if (*position > 0 && *position < job->count) {
+		etch_rlp_put_u64(message, ETCH_MESSAGE_LEAVES);
+		etch_rlp_put_bytes(message, notary->log.stream, ETCH_STREAM_SIZE);
+		etch_rlp_put_u64(message, job->first + *position);
+	} else {
+		size_t size = etch_tx_size(tx, &signed_job->signature);
+
+		etch_rlp_put_u64(message, ETCH_MESSAGE_COMMIT);
+		error = etch_tx_encode(etch_rlp_put_space(message, size), tx,
+				       &signed_job->signature, 0, size);
+		*position = *position == ETCH_UPLOAD_BARE ? job->count : 0;
+	}
+	error = error != 0 ? error : put_leaves(notary, message, position, job);
+	*position %= job->count;
+	return error;
+}
+
+const struct etch_queue_ops etch_batch_queue = {due_ms, prepare, describe, upload};

@@ -1,0 +1,35 @@
+/* A leaf's bytes, as docs/protocol.md gives them. */
+#ifndef ETCH_LEAF_H
+#define ETCH_LEAF_H
+
+#include <stdint.h>
+
+#define ETCH_READING_MAX      512
+#define ETCH_LEAF_TIME_SIZE   6
+#define ETCH_LEAF_HEADER_SIZE (1 + ETCH_LEAF_TIME_SIZE)
+#define ETCH_LEAF_MAX         (ETCH_LEAF_HEADER_SIZE + ETCH_READING_MAX)
+
+#define ETCH_LEAF_KIND_MASK 0x0f
+#define ETCH_LEAF_UNIX_TIME 0x80
+
+enum etch_leaf_kind {
+	ETCH_LEAF_READING = 0,
+	ETCH_LEAF_BOOT = 1,
+	ETCH_LEAF_CLOCK = 2,
+	ETCH_LEAF_REFUSED = 3,
+	ETCH_LEAF_DAMAGED = 4,
+	ETCH_LEAF_END = 5,
+	ETCH_LEAF_DIGEST = 6,
+};
+
+static inline enum etch_leaf_kind etch_leaf_kind(const uint8_t *leaf)
+{
+	return (enum etch_leaf_kind)(leaf[0] & ETCH_LEAF_KIND_MASK);
+}
+
+static inline int etch_leaf_is_users(enum etch_leaf_kind kind)
+{
+	return kind == ETCH_LEAF_READING || kind == ETCH_LEAF_DIGEST;
+}
+
+#endif

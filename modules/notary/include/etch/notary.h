@@ -1,0 +1,146 @@
+/*
+ * The portable device: readings in, messages for the relay out. It has no heap, no globals and
+ * no I/O of its own, and serves one thread at a time.
+ */
+#ifndef ETCH_NOTARY_H
+#define ETCH_NOTARY_H
+
+#include <etch/hash.h>
+#include <etch/leaf.h>
+#include <etch/outbox.h>
+
+#define ETCH_BATCH_MAX 4096
+#define ETCH_LABEL_MAX 128
+
+struct etch_notary_config {
+	const struct etch_signer *signer;
+	const struct etch_hasher *hasher;
+	const struct etch_clock *clock;
+	const struct etch_entropy *entropy;
+	/** The log of leaves: at least 2 sectors. */
+	const struct etch_storage *readings;
+	/** Signed transactions: two banks, each of at least ETCH_PENDING_BANK_SIZE(). */
+	const struct etch_storage *pending;
+	/** The log of other transactions: at least 2 sectors, or NULL to do without them. */
+	const struct etch_storage *calls;
+	/** One for each transaction that may be signed and not yet final. */
+	struct etch_slot *slots;
+	uint16_t slot_count;
+	uint16_t batch_size;
+	uint32_t batch_age_ms;
+	/** How many nonces may be signed and not yet included. */
+	uint8_t window;
+	etch_event_handler on_event;
+	void *event_context;
+};
+
+struct etch_status {
+	enum etch_state state;
+	uint8_t stream[ETCH_STREAM_SIZE];
+	uint64_t next_index; /**< Of the next leaf, which may be one of Etch's own. */
+	uint64_t recorded;   /**< The user's readings in this stream. */
+	uint64_t final;      /**< Those of them that are final. */
+	uint64_t next_nonce;
+	uint32_t pending; /**< Transactions signed and not final. */
+	uint32_t free_bytes;
+	/** The relay has answered on this link and holds all that is due: a device may leave. */
+	bool settled;
+};
+
+/** Its members are private. */
+struct etch_notary {
+	struct etch_account account;
+	struct etch_outbox outbox;
+	struct etch_log log;
+	const struct etch_hasher *hasher;
+	uint16_t batch_size;
+	uint32_t batch_age_ms;
+
+	struct etch_log_cursor seal_cursor;
+	struct etch_log_cursor upload_cursor;
+	uint64_t flush_until;
+	uint64_t aged_end; /* One past the leaf that aged_at_ms is for. */
+	uint64_t aged_at_ms;
+	uint8_t calldata[68];
+	uint8_t leaf[1 + ETCH_LEAF_MAX]; /* The first byte is for the tree's prefix. */
+
+	/* What the log is owed before its next reading. */
+	bool boot_noted;
+	bool clock_unnoted;
+	uint32_t refused;
+
+	bool clock_set;
+	uint64_t clock_set_at_ms;
+	struct etch_clock_news clock;
+};
+
+/**
+ * Opens the journal, and starts a stream if it is blank. The signer need not be provisioned.
+ * What @p config points to must outlive the notary, which must not move.
+ *
+ * @retval -EINVAL  A setting, or a storage's geometry, is out of range.
+ * @retval -ENOSPC  The pending storage is too small for this many slots.
+ * @retval -E2BIG   The journal holds pending transactions in more slots than this.
+ * @retval -EXDEV   The storage was resized or moved, or its parts are from different streams.
+ * @retval -ENOTSUP The journal is of a later format.
+ */
+int etch_notary_open(struct etch_notary *notary, const struct etch_notary_config *config);
+
+/** Makes the key and sets its policy. Fails as the signer's provision does. */
+int etch_notary_provision(struct etch_notary *notary, const uint8_t *policy, size_t size);
+
+/** NULL until provisioned. */
+const struct etch_identity *etch_notary_identity(const struct etch_notary *notary);
+
+/**
+ * The reading is in flash on success. After a power cut or a storage error, @c recorded in the
+ * status tells whether it landed. @p index may be NULL.
+ *
+ * @retval -ENOSPC   The journal is full until a batch is final.
+ * @retval -EMSGSIZE The reading is over ETCH_READING_MAX.
+ * @retval -EROFS    The device is retired.
+ */
+int etch_notary_record(struct etch_notary *notary, uint64_t *index, const void *reading,
+		       size_t size);
+
+/**
+ * Records the size and SHA-256 digest of data that is kept elsewhere, with a label of up to
+ * ETCH_LABEL_MAX bytes. Fails as etch_notary_record() or the data's reader does.
+ */
+int etch_notary_record_data(struct etch_notary *notary, uint64_t *index,
+			    const struct etch_data *data, const char *label);
+
+/**
+ * Journals a transaction. ETCH_EVENT_OUTCOME with this @p id, which may be NULL, tells its end.
+ *
+ * @retval -EPERM    The policy forbids it.
+ * @retval -EINVAL   Its type cannot carry its fields.
+ * @retval -ENOSPC   The log of calls has no room for it now.
+ * @retval -EMSGSIZE It is over ETCH_CALL_DATA_MAX or ETCH_CALL_LISTS_MAX.
+ * @retval -ENOENT   The device is not provisioned.
+ * @retval -ENOTSUP  There is no storage for calls.
+ */
+int etch_notary_send(struct etch_notary *notary, uint64_t *id, const struct etch_call *call);
+
+/** Makes all that is recorded due now, whatever the batch's size and age. */
+void etch_notary_flush(struct etch_notary *notary);
+
+void etch_notary_status(const struct etch_notary *notary, struct etch_status *out);
+
+/* The rest is for the port. */
+
+void etch_notary_set_link(struct etch_notary *notary, bool up);
+
+/** Takes a message from the relay, and ignores a bad one. It may sign once. */
+void etch_notary_receive(struct etch_notary *notary, const uint8_t *message, size_t size);
+
+/**
+ * Does the next piece of work, with at most one signature. Call it after any other call.
+ *
+ * @return The size of a message to publish: then call again. Or 0: then call again when the
+ *         clock reaches @p wake_ms, which is ETCH_NEVER for an idle device.
+ */
+size_t etch_notary_step(struct etch_notary *notary, uint8_t message[ETCH_MESSAGE_MAX],
+			uint64_t *wake_ms);
+
+#endif
