@@ -6,7 +6,11 @@
 #include <stdint.h>
 
 struct etch_keccak {
-	uint64_t lanes[25];
+	union {
+		uint64_t lanes[25];
+		uint32_t halves[5][2]
+			       [5]; /* The Cortex-M kernel's form: row, even or odd bits, column. */
+	} state;
 	uint8_t pending[8];
 	uint32_t absorbed;
 };

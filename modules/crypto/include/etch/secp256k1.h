@@ -18,7 +18,10 @@ struct etch_signature {
 
 /** Secret blinding, for one thread at a time. Results do not depend on it. */
 struct etch_secp256k1 {
-	uint32_t opaque[33];
+	uint32_t offset[8];
+	uint32_t point[2][8];
+	uint32_t mask[8];
+	bool seeded;
 };
 
 /** Prepares @p context from fresh entropy. It costs as much as a public key. */

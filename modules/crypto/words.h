@@ -1,0 +1,70 @@
+/* Unsigned numbers as 32-bit words, least significant first. All of it runs in constant time. */
+#ifndef ETCH_CRYPTO_WORDS_H
+#define ETCH_CRYPTO_WORDS_H
+
+#include "secret.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define WORDS 8
+
+/* (carry, word) = a b + word + carry, which cannot overflow. */
+INLINE void multiply_step(uint32_t *word, uint32_t *carry, uint32_t a, uint32_t b)
+{
+#if KERNEL_UMAAL
+	__asm__("umaal %0, %1, %2, %3" : "+r"(*word), "+r"(*carry) : "r"(a), "r"(b));
+#elif CPU_SHORT_MULTIPLY
+	uint32_t low = (a & 0xffff) * (b & 0xffff) + (*word & 0xffff) + (*carry & 0xffff);
+	uint32_t middle = (a >> 16) * (b & 0xffff) + (*word >> 16) + (low >> 16);
+	uint32_t other = (a & 0xffff) * (b >> 16) + (*carry >> 16) + (middle & 0xffff);
+
+	*word = (low & 0xffff) | other << 16;
+	*carry = (a >> 16) * (b >> 16) + (middle >> 16) + (other >> 16);
+#else
+	uint64_t sum = (uint64_t)a * b + *word + *carry;
+
+	*word = (uint32_t)sum;
+	*carry = (uint32_t)(sum >> 32);
+#endif
+}
+
+INLINE void words_copy(uint32_t out[WORDS], const uint32_t a[WORDS])
+{
+	struct all {
+		uint32_t words[WORDS];
+	};
+
+	*(struct all *)out = *(const struct all *)a;
+}
+
+/* Zero beyond @p size words. */
+INLINE uint32_t words_bit(const uint32_t *a, size_t size, size_t position)
+{
+	return position < 32 * size ? a[position / 32] >> position % 32 & 1 : 0;
+}
+
+void etch_words_load(uint32_t out[WORDS], const uint8_t big_endian[32]);
+void etch_words_store(uint8_t big_endian[32], const uint32_t a[WORDS]);
+
+/* Outputs may be inputs, here and in field.h and scalar.h. These return the carry or borrow. */
+uint32_t etch_words_add(uint32_t out[WORDS], const uint32_t a[WORDS], const uint32_t b[WORDS]);
+uint32_t etch_words_sub(uint32_t out[WORDS], const uint32_t a[WORDS], const uint32_t b[WORDS]);
+
+bool etch_words_less(const uint32_t a[WORDS], const uint32_t b[WORDS]);
+bool etch_words_zero(const uint32_t a[WORDS]);
+
+/* Copies if @p bit is 1, and not if it is 0. */
+void etch_words_copy_if(uint32_t out[WORDS], const uint32_t a[WORDS], uint32_t bit);
+
+/* a / 2 modulo an odd number. */
+void etch_words_half(uint32_t out[WORDS], const uint32_t a[WORDS], const uint32_t modulus[WORDS]);
+
+/* Reduces carry 2^256 + a, which is under twice the modulus. */
+void etch_words_reduce(uint32_t a[WORDS], uint32_t carry, const uint32_t modulus[WORDS]);
+
+/* Adds a b to the first WORDS words of @p sum, which grows to WORDS + size and is not an input. */
+void etch_words_multiply_add(uint32_t *sum, const uint32_t a[WORDS], const uint32_t *b,
+			     size_t size);
+
+#endif
