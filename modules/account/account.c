@@ -33,6 +33,7 @@ void etch_account_stumble(struct etch_account *account, int error)
 {
 	if (error != 0 && error != -EINPROGRESS) {
 		account->obstacle = error;
+		account->over_budget |= error == -EAGAIN;
 		account->retry_at_ms = etch_account_now(account) +
 				       (error == -EAGAIN ? BUDGET_RETRY_MS : FAULT_RETRY_MS);
 	}
@@ -238,7 +239,7 @@ enum etch_state etch_account_state(const struct etch_account *account)
 	if (is_capped(account)) {
 		return ETCH_STATE_OVER_CEILING;
 	}
-	if (account->obstacle == -EAGAIN) {
+	if (account->over_budget) {
 		return ETCH_STATE_OVER_BUDGET;
 	}
 	if (hold != 0 || session->progress.price.gas_limit == 0 ||
@@ -258,8 +259,7 @@ void etch_account_report_state(struct etch_account *account)
 
 	/* The operator should hear of what only the device knows without a long wait. */
 	if (event.state >= ETCH_STATE_OVER_CEILING && event.state != ETCH_STATE_REFUSED) {
-		account->session.awaiting = true;
-		account->session.poll_at_ms = 0;
+		etch_uplink_poll_now(account);
 	}
 	event.reason = event.state == ETCH_STATE_FAULT ? account->obstacle : 0;
 	account->reported = event.state;
@@ -312,21 +312,22 @@ static bool sign_if_due(struct etch_account *account, uint64_t now, uint64_t *wa
 	uint64_t due = etch_signing_due_ms(account);
 
 	if (due > now) {
+		account->over_budget &= account->ledger.next_nonce > session->progress.included;
 		wake_by(wake_ms, due);
 		return false;
 	}
 	if (account->obstacle != 0) {
 		return false;
 	}
-	if (session->answered && now - session->priced_at_ms >= PRICE_LIFE_MS) {
-		if (!session->awaiting) {
-			session->patience_ms = 0;
-			session->poll_at_ms = 0;
-		}
+	if (!etch_signing_has_room(account)) {
+		return true;
+	}
+	if (now - session->priced_at_ms >= PRICE_LIFE_MS) {
+		session->poll_at_ms = session->awaiting ? session->poll_at_ms : 0;
 		return true;
 	}
 
-	int error = etch_signing_has_room(account) ? etch_signing_next(account) : -EINPROGRESS;
+	int error = etch_signing_next(account);
 
 	etch_account_stumble(account, error);
 	if (error == 0) {
@@ -354,14 +355,27 @@ static void converse(struct etch_account *account, struct etch_rlp_writer *messa
 	etch_account_report_state(account);
 
 	/* An idle device sets no timer. */
-	if (message->size > 0 ||
-	    !(blocked || session->awaiting || etch_ledger_next(&account->ledger, NULL) != NULL)) {
-		return;
-	}
-	if (session->poll_at_ms <= now) {
+	bool expects_news =
+		blocked || session->awaiting || etch_ledger_next(&account->ledger, NULL) != NULL;
+
+	if (message->size == 0 &&
+	    (session->has_news || (expects_news && session->poll_at_ms <= now))) {
 		etch_uplink_poll(account, message);
+	} else if (expects_news) {
+		wake_by(wake_ms, session->poll_at_ms);
 	}
-	wake_by(wake_ms, session->poll_at_ms);
+}
+
+static void tick_signer(struct etch_account *account)
+{
+	const struct etch_signer *signer = account->config.signer;
+	uint64_t now = etch_account_now(account);
+
+	/* A failed save only delays the budget's refill, and the next signature reports it. */
+	if (account->identity_error == 0 && now - account->ticked_at_ms >= TICK_INTERVAL_MS) {
+		account->ticked_at_ms = now;
+		(void)signer->ops->tick(signer->context);
+	}
 }
 
 size_t etch_account_step(struct etch_account *account, uint8_t message[ETCH_MESSAGE_MAX],
@@ -370,6 +384,7 @@ size_t etch_account_step(struct etch_account *account, uint8_t message[ETCH_MESS
 	struct etch_rlp_writer writer = ETCH_RLP_WRITER(message, ETCH_MESSAGE_MAX);
 
 	*wake_ms = ETCH_NEVER;
+	tick_signer(account);
 	if (account->obstacle != 0 && etch_account_now(account) >= account->retry_at_ms) {
 		clear_obstacle(account);
 	}

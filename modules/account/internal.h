@@ -10,9 +10,10 @@
 #define PATIENCE_STORED_MIN_MS 30000
 #define PATIENCE_STORED_MAX_MS 300000
 
-#define PRICE_LIFE_MS   60000
-#define FAULT_RETRY_MS  5000
-#define BUDGET_RETRY_MS 60000
+#define PRICE_LIFE_MS    60000
+#define FAULT_RETRY_MS   5000
+#define BUDGET_RETRY_MS  60000
+#define TICK_INTERVAL_MS 1000
 
 /* Signing a job again wears flash, so the relay gets a burst of it, then one each interval. */
 #define FAVOUR_BURST       16
@@ -57,6 +58,7 @@ bool etch_price_cap(struct etch_price *price, const struct etch_terms *terms);
 
 /* uplink.c */
 void etch_uplink_expect_news(struct etch_account *account);
+void etch_uplink_poll_now(struct etch_account *account);
 bool etch_uplink_all_stored(const struct etch_account *account);
 int etch_uplink_upload(struct etch_account *account, struct etch_rlp_writer *message);
 void etch_uplink_poll(struct etch_account *account, struct etch_rlp_writer *message);

@@ -173,6 +173,11 @@ static int on_final(struct etch_account *account, const struct etch_final *final
 		return 0;
 	}
 	etch_uplink_expect_news(account);
+
+	/* The list is full, and moves on only when a poll says how far the device has come. */
+	if (final->outcome_count == ETCH_OUTCOMES_MAX) {
+		etch_uplink_poll_now(account);
+	}
 	return error;
 }
 
@@ -228,8 +233,7 @@ static void on_policy(struct etch_account *account, const struct etch_downlink *
 		slot->flags &= ~SLOT_CAPPED;
 	}
 	account->obstacle = 0;
-	account->session.awaiting = true;
-	account->session.poll_at_ms = 0;
+	etch_uplink_poll_now(account);
 	etch_account_emit(account, &(struct etch_event){.type = ETCH_EVENT_POLICY});
 }
 

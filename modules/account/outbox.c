@@ -222,14 +222,13 @@ static int check(const struct etch_outbox *outbox, const struct etch_call *call)
 	}
 
 	struct etch_tx tx = {.type = ETCH_TX_EIP1559, .chain_id = identity->terms.chain_id};
-	bool is_sweep = (identity->terms.flags & ETCH_POLICY_RETIRED) != 0;
 
-	/* It would wait for ever, and every later call behind it. */
-	if (!is_sweep && etch_u256_compare(&call->value, &identity->terms.budget) > 0) {
-		return -EPERM;
-	}
 	fill(&tx, call);
-	return signer->ops->check(signer->context, &tx);
+
+	int error = signer->ops->check(signer->context, &tx);
+
+	/* With no fee yet, only the value can be past the budget. */
+	return error == -ERANGE ? -EPERM : error;
 }
 
 int etch_outbox_add(struct etch_outbox *outbox, uint64_t *id, const struct etch_call *call)

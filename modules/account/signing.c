@@ -120,6 +120,7 @@ static int sign_into(struct etch_account *account, struct etch_slot *slot,
 		return error;
 	}
 	slot->flags = SLOT_UNSENT;
+	account->over_budget = false;
 	if (account->session.uploading == slot) {
 		account->session.uploading = NULL;
 	}
@@ -189,7 +190,7 @@ static int sign_new(struct etch_account *account, struct etch_slot *slot, enum e
 
 	error = error != 0 ? error : sign_at_next_nonce(account, slot, &signed_job);
 
-	bool forbidden = is_call && (error == -EPERM || error == -EINVAL);
+	bool forbidden = is_call && (error == -EPERM || error == -ERANGE || error == -EINVAL);
 
 	if (error != -ECANCELED && !forbidden) {
 		return error;

@@ -30,6 +30,11 @@ static void schedule_poll(struct etch_account *account)
 	session->poll_at_ms = etch_account_now(account) + session->patience_ms + jitter;
 }
 
+void etch_uplink_poll_now(struct etch_account *account)
+{
+	account->session.has_news = true;
+}
+
 void etch_uplink_expect_news(struct etch_account *account)
 {
 	account->session.patience_ms =
@@ -130,5 +135,6 @@ void etch_uplink_poll(struct etch_account *account, struct etch_rlp_writer *mess
 
 	session->patience_ms = doubled < most ? doubled : most;
 	session->awaiting = true;
+	session->has_news = false;
 	schedule_poll(account);
 }

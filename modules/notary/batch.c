@@ -4,6 +4,7 @@
  */
 #include "internal.h"
 
+#include <etch/big_endian.h>
 #include <etch/merkle.h>
 
 #include <string.h>
@@ -67,13 +68,6 @@ static int prepare(void *context, struct etch_job *job, uint64_t limit)
 	return error != 0 ? error : etch_merkle_root(&tree, &job->note[NOTE_ROOT]);
 }
 
-static void put_big_endian(uint8_t *out, uint64_t value, int size)
-{
-	for (int i = size - 1; i >= 0; i--, value >>= 8) {
-		out[i] = (uint8_t)value;
-	}
-}
-
 static int describe(void *context, struct etch_tx *tx, struct etch_job *job, bool is_new)
 {
 	struct etch_notary *notary = context;
@@ -88,8 +82,8 @@ static int describe(void *context, struct etch_tx *tx, struct etch_job *job, boo
 	header[0] = COMMITMENT_VERSION;
 	header[1] = job->note[NOTE_HASH];
 	memcpy(&header[2], notary->log.stream, ETCH_STREAM_SIZE);
-	put_big_endian(&header[10], job->first, 8);
-	put_big_endian(&header[18], job->count, 4);
+	etch_put_be64(&header[10], job->first);
+	etch_put_be32(&header[18], job->count);
 	memcpy(&header[32], &job->note[NOTE_ROOT], ETCH_HASH_SIZE);
 
 	memcpy(tx->to, &job->note[NOTE_CONTRACT], ETCH_ADDRESS_SIZE);

@@ -63,6 +63,7 @@ struct etch_session {
 	bool up;
 	bool answered;
 	bool awaiting; /* The last poll has had no answer. */
+	bool has_news; /* The relay should get a poll without waiting for the timer. */
 	bool refused;
 	struct etch_progress progress;
 	uint64_t priced_at_ms;
@@ -84,6 +85,8 @@ struct etch_account {
 	int obstacle; /* The errno that stopped the last attempt, until retry_at_ms. */
 	uint64_t retry_at_ms;
 	uint64_t favours_ms; /* When the allowance for signing again is whole once more. */
+	uint64_t ticked_at_ms;
+	bool over_budget; /* Outlasts the obstacle, so that each retry does not change the state. */
 	bool wants_clock;
 	bool stream_ended;
 };

@@ -22,7 +22,7 @@ enum etch_outcome {
 	ETCH_OUTCOME_SUCCEEDED = 1,
 	ETCH_OUTCOME_REVERTED = 2,
 	ETCH_OUTCOME_NONCE_TAKEN = 3,
-	ETCH_OUTCOME_UNSIGNED = 4, /**< The policy changed, or flash was damaged, before signing. */
+	ETCH_OUTCOME_UNSIGNED = 4, /**< By the time of signing, the policy forbade it. */
 };
 
 enum etch_event_type {
@@ -33,7 +33,7 @@ enum etch_event_type {
 	ETCH_EVENT_FINAL,    /**< A batch is final and its space is free. */
 	ETCH_EVENT_OUTCOME,  /**< A call has ended, or a batch has lost its nonce and will move. */
 	ETCH_EVENT_REFUSED,  /**< The relay refused something. */
-	ETCH_EVENT_DAMAGED,  /**< A leaf failed its checksum. */
+	ETCH_EVENT_DAMAGED,  /**< A leaf failed its checksum, or a call was cut short or damaged. */
 	ETCH_EVENT_POLICY,   /**< The owner's update is in force. */
 };
 

@@ -1,0 +1,15 @@
+# The journal, the account, the notary and the Linux port.
+LINUX_PORT_SOURCES := $(wildcard modules/port/linux/*.c)
+RIG_SOURCES := $(addprefix tests/support/,ram_flash.c rig.c model_relay.c cut_life.c signer_doubles.c)
+TIDY_SOURCES += $(LINUX_PORT_SOURCES)
+
+$(BUILD)/etch-device: $(call fast,$(LINUX_PORT_SOURCES)) $(FAST_CORE)
+	@$(CC) $^ -o $@
+
+$(eval $(call c_suite,device,$(wildcard tests/device/src/*.c) $(RIG_SOURCES)))
+
+$(eval $(call fuzzer,downlink,$(RIG_SOURCES) tests/fuzz/abort_on_failure.c))
+$(eval $(call fuzzer,journal,$(RIG_SOURCES) tests/fuzz/abort_on_failure.c))
+$(eval $(call fuzzer,console,$(RIG_SOURCES) tests/fuzz/abort_on_failure.c))
+$(eval $(call fuzzer,frame,tests/fuzz/abort_on_failure.c))
+TIDY_SOURCES += tests/fuzz/abort_on_failure.c

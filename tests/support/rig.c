@@ -1,0 +1,116 @@
+#include "rig.h"
+
+#include "etch_test.h"
+
+const uint8_t rig_relay_key[32] = {[31] = 2};
+const uint8_t rig_owner_key[32] = {[31] = 3};
+
+struct rig rig;
+
+static void on_event(void *context, const struct etch_event *event)
+{
+	(void)context;
+	rig.event_counts[event->type]++;
+	rig.last_events[event->type] = *event;
+}
+
+void rig_init(uint8_t write_size, uint64_t seed)
+{
+	memset(&rig, 0, sizeof(rig));
+	rig.power.random = seed;
+	ram_flash_init(&rig.readings, rig.reading_bytes, RIG_SECTOR_SIZE, RIG_READING_SECTORS,
+		       write_size, &rig.power);
+	ram_flash_init(&rig.pending, rig.pending_bytes, RIG_SECTOR_SIZE, RIG_PENDING_SECTORS,
+		       write_size, &rig.power);
+	ram_flash_init(&rig.calls, rig.call_bytes, RIG_SECTOR_SIZE, RIG_CALL_SECTORS, write_size,
+		       &rig.power);
+	test_signer_init(&rig.signer, seed);
+	test_policy_init(&rig.policy);
+	memset(rig.policy.terms.notary, 0xc0, ETCH_ADDRESS_SIZE);
+	test_address_of(rig.policy.terms.relay, rig_relay_key);
+	test_address_of(rig.policy.terms.owner, rig_owner_key);
+	rig.config = (struct etch_notary_config){.signer = &rig.signer.signer,
+						 .hasher = &etch_hasher_sha256,
+						 .clock = &rig.signer.clock.clock,
+						 .entropy = &rig.signer.entropy.entropy,
+						 .readings = &rig.readings.storage,
+						 .pending = &rig.pending.storage,
+						 .calls = &rig.calls.storage,
+						 .slots = rig.slots,
+						 .slot_count = RIG_SLOTS,
+						 .batch_size = RIG_BATCH_SIZE,
+						 .batch_age_ms = RIG_AGE_MS,
+						 .window = RIG_WINDOW,
+						 .on_event = on_event};
+}
+
+int rig_boot(void)
+{
+	rig.power.off = false;
+	test_signer_restart(&rig.signer);
+
+	int error = etch_notary_open(&rig.notary, &rig.config);
+
+	if (error == 0) {
+		etch_notary_set_link(&rig.notary, true);
+	}
+	return error;
+}
+
+int rig_provision(void)
+{
+	uint8_t policy[ETCH_POLICY_SIZE_MAX];
+
+	return etch_notary_provision(&rig.notary, policy, test_policy_encode(policy, &rig.policy));
+}
+
+void rig_start(void)
+{
+	rig_init(8, 1);
+	CHECK_OK(rig_boot());
+	CHECK_OK(rig_provision());
+}
+
+static void make_reading(uint8_t out[RIG_READING_SIZE], uint8_t serial)
+{
+	uint64_t random = serial;
+
+	test_random_bytes(&random, out, RIG_READING_SIZE);
+	out[0] = serial;
+}
+
+int rig_record(uint8_t serial)
+{
+	uint8_t reading[RIG_READING_SIZE];
+
+	make_reading(reading, serial);
+	return etch_notary_record(&rig.notary, NULL, reading, sizeof(reading));
+}
+
+void rig_record_many(uint8_t first_serial, uint8_t count)
+{
+	for (uint8_t i = 0; i < count; i++) {
+		CHECK_OK(rig_record(first_serial + i));
+	}
+}
+
+struct etch_status rig_status(void)
+{
+	struct etch_status status;
+
+	etch_notary_status(&rig.notary, &status);
+	return status;
+}
+
+uint8_t *rig_find_reading(uint8_t serial)
+{
+	uint8_t reading[RIG_READING_SIZE];
+
+	make_reading(reading, serial);
+	for (size_t i = 0; i + sizeof(reading) <= sizeof(rig.reading_bytes); i++) {
+		if (memcmp(&rig.reading_bytes[i], reading, sizeof(reading)) == 0) {
+			return &rig.reading_bytes[i];
+		}
+	}
+	return NULL;
+}
