@@ -6,24 +6,19 @@
 
 #define AUTHORIZATION_MAGIC 0x05
 
-int etch_message_digest(uint8_t out[32], const struct etch_data *message)
+void etch_message_hash_start(struct etch_keccak *hash, size_t size)
 {
 	static const uint8_t prefix[] = "\031Ethereum Signed Message:\n";
 	uint8_t digits[20];
 	size_t first = sizeof(digits);
-	struct etch_keccak hash;
 
-	for (size_t rest = message->size; rest != 0 || first == sizeof(digits); rest /= 10) {
-		digits[--first] = (uint8_t)('0' + rest % 10);
-	}
-	etch_keccak_init(&hash);
-	etch_keccak_update(&hash, prefix, sizeof(prefix) - 1);
-	etch_keccak_update(&hash, &digits[first], sizeof(digits) - first);
-
-	int error = etch_data_absorb(&hash, message);
-
-	etch_keccak_final(&hash, out);
-	return error;
+	do {
+		digits[--first] = (uint8_t)('0' + size % 10);
+		size /= 10;
+	} while (size != 0);
+	etch_keccak_init(hash);
+	etch_keccak_update(hash, prefix, sizeof(prefix) - 1);
+	etch_keccak_update(hash, &digits[first], sizeof(digits) - first);
 }
 
 void etch_typed_digest(uint8_t out[32], const uint8_t domain[32], const uint8_t struct_hash[32])

@@ -18,12 +18,15 @@
 	(3 * U64_MAX_SIZE + 3 * U256_MAX_SIZE + 1 + ETCH_ADDRESS_SIZE + 3 * RLP_PREFIX_MAX +       \
 	 U64_MAX_SIZE + 1 + 2 * U256_MAX_SIZE)
 
+#define PARTS_MAX     7
+#define CALLDATA_PART 1
+
 /* An encoding is runs of short fields, with the caller's long ones left where they lie between. */
 struct layout {
 	uint8_t fields[OPENING_MAX + FIELDS_MAX];
 	struct etch_rlp_writer writer;
 	size_t run_start;
-	struct etch_data parts[7];
+	struct etch_data parts[PARTS_MAX];
 	size_t count;
 	size_t size;
 };
@@ -198,19 +201,42 @@ size_t etch_tx_size(const struct etch_tx *tx, const struct etch_signature *signa
 	return lay_out(&layout, tx, signature) == 0 ? layout.size : 0;
 }
 
-int etch_tx_hash(uint8_t out[32], const struct etch_tx *tx, const struct etch_signature *signature)
+/* Absorbs the parts from @p first to before @p end. */
+static int absorb(struct etch_keccak *hash, const struct etch_tx *tx,
+		  const struct etch_signature *signature, size_t first, size_t end)
 {
 	struct layout layout;
-	struct etch_keccak hash;
 	int error = lay_out(&layout, tx, signature);
 
+	for (size_t i = first; error == 0 && i < layout.count && i < end; i++) {
+		error = etch_data_absorb(hash, &layout.parts[i]);
+	}
+	return error;
+}
+
+int etch_tx_hash(uint8_t out[32], const struct etch_tx *tx, const struct etch_signature *signature)
+{
+	struct etch_keccak hash;
+
 	etch_keccak_init(&hash);
-	for (size_t i = 0; error == 0 && i < layout.count; i++) {
-		error = etch_data_absorb(&hash, &layout.parts[i]);
-	}
-	if (error == 0) {
-		etch_keccak_final(&hash, out);
-	}
+
+	int error = absorb(&hash, tx, signature, 0, PARTS_MAX);
+
+	etch_keccak_final(&hash, out);
+	return error;
+}
+
+int etch_tx_hash_start(struct etch_keccak *hash, const struct etch_tx *tx)
+{
+	etch_keccak_init(hash);
+	return tx->data.size < 2 ? -EINVAL : absorb(hash, tx, NULL, 0, CALLDATA_PART);
+}
+
+int etch_tx_hash_finish(struct etch_keccak *hash, uint8_t out[32], const struct etch_tx *tx)
+{
+	int error = absorb(hash, tx, NULL, CALLDATA_PART + 1, PARTS_MAX);
+
+	etch_keccak_final(hash, out);
 	return error;
 }
 

@@ -101,22 +101,31 @@ static int check(void *context, const struct etch_tx *tx)
 
 /* Not inlined, so that its stack is free again for the signature. */
 static __attribute__((noinline)) int approve(struct etch_guard *guard, uint8_t digest[32],
-					     const struct etch_tx *tx)
+					     struct etch_keccak *begun, const struct etch_tx *tx)
 {
 	struct pinned_tx pinned;
 	struct etch_u256 cost;
 	int error = judge(guard, &pinned, &cost, tx);
 
-	error = error != 0 ? error : etch_tx_hash(digest, &pinned.tx, NULL);
+	if (error == 0) {
+		error = begun != NULL ? etch_tx_hash_finish(begun, digest, &pinned.tx)
+				      : etch_tx_hash(digest, &pinned.tx, NULL);
+	}
 	return error != 0 ? error : etch_budget_reserve(&guard->budget, pinned.tx.nonce, &cost);
+}
+
+int etch_guard_finish_tx(struct etch_guard *guard, struct etch_signature *out,
+			 struct etch_keccak *hash, const struct etch_tx *tx)
+{
+	uint8_t digest[32];
+	int error = approve(guard, digest, hash, tx);
+
+	return error != 0 ? error : sign_digest(guard, out, digest);
 }
 
 static int sign_tx(void *context, struct etch_signature *out, const struct etch_tx *tx)
 {
-	uint8_t digest[32];
-	int error = approve(context, digest, tx);
-
-	return error != 0 ? error : sign_digest(context, out, digest);
+	return etch_guard_finish_tx(context, out, NULL, tx);
 }
 
 static int tick(void *context)
@@ -127,17 +136,39 @@ static int tick(void *context)
 	return error != 0 ? error : etch_budget_tick(&guard->budget);
 }
 
-static int sign_message(void *context, struct etch_signature *out, const struct etch_data *message)
+static int allow_message(struct etch_guard *guard)
 {
-	struct etch_guard *guard = context;
-	uint8_t digest[32];
 	int error = load_to_sign(guard);
 
-	if (error != 0 || (guard->policy.terms.flags & ETCH_POLICY_MESSAGES) == 0) {
-		return error != 0 ? error : -EPERM;
+	if (error == 0 && (guard->policy.terms.flags & ETCH_POLICY_MESSAGES) == 0) {
+		return -EPERM;
 	}
-	error = etch_message_digest(digest, message);
+	return error;
+}
+
+int etch_guard_start_message(struct etch_guard *guard, struct etch_keccak *hash, size_t size)
+{
+	etch_message_hash_start(hash, size);
+	return allow_message(guard);
+}
+
+int etch_guard_finish_message(struct etch_guard *guard, struct etch_signature *out,
+			      struct etch_keccak *hash)
+{
+	uint8_t digest[32];
+	int error = allow_message(guard);
+
+	etch_keccak_final(hash, digest);
 	return error != 0 ? error : sign_digest(guard, out, digest);
+}
+
+static int sign_message(void *context, struct etch_signature *out, const struct etch_data *message)
+{
+	struct etch_keccak hash;
+	int error = etch_guard_start_message(context, &hash, message->size);
+
+	error = error != 0 ? error : etch_data_absorb(&hash, message);
+	return error != 0 ? error : etch_guard_finish_message(context, out, &hash);
 }
 
 static int sign_typed(void *context, struct etch_signature *out, const uint8_t domain[32],

@@ -167,6 +167,22 @@ size_t test_policy_encode(uint8_t out[ETCH_POLICY_SIZE_MAX], const struct etch_p
 	return writer.overflow ? 0 : writer.size;
 }
 
+void test_commit_tx(struct etch_tx *out, uint64_t nonce)
+{
+	static uint8_t calldata[4 + 2 * 32];
+
+	memcpy(calldata, etch_commit_selector, sizeof(etch_commit_selector));
+	*out = (struct etch_tx){
+		.type = ETCH_TX_EIP1559,
+		.chain_id = 31337,
+		.nonce = nonce,
+		.gas_limit = 30000,
+		.data = {.bytes = calldata, .size = sizeof(calldata)},
+	};
+	etch_u256_set(&out->tip, 1000000000);
+	etch_u256_set(&out->fee, 2000000000);
+}
+
 static struct etch_secp256k1 *curve(void)
 {
 	static struct etch_secp256k1 context;

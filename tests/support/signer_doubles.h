@@ -63,6 +63,9 @@ void test_policy_init(struct etch_policy *policy);
 /** The lists are RLP items without the list's prefix. Returns the size. */
 size_t test_policy_encode(uint8_t out[ETCH_POLICY_SIZE_MAX], const struct etch_policy *policy);
 
+/** A commit of zeros to address 0 on chain 31337: type 2, 30,000 gas at 1 and 2 gwei. */
+void test_commit_tx(struct etch_tx *out, uint64_t nonce);
+
 /* An owner's or a relay's key. */
 void test_address_of(uint8_t out[ETCH_ADDRESS_SIZE], const uint8_t key[32]);
 void test_sign_notice(uint8_t out[65], const uint8_t key[32], const char *purpose,

@@ -15,8 +15,8 @@ struct etch_authorization {
 	uint64_t nonce;
 };
 
-/** EIP-191's personal message. Returns 0 or the error of message->read. */
-int etch_message_digest(uint8_t out[32], const struct etch_data *message);
+/** Starts the hash of an EIP-191 personal message of @p size bytes, which come next. */
+void etch_message_hash_start(struct etch_keccak *hash, size_t size);
 
 /** EIP-712. */
 void etch_typed_digest(uint8_t out[32], const uint8_t domain[32], const uint8_t struct_hash[32]);

@@ -59,4 +59,11 @@ int etch_tx_hash(uint8_t out[32], const struct etch_tx *tx, const struct etch_si
 int etch_tx_encode(uint8_t *out, const struct etch_tx *tx, const struct etch_signature *signature,
 		   size_t offset, size_t size);
 
+/*
+ * The hash to sign, for calldata of 2 bytes or more that cannot be read at will: start, give all of
+ * the calldata to etch_keccak_update(), and finish.
+ */
+int etch_tx_hash_start(struct etch_keccak *hash, const struct etch_tx *tx);
+int etch_tx_hash_finish(struct etch_keccak *hash, uint8_t out[32], const struct etch_tx *tx);
+
 #endif

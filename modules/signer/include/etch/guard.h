@@ -40,4 +40,17 @@ struct etch_guard {
 void etch_guard_open(struct etch_guard *guard, struct etch_signer *out,
 		     const struct etch_guard_config *config);
 
+/*
+ * For code on the guard's own side of a trust boundary, which must hash bytes as they arrive. These
+ * fail as sign_tx and sign_message do.
+ */
+
+/** @p hash has had etch_tx_hash_start() and the calldata of @p tx; NULL reads it all here. */
+int etch_guard_finish_tx(struct etch_guard *guard, struct etch_signature *out,
+			 struct etch_keccak *hash, const struct etch_tx *tx);
+
+int etch_guard_start_message(struct etch_guard *guard, struct etch_keccak *hash, size_t size);
+int etch_guard_finish_message(struct etch_guard *guard, struct etch_signature *out,
+			      struct etch_keccak *hash);
+
 #endif

@@ -1,0 +1,32 @@
+zephyr_library_named(etch_signer)
+zephyr_library_sources(policy.c test_chains.c zephyr/services.c)
+
+if(CONFIG_ETCH_SIGNER_GUARD)
+  if(NOT CONFIG_BUILD_WITH_TFM AND CONFIG_SECURE_STORAGE_ITS_STORE_IMPLEMENTATION_NONE)
+    message(FATAL_ERROR "Etch has nowhere to keep its key: ${BOARD} needs a flash driver, a "
+      "storage_partition, and CONFIG_ZMS or CONFIG_NVS for the settings subsystem.")
+  endif()
+  zephyr_library_sources(its/its_vault.c zephyr/guarded.c)
+endif()
+
+# Tests use these with a RAM vault under any backend. The linker drops what is not called.
+zephyr_library_sources(budget.c guard.c guard_account.c vault_key.c)
+
+if(NOT CONFIG_ENTROPY_HAS_DRIVER AND NOT CONFIG_TEST_RANDOM_GENERATOR)
+  message(FATAL_ERROR "Etch needs random numbers, and ${BOARD} has no entropy driver. Set "
+    "CONFIG_ENTROPY_GENERATOR, or CONFIG_TEST_RANDOM_GENERATOR for a development key.")
+endif()
+
+if(CONFIG_BUILD_WITH_TFM)
+  zephyr_library_include_directories($<TARGET_PROPERTY:tfm,TFM_BINARY_DIR>/api_ns/interface/include)
+  add_dependencies(etch_signer tfm)
+else()
+  zephyr_library_link_libraries_ifdef(CONFIG_MBEDTLS mbedTLS)
+endif()
+
+# Each backend is one folder, and adds nothing unless it is chosen.
+file(GLOB backends */CMakeLists.txt)
+foreach(backend ${backends})
+  get_filename_component(folder ${backend} DIRECTORY)
+  add_subdirectory(${folder})
+endforeach()

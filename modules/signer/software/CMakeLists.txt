@@ -1,0 +1,2 @@
+zephyr_library_sources(software_key.c)
+zephyr_library_sources_ifdef(CONFIG_ETCH_SIGNER_SOFTWARE zephyr/key.c)

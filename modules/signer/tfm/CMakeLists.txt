@@ -1,0 +1,26 @@
+if(NOT CONFIG_ETCH_SIGNER_TFM)
+  return()
+endif()
+
+if(NOT CONFIG_BUILD_WITH_TFM)
+  message(FATAL_ERROR "CONFIG_ETCH_SIGNER_TFM needs TF-M, which ${BOARD}${BOARD_QUALIFIERS} is not "
+    "built with. Use a board target that ends in /ns, or another backend.")
+endif()
+
+zephyr_library_sources(client.c wire.c zephyr.c)
+
+# What the secure side may believe of its entropy and its flash is fixed when it is built.
+if(CONFIG_TFM_DUMMY_PROVISIONING OR CONFIG_QEMU_TARGET OR CONFIG_ETCH_SIGNER_TFM_TEST_KEY)
+  set(GENUINE 0)
+else()
+  set(GENUINE 1)
+endif()
+set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
+configure_file(partition/etch_partition_config.h.in ${generated}/etch_partition_config.h)
+configure_file(partition/manifest_list.yaml.in ${generated}/manifest_list.yaml @ONLY)
+
+set_property(TARGET zephyr_property_target APPEND PROPERTY TFM_CMAKE_OPTIONS
+  -DTFM_EXTRA_MANIFEST_LIST_FILES=${generated}/manifest_list.yaml
+  -DTFM_EXTRA_PARTITION_PATHS=${CMAKE_CURRENT_LIST_DIR}/partition
+  -DETCH_GENERATED=${generated}
+)

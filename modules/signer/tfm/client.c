@@ -1,0 +1,169 @@
+#include <etch/signer_client.h>
+
+#include <errno.h>
+#include <string.h>
+
+static struct etch_rlp_writer new_request(void *context)
+{
+	struct etch_signer_client *client = context;
+
+	return ETCH_RLP_WRITER(client->request, sizeof(client->request));
+}
+
+static int call(struct etch_signer_client *client, enum etch_request type,
+		const struct etch_rlp_writer *request)
+{
+	return request->overflow
+		       ? -EMSGSIZE
+		       : client->transport(client->reply, type, request->buffer, request->size);
+}
+
+/* @p result is a reply's size, or an error. */
+static int take_signature(const struct etch_signer_client *client, struct etch_signature *out,
+			  int result)
+{
+	if (result != (int)sizeof(*out)) {
+		return result < 0 ? result : -EIO;
+	}
+	memcpy(out, client->reply, sizeof(*out));
+	return 0;
+}
+
+/* Follows a request that gave @p result with the data from @p offset on. */
+static int send_rest(struct etch_signer_client *client, struct etch_signature *out, int result,
+		     const struct etch_data *data, size_t offset)
+{
+	while (result == 0 && offset < data->size) {
+		size_t size = data->size - offset;
+
+		size = size < sizeof(client->request) ? size : sizeof(client->request);
+		result = etch_data_read(data, client->request, offset, size);
+		result = result != 0 ? result
+				     : client->transport(client->reply, ETCH_REQUEST_MORE,
+							 client->request, size);
+		offset += size;
+	}
+	return take_signature(client, out, result);
+}
+
+static int provision(void *context, const uint8_t *policy, size_t size)
+{
+	struct etch_rlp_writer request = new_request(context);
+
+	etch_rlp_put_bytes(&request, policy, size);
+	return call(context, ETCH_REQUEST_PROVISION, &request);
+}
+
+static int identity(void *context, struct etch_identity *out)
+{
+	struct etch_signer_client *client = context;
+	struct etch_rlp_writer request = new_request(context);
+	int size = call(client, ETCH_REQUEST_IDENTITY, &request);
+	bool failed = false;
+
+	if (size < 0) {
+		return size;
+	}
+	etch_wire_get_identity(&ETCH_RLP_READER(client->reply, (size_t)size, &failed), out);
+	return failed ? -EIO : 0;
+}
+
+static int update_policy(void *context, const uint8_t *policy, size_t size,
+			 const uint8_t signature[65])
+{
+	struct etch_rlp_writer request = new_request(context);
+
+	etch_rlp_put_bytes(&request, policy, size);
+	etch_rlp_put_bytes(&request, signature, 65);
+	return call(context, ETCH_REQUEST_UPDATE, &request);
+}
+
+static int send_tx(void *context, enum etch_request type, const struct etch_tx *tx)
+{
+	struct etch_rlp_writer request = new_request(context);
+	uint8_t bytes[ETCH_REQUEST_CALLDATA_MAX];
+	struct etch_span start = {bytes,
+				  tx->data.size < sizeof(bytes) ? tx->data.size : sizeof(bytes)};
+	int error = etch_data_read(&tx->data, bytes, 0, start.size);
+
+	if (error != 0) {
+		return error;
+	}
+	etch_wire_put_tx(&request, tx, start);
+	return call(context, type, &request);
+}
+
+static int check(void *context, const struct etch_tx *tx)
+{
+	return send_tx(context, ETCH_REQUEST_CHECK, tx);
+}
+
+static int sign_tx(void *context, struct etch_signature *out, const struct etch_tx *tx)
+{
+	return send_rest(context, out, send_tx(context, ETCH_REQUEST_SIGN_TX, tx), &tx->data,
+			 ETCH_REQUEST_CALLDATA_MAX);
+}
+
+static int tick(void *context)
+{
+	struct etch_rlp_writer request = new_request(context);
+
+	return call(context, ETCH_REQUEST_TICK, &request);
+}
+
+static int sign_message(void *context, struct etch_signature *out, const struct etch_data *message)
+{
+	struct etch_rlp_writer request = new_request(context);
+
+	etch_rlp_put_u64(&request, message->size);
+	return send_rest(context, out, call(context, ETCH_REQUEST_MESSAGE, &request), message, 0);
+}
+
+static int sign_typed(void *context, struct etch_signature *out, const uint8_t domain[32],
+		      const uint8_t struct_hash[32])
+{
+	struct etch_rlp_writer request = new_request(context);
+
+	etch_rlp_put_bytes(&request, domain, 32);
+	etch_rlp_put_bytes(&request, struct_hash, 32);
+	return take_signature(context, out, call(context, ETCH_REQUEST_TYPED, &request));
+}
+
+static int sign_authorization(void *context, struct etch_signature *out,
+			      const struct etch_authorization *authorization)
+{
+	struct etch_rlp_writer request = new_request(context);
+
+	etch_rlp_put_u64(&request, authorization->chain_id);
+	etch_rlp_put_bytes(&request, authorization->delegate, sizeof(authorization->delegate));
+	etch_rlp_put_u64(&request, authorization->nonce);
+	return take_signature(context, out, call(context, ETCH_REQUEST_AUTHORIZE, &request));
+}
+
+static int vouch(void *context, struct etch_signature *out, const uint8_t tls_key[65])
+{
+	struct etch_rlp_writer request = new_request(context);
+
+	etch_rlp_put_bytes(&request, tls_key, 65);
+	return take_signature(context, out, call(context, ETCH_REQUEST_VOUCH, &request));
+}
+
+void etch_signer_client_open(struct etch_signer_client *client, struct etch_signer *out,
+			     etch_signer_transport transport)
+{
+	static const struct etch_signer_ops ops = {
+		.provision = provision,
+		.identity = identity,
+		.update_policy = update_policy,
+		.check = check,
+		.sign_tx = sign_tx,
+		.tick = tick,
+		.sign_message = sign_message,
+		.sign_typed = sign_typed,
+		.sign_authorization = sign_authorization,
+		.vouch = vouch,
+	};
+
+	client->transport = transport;
+	*out = (struct etch_signer){.backend = "tfm", .ops = &ops, .context = client};
+}

@@ -1,0 +1,69 @@
+/* The signer for backends whose policy is enforced in this image. */
+#include <etch/zephyr_signer.h>
+
+#include <etch/guard.h>
+#include <etch/its_vault.h>
+
+#include <psa/crypto.h>
+#include <zephyr/kernel.h>
+#include <zephyr/settings/settings.h>
+
+#ifdef CONFIG_SECURE_STORAGE
+BUILD_ASSERT(CONFIG_SECURE_STORAGE_ITS_MAX_DATA_SIZE >= ETCH_VAULT_ITEM_MAX,
+	     "CONFIG_SECURE_STORAGE_ITS_MAX_DATA_SIZE is too small for Etch's policy.");
+#endif
+
+#if defined(CONFIG_FLASH_STM32_READOUT_PROTECTION) && defined(CONFIG_FLASH_EX_OP_ENABLED)
+
+#include <zephyr/drivers/flash/stm32_flash_api_extensions.h>
+
+static bool readout_is_protected(void)
+{
+	struct flash_stm32_ex_op_rdp level = {0};
+
+	return flash_ex_op(DEVICE_DT_GET(DT_CHOSEN(zephyr_flash_controller)), FLASH_STM32_EX_OP_RDP,
+			   0, &level) == 0 &&
+	       level.enable;
+}
+
+#else
+
+static bool readout_is_protected(void)
+{
+	return IS_ENABLED(CONFIG_ETCH_SIGNER_READOUT_PROTECTED);
+}
+
+#endif
+
+int etch_zephyr_vault_open(struct etch_vault *out)
+{
+	/* The stock key providers hash values that are no secret. */
+	bool has_secret_key =
+		IS_ENABLED(CONFIG_SECURE_STORAGE_ITS_TRANSFORM_AEAD_KEY_PROVIDER_CUSTOM);
+
+	/* Secure storage reports every item as absent if the settings did not mount. */
+	if (IS_ENABLED(CONFIG_SECURE_STORAGE_ITS_STORE_IMPLEMENTATION_SETTINGS) &&
+	    settings_subsys_init() != 0) {
+		return -EIO;
+	}
+	etch_its_vault_open(out, has_secret_key || readout_is_protected());
+	return psa_crypto_init() == PSA_SUCCESS ? 0 : -EIO;
+}
+
+int etch_zephyr_signer_open(struct etch_signer *out)
+{
+	static struct etch_vault vault;
+	static struct etch_guard guard;
+	struct etch_guard_config config = {
+		.vault = &vault,
+		.clock = &etch_zephyr_clock,
+		.entropy = &etch_zephyr_entropy,
+	};
+	int error = etch_zephyr_vault_open(&vault);
+
+	error = error != 0 ? error : etch_zephyr_key_open(&config.key, &vault, config.entropy);
+	if (error == 0) {
+		etch_guard_open(&guard, out, &config);
+	}
+	return error;
+}
