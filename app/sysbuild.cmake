@@ -1,0 +1,1 @@
+set(mcuboot_SNIPPET etch-mcuboot CACHE STRING "MCUboot's snippets")

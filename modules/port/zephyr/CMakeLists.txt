@@ -1,0 +1,27 @@
+foreach(label storage_partition etch_readings_partition etch_pending_partition)
+  dt_nodelabel(path NODELABEL ${label})
+  if(NOT DEFINED path)
+    message(FATAL_ERROR "Etch needs a flash partition labelled ${label}. Build with `-S etch` on "
+      "a supported board, or add it to the devicetree as docs/boards.md shows.")
+  endif()
+  unset(path)
+endforeach()
+
+if(CONFIG_ETCH_PRODUCTION)
+  include(production.cmake)
+endif()
+
+zephyr_library_named(etch_port)
+zephyr_library_sources(api.c device.c partition.c worker.c)
+zephyr_library_sources_ifdef(CONFIG_ETCH_LINK_MQTT broker.c link_mqtt.c)
+zephyr_library_sources_ifdef(CONFIG_ETCH_LINK_UART link_uart.c)
+zephyr_library_sources_ifdef(CONFIG_ETCH_SHELL shell.c)
+zephyr_library_sources_ifdef(CONFIG_ETCH_WATCHDOG watchdog.c)
+zephyr_library_sources_ifdef(CONFIG_ETCH_UPDATE update.c)
+zephyr_library_sources_ifdef(CONFIG_ETCH_STM32_FLASH_ECC ecc_stm32.c)
+
+if(CONFIG_ETCH_TLS)
+  zephyr_library_sources(credential.c)
+  zephyr_library_sources_ifdef(CONFIG_ETCH_SHELL shell_tls.c)
+  zephyr_library_link_libraries(mbedTLS)
+endif()

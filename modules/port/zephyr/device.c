@@ -1,0 +1,154 @@
+/* Puts the portable notary behind a lock. Nobody holds that lock while using the network. */
+#include "device.h"
+#include "partition.h"
+#include "watchdog.h"
+#include "worker.h"
+
+#include <etch/console.h>
+#include <etch/zephyr_hasher.h>
+#include <etch/zephyr_signer.h>
+
+#include <zephyr/logging/log.h>
+#include <zephyr/settings/settings.h>
+
+LOG_MODULE_REGISTER(etch, CONFIG_ETCH_LOG_LEVEL);
+
+#define HAS_CALLS FIXED_PARTITION_EXISTS(etch_calls_partition)
+
+static K_MUTEX_DEFINE(mutex);
+static bool held;
+static int watch;
+static bool running;
+
+static struct etch_notary notary;
+static struct etch_signer signer;
+static struct etch_slot slots[CONFIG_ETCH_SLOTS];
+static struct etch_storage readings;
+static struct etch_storage pending;
+static struct etch_storage calls;
+
+static struct etch_notary_config config = {
+	.signer = &signer,
+	.clock = &etch_zephyr_clock,
+	.entropy = &etch_zephyr_entropy,
+	.readings = &readings,
+	.pending = &pending,
+	.calls = HAS_CALLS ? &calls : NULL,
+	.slots = slots,
+	.slot_count = ARRAY_SIZE(slots),
+	.batch_size = CONFIG_ETCH_BATCH_SIZE,
+	.batch_age_ms = CONFIG_ETCH_BATCH_AGE_S * MSEC_PER_SEC,
+	.window = CONFIG_ETCH_WINDOW,
+};
+
+static int take_lock(void)
+{
+	if (k_is_in_isr()) {
+		return -EDEADLK;
+	}
+	k_mutex_lock(&mutex, K_FOREVER);
+	/* Zephyr's mutexes nest, but the notary must not be entered twice. */
+	if (held) {
+		k_mutex_unlock(&mutex);
+		return -EDEADLK;
+	}
+	held = true;
+	watch = etch_watchdog_arm();
+	return 0;
+}
+
+void etch_device_unlock(void)
+{
+	etch_watchdog_disarm(watch);
+	held = false;
+	k_mutex_unlock(&mutex);
+}
+
+int etch_device_lock(struct etch_notary **out)
+{
+	int error = take_lock();
+
+	if (error == 0 && !running) {
+		etch_device_unlock();
+		error = -ENODEV;
+	}
+	if (out != NULL) {
+		*out = &notary;
+	}
+	return error;
+}
+
+int etch_device_commit(int result)
+{
+	etch_device_unlock();
+	etch_worker_wake();
+	return result;
+}
+
+const struct etch_signer *etch_device_signer(void)
+{
+	return &signer;
+}
+
+static int open_storage(void)
+{
+	int error = settings_subsys_init();
+
+	if (error == 0) {
+		error = etch_partition_open(&readings, FIXED_PARTITION_ID(etch_readings_partition));
+	}
+	if (error == 0) {
+		error = etch_partition_open(&pending, FIXED_PARTITION_ID(etch_pending_partition));
+	}
+#if HAS_CALLS
+	if (error == 0) {
+		error = etch_partition_open(&calls, FIXED_PARTITION_ID(etch_calls_partition));
+	}
+#endif
+	return error;
+}
+
+static int failed(int error, const char *reason)
+{
+	LOG_ERR("Cannot start (%d): %s", error, reason);
+	return error;
+}
+
+static int open_device(void)
+{
+	int error = open_storage();
+
+	if (error != 0) {
+		return failed(error, "a flash partition is not usable");
+	}
+	error = etch_zephyr_signer_open(&signer);
+	if (error != 0) {
+		return failed(error, "the key backend is not ready");
+	}
+	config.hasher = etch_zephyr_hasher();
+	error = etch_notary_open(&notary, &config);
+	if (error != 0) {
+		return failed(error, etch_console_explain_open(error));
+	}
+	error = etch_worker_start();
+	return error != 0 ? failed(error, "the link is not ready") : 0;
+}
+
+int etch_init(etch_event_handler on_event, void *context)
+{
+	int error = take_lock();
+
+	if (error != 0) {
+		return error;
+	}
+	if (running) {
+		error = -EALREADY;
+	} else {
+		config.on_event = on_event;
+		config.event_context = context;
+		error = open_device();
+		running = error == 0;
+	}
+	etch_device_unlock();
+	return error;
+}

@@ -1,0 +1,95 @@
+/*
+ * Etch for Zephyr applications: call etch_init() once, then etch_record().
+ *
+ * Any thread may call these, but no interrupt handler. Only etch_upload() waits for the network.
+ * Besides the errors listed, each may return:
+ *
+ *   -ENODEV   etch_init() has not succeeded.
+ *   -EDEADLK  It was called from an event handler or an interrupt.
+ *   The error of the flash driver or the key's backend.
+ */
+#ifndef ETCH_ETCH_H
+#define ETCH_ETCH_H
+
+#include <etch/notary.h>
+
+#include <zephyr/kernel.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/**
+ * Opens the key and the journal, and starts Etch's thread. Succeeds before provisioning too.
+ *
+ * @param on_event May be NULL. Keep it short: recording waits for it.
+ * @retval -EALREADY Etch is running.
+ * @return Otherwise as etch_notary_open(). The log says what is wrong.
+ */
+int etch_init(etch_event_handler on_event, void *context);
+
+/**
+ * Writes a reading to flash. From then on, it is Etch's job to get it on the chain.
+ *
+ * @param index Receives the reading's place in the stream. May be NULL.
+ * @retval -ENOSPC    The journal is full until earlier readings are final.
+ * @retval -EMSGSIZE  The reading is over ETCH_READING_MAX bytes.
+ * @retval -EROFS     The owner has retired the device.
+ */
+int etch_record(uint64_t *index, const void *reading, size_t size);
+
+/** Records the digest of data that is kept elsewhere. Fails as etch_record() does. */
+int etch_record_data(uint64_t *index, const struct etch_data *data, const char *label);
+
+/**
+ * Queues any other transaction. ETCH_EVENT_OUTCOME, with the same @p id, tells how it ended.
+ * Fails as etch_notary_send() does, with -ENOTSUP if there is no etch_calls_partition.
+ */
+int etch_send(uint64_t *id, const struct etch_call *call);
+
+/* Signatures for use off the chain. Each fails with -EPERM unless the policy allows it. */
+int etch_sign_message(struct etch_signature *out, const struct etch_data *message);
+int etch_sign_typed(struct etch_signature *out, const uint8_t domain[32],
+		    const uint8_t struct_hash[32]);
+int etch_sign_authorization(struct etch_signature *out,
+			    const struct etch_authorization *authorization);
+
+/** Closes the open batch now, whatever its size and age. */
+int etch_flush(void);
+
+int etch_status(struct etch_status *out);
+
+/** @retval -ENOENT Not provisioned. */
+int etch_identity(struct etch_identity *out);
+
+/** Makes the key and sets its first policy. etch_signer_ops.provision lists the errors. */
+int etch_provision(const uint8_t *policy, size_t size);
+
+/** Keeps the link up, and brings it back when it fails. CONFIG_ETCH_AUTOCONNECT does this. */
+void etch_connect(void);
+
+/** Undoes etch_connect(). With the link down, Etch sets no timer. */
+void etch_disconnect(void);
+
+/**
+ * Flushes, connects, and waits until the relay holds all that is due. Then it takes the link down,
+ * unless etch_connect() holds it up.
+ *
+ * @retval -ETIMEDOUT Nothing is lost: the next upload carries on.
+ * @retval -ENOENT    Not provisioned.
+ */
+int etch_upload(k_timeout_t timeout);
+
+/**
+ * Stores the broker's place, and reconnects. With TLS, its certificate must name @p host.
+ * Needs CONFIG_ETCH_LINK_MQTT.
+ *
+ * @retval -EINVAL The host is empty or over 127 bytes, or the port is 0.
+ */
+int etch_set_broker(const char *host, uint16_t port);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

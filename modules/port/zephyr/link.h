@@ -1,0 +1,26 @@
+/* The way to the relay. After an error, the link is closed and opened again. */
+#ifndef ETCH_PORT_LINK_H
+#define ETCH_PORT_LINK_H
+
+#include <etch/etch.h>
+
+int etch_link_init(void);
+
+/** Any thread may call this, to end etch_link_wait() early. Only the worker calls the rest. */
+void etch_link_wake(void);
+
+/** @retval -EDESTADDRREQ A setting is missing, so there is no point in trying again. */
+int etch_link_open(const uint8_t address[ETCH_ADDRESS_SIZE]);
+
+/** @p healthy is false after an error, when a goodbye would only wait. */
+void etch_link_close(bool healthy);
+
+int etch_link_send(const uint8_t *message, size_t size);
+
+/** Returns the size of a message, or 0 if none has begun to arrive. */
+int etch_link_receive(uint8_t message[ETCH_MESSAGE_MAX]);
+
+/** Sleeps until etch_link_receive() may have work. A negative timeout is for ever. */
+void etch_link_wait(int timeout_ms);
+
+#endif

@@ -1,0 +1,312 @@
+/* The link over Zephyr's MQTT client. Every wait in it has a deadline. */
+#include "broker.h"
+#include "credential.h"
+#include "link.h"
+
+#include <etch/hex.h>
+
+#include <zephyr/logging/log.h>
+#include <zephyr/net/mqtt.h>
+#include <zephyr/zvfs/eventfd.h>
+
+LOG_MODULE_DECLARE(etch, CONFIG_ETCH_LOG_LEVEL);
+
+#define ANSWER_TIMEOUT K_SECONDS(CONFIG_ETCH_MQTT_TIMEOUT_S)
+#define QUIET_TIMEOUT  K_SECONDS(CONFIG_MQTT_KEEPALIVE)
+#define TOPIC_FORMAT   "etch/v1/%s/%s"
+#define TOPIC_SIZE     (sizeof("etch/v1//down") + ETCH_ADDRESS_TEXT_SIZE)
+
+static struct mqtt_client client;
+static struct etch_broker broker;
+static struct sockaddr broker_address;
+/* These hold headers only. Payloads go between the socket and the worker's buffer. */
+static uint8_t rx_header[128];
+static uint8_t tx_header[128];
+static char client_id[ETCH_ADDRESS_TEXT_SIZE] = "0x";
+static char up_topic[TOPIC_SIZE];
+static int wake_fd;
+
+static struct connection {
+	bool accepted;
+	bool subscribed;
+	bool pinged;
+	int error;
+	size_t unread;          /* Bytes of payload that follow the last header. */
+	k_timepoint_t deadline; /* To hear from the broker, before a ping and after it. */
+} connection;
+
+static int socket_fd(void)
+{
+	return COND_CODE_1(CONFIG_ETCH_TLS, (client.transport.tls.sock),
+			   (client.transport.tcp.sock));
+}
+
+static struct mqtt_utf8 utf8(const char *text)
+{
+	return (struct mqtt_utf8){(const uint8_t *)text, strlen(text)};
+}
+
+static int ms_until(k_timepoint_t end)
+{
+	return (int)k_ticks_to_ms_ceil32(sys_timepoint_timeout(end).ticks);
+}
+
+static void on_event(struct mqtt_client *unused, const struct mqtt_evt *event)
+{
+	connection.pinged = false;
+	connection.deadline = sys_timepoint_calc(QUIET_TIMEOUT);
+
+	switch (event->type) {
+	case MQTT_EVT_CONNACK:
+		connection.accepted = event->result == 0;
+		if (!connection.accepted) {
+			LOG_WRN("The broker refused the connection: code %d", event->result);
+		}
+		break;
+	case MQTT_EVT_SUBACK:
+		connection.subscribed =
+			event->result == 0 && event->param.suback.return_codes.len == 1 &&
+			event->param.suback.return_codes.data[0] != MQTT_SUBACK_FAILURE;
+		if (!connection.subscribed) {
+			LOG_WRN("The broker refused the subscription");
+			connection.error = -EACCES;
+		}
+		break;
+	case MQTT_EVT_PUBLISH:
+		connection.unread =
+			event->result == 0 ? event->param.publish.message.payload.len : 0;
+		break;
+	case MQTT_EVT_DISCONNECT:
+		connection.error = event->result < 0 ? event->result : -ENOTCONN;
+		break;
+	default:
+		break;
+	}
+}
+
+/* Returns -ETIMEDOUT unless the socket has something to read, or has failed, before @p end. */
+static int await_input(k_timepoint_t end)
+{
+	struct zsock_pollfd fd = {.fd = socket_fd(), .events = ZSOCK_POLLIN};
+	int ready = zsock_poll(&fd, 1, ms_until(end));
+
+	if (ready < 0) {
+		return -errno;
+	}
+	return ready > 0 ? 0 : -ETIMEDOUT;
+}
+
+/* Unread payload blocks all later input, so one that is too long is read and thrown away. */
+static int read_payload(uint8_t *out, size_t capacity)
+{
+	k_timepoint_t end = sys_timepoint_calc(ANSWER_TIMEOUT);
+	size_t size = connection.unread;
+
+	connection.unread = 0;
+	for (size_t done = 0; done < size;) {
+		size_t offset = done % capacity;
+		int result = mqtt_read_publish_payload(&client, &out[offset], capacity - offset);
+
+		if (result == -EAGAIN) {
+			result = await_input(end);
+		}
+		if (result < 0) {
+			return result;
+		}
+		done += result;
+		if (done < size && sys_timepoint_expired(end)) {
+			return -ETIMEDOUT;
+		}
+	}
+	return size <= capacity ? (int)size : 0;
+}
+
+static int read_packet(uint8_t *payload, size_t capacity)
+{
+	int error = mqtt_input(&client);
+
+	if (error == 0) {
+		error = connection.error;
+	}
+	return error != 0 ? error : read_payload(payload, capacity);
+}
+
+static int await(const bool *condition)
+{
+	k_timepoint_t end = sys_timepoint_calc(ANSWER_TIMEOUT);
+	uint8_t dropped[64];
+	int result = 0;
+
+	while (result >= 0 && !*condition) {
+		result = sys_timepoint_expired(end) ? -ETIMEDOUT : await_input(end);
+		if (result == 0) {
+			result = read_packet(dropped, sizeof(dropped));
+		}
+	}
+	return MIN(result, 0);
+}
+
+/* An offloaded stack may lack either option, and then has limits of its own. */
+static void tune_socket(void)
+{
+	const struct zsock_timeval timeout = {.tv_sec = CONFIG_ETCH_MQTT_TIMEOUT_S};
+	const int on = 1;
+
+	(void)zsock_setsockopt(socket_fd(), SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof(timeout));
+	(void)zsock_setsockopt(socket_fd(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on));
+}
+
+static int subscribe(void)
+{
+	char name[TOPIC_SIZE];
+
+	snprintk(name, sizeof(name), TOPIC_FORMAT, client_id, "down");
+
+	struct mqtt_topic topic = {.topic = utf8(name), .qos = MQTT_QOS_0_AT_MOST_ONCE};
+	struct mqtt_subscription_list list = {.list = &topic, .list_count = 1, .message_id = 1};
+	int error = mqtt_subscribe(&client, &list);
+
+	return error != 0 ? error : await(&connection.subscribed);
+}
+
+static void prepare_client(const uint8_t address[ETCH_ADDRESS_SIZE])
+{
+	etch_hex_encode(&client_id[2], address, ETCH_ADDRESS_SIZE);
+	snprintk(up_topic, sizeof(up_topic), TOPIC_FORMAT, client_id, "up");
+	connection = (struct connection){0};
+
+	mqtt_client_init(&client);
+	client.broker = &broker_address;
+	client.evt_cb = on_event;
+	client.client_id = utf8(client_id);
+	client.clean_session = true;
+	client.rx_buf = rx_header;
+	client.rx_buf_size = sizeof(rx_header);
+	client.tx_buf = tx_header;
+	client.tx_buf_size = sizeof(tx_header);
+}
+
+static int connect_client(void)
+{
+#ifdef CONFIG_ETCH_TLS
+	static const sec_tag_t tag = CONFIG_ETCH_TLS_SEC_TAG;
+	int error = etch_credential_load();
+
+	if (error == 0) {
+		client.transport.type = MQTT_TRANSPORT_SECURE;
+		client.transport.tls.config = (struct mqtt_sec_config){
+			.peer_verify = TLS_PEER_VERIFY_REQUIRED,
+			.sec_tag_list = &tag,
+			.sec_tag_count = 1,
+			.hostname = broker.host,
+		};
+		error = mqtt_connect(&client);
+	}
+	etch_credential_unload();
+	return error;
+#else
+	client.transport.type = MQTT_TRANSPORT_NON_SECURE;
+	return mqtt_connect(&client);
+#endif
+}
+
+int etch_link_open(const uint8_t address[ETCH_ADDRESS_SIZE])
+{
+	int error = etch_broker_load(&broker);
+
+	if (error == -EDESTADDRREQ) {
+		LOG_WRN("No broker is set");
+	}
+	if (error == 0) {
+		error = etch_broker_resolve(&broker_address, &broker);
+	}
+	if (error == 0) {
+		prepare_client(address);
+		error = connect_client();
+	}
+	if (error != 0) {
+		return error;
+	}
+	tune_socket();
+	error = await(&connection.accepted);
+	if (error == 0) {
+		error = subscribe();
+	}
+	if (error != 0) {
+		etch_link_close(false);
+	} else if (IS_ENABLED(CONFIG_ETCH_TLS)) {
+		etch_credential_accepted();
+	}
+	return error;
+}
+
+void etch_link_close(bool healthy)
+{
+	if (healthy) {
+		(void)mqtt_disconnect(&client, NULL);
+	}
+	(void)mqtt_abort(&client);
+}
+
+int etch_link_send(const uint8_t *message, size_t size)
+{
+	const struct mqtt_publish_param publish = {
+		.message.topic = {.topic = utf8(up_topic), .qos = MQTT_QOS_0_AT_MOST_ONCE},
+		.message.payload = {(uint8_t *)message, size},
+	};
+
+	return mqtt_publish(&client, &publish);
+}
+
+/* Zephyr's client pings only when it has sent nothing, and never minds a missing answer. */
+static int check_alive(void)
+{
+	bool overdue = sys_timepoint_expired(connection.deadline);
+
+	if (connection.pinged) {
+		return overdue ? -ETIMEDOUT : 0;
+	}
+	if (!overdue && mqtt_keepalive_time_left(&client) > 0) {
+		return 0;
+	}
+	connection.pinged = true;
+	connection.deadline = sys_timepoint_calc(ANSWER_TIMEOUT);
+	return mqtt_ping(&client);
+}
+
+int etch_link_receive(uint8_t message[ETCH_MESSAGE_MAX])
+{
+	int result = read_packet(message, ETCH_MESSAGE_MAX);
+
+	return result != 0 ? result : check_alive();
+}
+
+void etch_link_wait(int timeout_ms)
+{
+	struct zsock_pollfd fds[] = {
+		{.fd = socket_fd(), .events = ZSOCK_POLLIN},
+		{.fd = wake_fd, .events = ZSOCK_POLLIN},
+	};
+	int alive_ms = ms_until(connection.deadline);
+	zvfs_eventfd_t wakes;
+
+	if (!connection.pinged) {
+		alive_ms = MIN(alive_ms, mqtt_keepalive_time_left(&client));
+	}
+	(void)zsock_poll(fds, ARRAY_SIZE(fds),
+			 timeout_ms < 0 ? alive_ms : MIN(timeout_ms, alive_ms));
+	(void)zvfs_eventfd_read(wake_fd, &wakes);
+}
+
+void etch_link_wake(void)
+{
+	(void)zvfs_eventfd_write(wake_fd, 1);
+}
+
+int etch_link_init(void)
+{
+	BUILD_ASSERT(CONFIG_MQTT_KEEPALIVE > 0, "Etch finds a dead link by its keep-alive");
+
+	wake_fd = zvfs_eventfd(0, ZVFS_EFD_NONBLOCK);
+	return wake_fd < 0 ? -errno : 0;
+}

@@ -1,0 +1,176 @@
+/* The `etch` command. Each subcommand answers with one line, for people and programs alike. */
+#include "broker.h"
+#include "device.h"
+
+#include <etch/console.h>
+#include <etch/shell.h>
+
+#include <zephyr/settings/settings.h>
+
+#define LOCK_SETTING     "etch/v1/locked"
+#define UPLOAD_TIMEOUT_S 120
+
+static void print(void *shell, const char *text)
+{
+	shell_fprintf(shell, SHELL_NORMAL, "%s", text);
+}
+
+int etch_shell_answer(const struct shell *shell, int error, const char *sentence)
+{
+	if (error == 0) {
+		shell_print(shell, "ok");
+	} else {
+		etch_console_fail(print, (void *)shell, error, sentence);
+		print((void *)shell, "\n");
+	}
+	return error;
+}
+
+int etch_shell_check_unlocked(const struct shell *shell)
+{
+	ssize_t size = settings_get_val_len(LOCK_SETTING);
+
+	/* A setting that cannot be read counts as the lock. */
+	if (size == 0 || size == -ENOENT) {
+		return 0;
+	}
+	return etch_shell_answer(shell, -EACCES, "the shell is locked");
+}
+
+bool etch_shell_number(uint32_t *out, const char *text, uint32_t max)
+{
+	int error = 0;
+	unsigned long long value = shell_strtoull(text, 10, &error);
+
+	*out = (uint32_t)value;
+	return error == 0 && value <= max;
+}
+
+static int run_console(const struct shell *shell, size_t argc, char **argv)
+{
+	struct etch_notary *notary;
+	int error = etch_device_lock(&notary);
+
+	if (error != 0) {
+		return etch_shell_answer(shell, error, "Etch is not running");
+	}
+	error = etch_device_commit(etch_console_run(notary, argc, argv, print, (void *)shell));
+	print((void *)shell, "\n");
+	return error;
+}
+
+static int run_unlocked(const struct shell *shell, size_t argc, char **argv)
+{
+	int error = etch_shell_check_unlocked(shell);
+
+	return error != 0 ? error : run_console(shell, argc, argv);
+}
+
+static int run_in_development(const struct shell *shell, size_t argc, char **argv)
+{
+	if (IS_ENABLED(CONFIG_ETCH_PRODUCTION)) {
+		return etch_shell_answer(shell, -EACCES,
+					 "a production image signs nothing that comes by cable");
+	}
+	return run_unlocked(shell, argc, argv);
+}
+
+static int lock(const struct shell *shell, size_t argc, char **argv)
+{
+	struct etch_identity identity;
+	int error = etch_identity(&identity);
+
+	if (error != 0) {
+		return etch_shell_answer(shell, error, "provision the device first");
+	}
+	return etch_shell_answer(shell, settings_save_one(LOCK_SETTING, "1", 1),
+				 "cannot store the lock");
+}
+
+static int switch_link(const struct shell *shell, size_t argc, char **argv)
+{
+	bool up = argc == 2 && strcmp(argv[1], "up") == 0;
+	bool down = argc == 2 && strcmp(argv[1], "down") == 0;
+	int error = etch_shell_check_unlocked(shell);
+
+	if (error != 0) {
+		return error;
+	}
+	if (up) {
+		etch_connect();
+	} else if (down) {
+		etch_disconnect();
+	}
+	return etch_shell_answer(shell, up || down ? 0 : -EINVAL, "usage: link up|down");
+}
+
+static int upload(const struct shell *shell, size_t argc, char **argv)
+{
+	uint32_t seconds = UPLOAD_TIMEOUT_S;
+	int error = etch_shell_check_unlocked(shell);
+
+	if (error != 0) {
+		return error;
+	}
+	if (argc > 2 || (argc == 2 && !etch_shell_number(&seconds, argv[1], UINT16_MAX))) {
+		return etch_shell_answer(shell, -EINVAL, "usage: upload [seconds to wait]");
+	}
+	error = etch_upload(K_SECONDS(seconds));
+	return etch_shell_answer(shell, error,
+				 error == -ETIMEDOUT ? "the relay does not hold everything yet"
+						     : "provision the device first");
+}
+
+static int broker(const struct shell *shell, size_t argc, char **argv)
+{
+#ifdef CONFIG_ETCH_LINK_MQTT
+	struct etch_broker stored;
+	uint32_t port;
+	int error;
+
+	if (argc == 1) {
+		error = etch_broker_load(&stored);
+		if (error != 0) {
+			return etch_shell_answer(shell, -ENOENT, "no broker is set");
+		}
+		shell_print(shell, "ok host=%s port=%u tls=%d", stored.host, stored.port,
+			    IS_ENABLED(CONFIG_ETCH_TLS));
+		return 0;
+	}
+	error = etch_shell_check_unlocked(shell);
+	if (error != 0) {
+		return error;
+	}
+	error = argc == 3 && etch_shell_number(&port, argv[2], UINT16_MAX)
+			? etch_set_broker(argv[1], port)
+			: -EINVAL;
+	return etch_shell_answer(
+		shell, error,
+		error == -EINVAL ? "usage: broker <host, up to 127 bytes> <port, 1 to 65535>"
+				 : "cannot store the broker");
+#else
+	return etch_shell_answer(shell, -ENOTSUP, "this image's link is a UART, to `etch bridge`");
+#endif
+}
+
+/* Reached only when no subcommand matches. */
+static int unknown(const struct shell *shell, size_t argc, char **argv)
+{
+	return etch_shell_answer(shell, -ENOTSUP, "no such command in this image; try `etch -h`");
+}
+
+SHELL_SUBCMD_SET_CREATE(etch_commands, (etch));
+SHELL_CMD_REGISTER(etch, &etch_commands, "notarise readings", unknown);
+
+SHELL_SUBCMD_ADD((etch), info, NULL, "Show the address, backend and policy", run_console, 0, 0);
+SHELL_SUBCMD_ADD((etch), status, NULL, "Show the state and the counts", run_console, 0, 0);
+SHELL_SUBCMD_ADD((etch), provision, NULL, "<policy hex>: make the key", run_unlocked, 0, 0);
+SHELL_SUBCMD_ADD((etch), flush, NULL, "Close the open batch", run_unlocked, 0, 0);
+SHELL_SUBCMD_ADD((etch), record, NULL, "<text> | -x <hex>: record a reading", run_in_development, 0,
+		 0);
+SHELL_SUBCMD_ADD((etch), send, NULL, "<to|-> <wei> <data|->: send a transaction",
+		 run_in_development, 0, 0);
+SHELL_SUBCMD_ADD((etch), broker, NULL, "[<host> <port>]: show or store the broker", broker, 0, 0);
+SHELL_SUBCMD_ADD((etch), link, NULL, "up|down: hold the link up, or let it go", switch_link, 0, 0);
+SHELL_SUBCMD_ADD((etch), upload, NULL, "[seconds]: flush, connect and wait", upload, 0, 0);
+SHELL_SUBCMD_ADD((etch), lock, NULL, "Refuse further changes, for good", lock, 0, 0);
