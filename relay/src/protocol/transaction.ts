@@ -24,12 +24,21 @@ export interface TransactionFields {
   data: Buffer;
 }
 
+export interface Authorisation {
+  chainId: bigint;
+  address: Hex;
+  nonce: bigint;
+  yParity: bigint;
+  r: bigint;
+  s: bigint;
+}
+
 export interface Transaction extends TransactionFields {
   hash: Hex;
   /** Undefined if the signature is invalid or has a high s. */
   from: Hex | undefined;
   accessList: { address: Hex; keys: Hex[] }[];
-  authorisations: number;
+  authorisations: Authorisation[];
 }
 
 function readAccessEntry(entries: RlpReader): { address: Hex; keys: Hex[] } {
@@ -41,15 +50,18 @@ function readAccessEntry(entries: RlpReader): { address: Hex; keys: Hex[] } {
 }
 
 /** EIP-7702 bounds each field; a bad signature only makes the chain skip the entry. */
-function readAuthorisation(entries: RlpReader): void {
+function readAuthorisation(entries: RlpReader): Authorisation {
   const entry = entries.list("an authorisation");
-  entry.digits("its chain id", 32);
-  entry.bytes("its delegate", 20);
-  entry.digits("its nonce", 8);
-  entry.digits("its parity", 1);
-  entry.digits("its r", 32);
-  entry.digits("its s", 32);
+  const authorisation = {
+    chainId: entry.bigint("its chain id"),
+    address: entry.hex("its delegate", 20),
+    nonce: entry.bigint("its nonce", 8),
+    yParity: entry.bigint("its parity", 1),
+    r: entry.bigint("its r"),
+    s: entry.bigint("its s"),
+  };
   entry.end("an authorisation");
+  return authorisation;
 }
 
 const envelope = (type: number, items: readonly RlpInput[]): Buffer =>
@@ -69,7 +81,7 @@ function checkBounds(tx: Transaction): void {
   if (!tx.to && tx.data.length > MAX_INIT_CODE_SIZE) {
     throw new MalformedError("the code to deploy is too large");
   }
-  if (tx.type === TransactionType.setCode && (!tx.to || tx.authorisations === 0)) {
+  if (tx.type === TransactionType.setCode && (!tx.to || tx.authorisations.length === 0)) {
     throw new MalformedError("an EIP-7702 transaction needs a destination and an authorisation");
   }
 }
@@ -97,7 +109,7 @@ export function decodeTransaction(bytes: Uint8Array): Transaction {
   const data = list.bytes("data");
   const accessList = typed ? list.each("the access list", readAccessEntry) : [];
   const authorisations =
-    type === TransactionType.setCode ? list.each("authorisations", readAuthorisation).length : 0;
+    type === TransactionType.setCode ? list.each("authorisations", readAuthorisation) : [];
 
   let parity = list.bigint("v");
   const r = list.digits("r", 32);
@@ -135,7 +147,7 @@ export function decodeTransaction(bytes: Uint8Array): Transaction {
 
 /** The least gas limit that Cancun takes. Later forks ask for more: only a node knows how much. */
 export function intrinsicGas(tx: Transaction): bigint {
-  let gas = 21_000 + 25_000 * tx.authorisations;
+  let gas = 21_000 + 25_000 * tx.authorisations.length;
   for (const byte of tx.data) gas += byte ? 16 : 4;
   for (const { keys } of tx.accessList) gas += 2400 + 1900 * keys.length;
   if (!tx.to) gas += 32_000 + 2 * Math.ceil(tx.data.length / 32);

@@ -29,8 +29,8 @@ function firstVersion(dialect: Dialect): string[] {
       refused_at bigint, refused_reason ${zero}, refused_text text,
       included ${zero}, final_nonce ${zero}, balance text not null default '0', probed_at bigint,
       proven_end ${zero}, seen_until ${zero}, blind_until bigint,
-      sent_below ${zero}, sent_at ${zero}, sweep_gas bigint, survey_at bigint, quota_at ${zero},
-      due_at bigint default 0, due_block bigint
+      sent_below ${zero}, sent_at ${zero}, sweep_gas bigint, lookup_at ${zero},
+      survey_at bigint, quota_at ${zero}, due_at bigint default 0, due_block bigint
     )`,
     "create index accounts_due_at on accounts (due_at) where due_at is not null",
     "create index accounts_due_block on accounts (due_block) where due_block is not null",

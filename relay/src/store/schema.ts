@@ -72,6 +72,7 @@ export interface AccountsTable {
   sent_below: Generated<number>;
   sent_at: Generated<Time>;
   sweep_gas: number | null;
+  lookup_at: Generated<Time>;
   survey_at: Time | null;
   quota_at: Generated<Time>;
   due_at: Time | null;
@@ -174,7 +175,7 @@ export interface ChainTable {
   chain_id: Decimal;
   /** The address of the key that signs `final`. */
   relay: Hex;
-  /** JSON: each Notary ever configured, as `{address, gas}`. Gas is null if commits revert. */
+  /** JSON: each Notary ever configured, as `{address, gas, reverts}`. */
   contracts: string;
   head_block: number;
   /** Null until the node first answers. */

@@ -1,0 +1,132 @@
+import { fromHex, type Hex, MalformedError } from "../protocol/bytes.js";
+import { COMMITTED_TOPIC, type Commitment, decodeCommitment } from "../protocol/commitment.js";
+import { NodeError, type RpcAnswer } from "./rpc.js";
+
+/* Reads a node's answers. Whatever is not as the specification says is a NodeError. */
+
+export interface BlockHeader {
+  number: number;
+  hash: Hex;
+  parentHash: Hex;
+  /** Undefined on a chain without EIP-1559. */
+  baseFee: bigint | undefined;
+  transactions: Hex[];
+}
+
+export interface CommittedEvent {
+  device: Hex;
+  contract: Hex;
+  commitment: Commitment;
+}
+
+export interface Receipt {
+  hash: Hex;
+  blockNumber: number;
+  blockHash: Hex;
+  from: Hex;
+  to: Hex | undefined;
+  succeeded: boolean;
+  gasUsed: number;
+  /** With any L1 data fee. */
+  paid: bigint;
+  events: CommittedEvent[];
+}
+
+export interface SeenTransaction {
+  nonce: number;
+  to: Hex | undefined;
+  value: bigint;
+  data: Buffer;
+}
+
+function wrong(name: string): never {
+  throw new NodeError(`the node's answer has no valid ${name}`);
+}
+
+export function resultOf(answer: RpcAnswer | undefined, method: string): unknown {
+  if (answer && !answer.error) return answer.result;
+  throw new NodeError(`${method}: ${answer?.error?.message ?? "no answer"}`);
+}
+
+export function objectOf(value: unknown, name: string): Record<string, unknown> {
+  return value && typeof value === "object" ? (value as Record<string, unknown>) : wrong(name);
+}
+
+export function listOf(value: unknown, name: string): unknown[] {
+  return Array.isArray(value) ? value : wrong(name);
+}
+
+const HEX = /^0x[0-9a-fA-F]*$/;
+
+export function hexOf(value: unknown, name: string, size?: number): Hex {
+  if (typeof value !== "string" || !HEX.test(value)) wrong(name);
+  if (size !== undefined && value.length !== 2 + 2 * size) wrong(name);
+  return value.toLowerCase();
+}
+
+export function amountOf(value: unknown, name: string): bigint {
+  return value === "0x" ? 0n : BigInt(hexOf(value, name));
+}
+
+export function numberOf(value: unknown, name: string): number {
+  const number = Number(hexOf(value, name));
+  return Number.isSafeInteger(number) ? number : wrong(name);
+}
+
+export function readHeader(value: unknown): BlockHeader {
+  const block = objectOf(value, "block");
+  return {
+    number: numberOf(block.number, "block number"),
+    hash: hexOf(block.hash, "block hash", 32),
+    parentHash: hexOf(block.parentHash, "parent hash", 32),
+    baseFee: block.baseFeePerGas == null ? undefined : amountOf(block.baseFeePerGas, "base fee"),
+    transactions: listOf(block.transactions, "transactions") as Hex[],
+  };
+}
+
+/** Undefined for any other log. Anyone may call a Notary with any header. */
+export function readEvent(value: unknown): CommittedEvent | undefined {
+  const log = objectOf(value, "log");
+  const topics = listOf(log.topics, "topics");
+  if (topics.length !== 2 || topics[0] !== COMMITTED_TOPIC) return undefined;
+  const device = `0x${hexOf(topics[1], "topic", 32).slice(-40)}`;
+  const contract = hexOf(log.address, "log address", 20);
+  try {
+    return { device, contract, commitment: decodeCommitment(fromHex(hexOf(log.data, "log data"))) };
+  } catch (error) {
+    if (error instanceof MalformedError) return undefined;
+    throw error;
+  }
+}
+
+export function readReceipt(value: unknown): Receipt {
+  const receipt = objectOf(value, "receipt");
+  const gasUsed = numberOf(receipt.gasUsed, "gas used");
+  const price = amountOf(receipt.effectiveGasPrice ?? "0x", "gas price");
+  const events: CommittedEvent[] = [];
+  for (const log of listOf(receipt.logs, "logs")) {
+    const event = readEvent(log);
+    if (event) events.push(event);
+  }
+  return {
+    hash: hexOf(receipt.transactionHash, "transaction hash", 32),
+    blockNumber: numberOf(receipt.blockNumber, "block number"),
+    blockHash: hexOf(receipt.blockHash, "block hash", 32),
+    from: hexOf(receipt.from, "sender", 20),
+    to: receipt.to ? hexOf(receipt.to, "destination", 20) : undefined,
+    succeeded: numberOf(receipt.status, "status") === 1,
+    gasUsed,
+    paid: BigInt(gasUsed) * price + amountOf(receipt.l1Fee ?? "0x", "L1 fee"),
+    events,
+  };
+}
+
+export function readTransaction(value: unknown): SeenTransaction {
+  const tx = objectOf(value, "transaction");
+  return {
+    nonce: numberOf(tx.nonce, "nonce"),
+    to: tx.to ? hexOf(tx.to, "destination", 20) : undefined,
+    value: amountOf(tx.value, "value"),
+    data: fromHex(hexOf(tx.input, "input")),
+  };
+}

@@ -1,0 +1,45 @@
+import type { RpcFailure } from "./rpc.js";
+
+/* The one place that knows how nodes word things. */
+
+export type Submission = "accepted" | "underpriced" | "noFunds" | "gasTooLow" | "refused";
+
+const SUBMISSIONS: [Submission, RegExp][] = [
+  ["accepted", /already ?known|\bknown transaction|already imported|existing txn? with same hash/i],
+  // The nonce is used, perhaps by this very transaction. The blocks will tell.
+  ["accepted", /nonce too low|OldNonce|nonce has already been used/i],
+  [
+    "underpriced",
+    /replacement|could not replace|underpriced|fee ?too ?low|less than block base fee/i,
+  ],
+  ["underpriced", /below (the )?(configured )?minimum|gas price too low|maxFeePerGas.*too low/i],
+  ["noFunds", /insufficient ?funds|upfront cost exceeds|doesn't have enough funds|overdraft/i],
+  ["gasTooLow", /intrinsic gas (too low|exceeds)|floor data gas|requires at least \d+ gas/i],
+];
+
+/** What an answer to eth_sendRawTransaction means. Anything unmatched is tried again later. */
+export function classifySubmission(error: RpcFailure | undefined): Submission {
+  if (!error) return "accepted";
+  return SUBMISSIONS.find(([, pattern]) => pattern.test(error.message))?.[0] ?? "refused";
+}
+
+/** Whether an estimate failed because the call itself does. */
+export function isRevert({ code, message }: RpcFailure): boolean {
+  return (
+    code === 3 || /revert|invalid (opcode|jump)|out ?of ?gas|EVM error|always fail/i.test(message)
+  );
+}
+
+export function isRateLimit({ code, message }: RpcFailure): boolean {
+  return code === 429 || /rate.?limit|too many requests|request rate|per second/i.test(message);
+}
+
+export function isBatchLimit({ message }: RpcFailure): boolean {
+  return /\bbatch(es|ing)?\b|response too large/i.test(message);
+}
+
+export function isUnknownMethod({ code, message }: RpcFailure): boolean {
+  return (
+    code === -32601 || /method.*(not (found|supported|available)|does not exist)/i.test(message)
+  );
+}

@@ -1,0 +1,193 @@
+import { type Hex, toHex } from "../protocol/bytes.js";
+import { COMMITTED_TOPIC } from "../protocol/commitment.js";
+import type { Transaction } from "../protocol/transaction.js";
+import {
+  amountOf,
+  type BlockHeader,
+  type CommittedEvent,
+  hexOf,
+  listOf,
+  numberOf,
+  objectOf,
+  type Receipt,
+  readEvent,
+  readHeader,
+  readReceipt,
+  readTransaction,
+  resultOf,
+  type SeenTransaction,
+} from "./answers.js";
+import { isUnknownMethod } from "./node-messages.js";
+import { NodeError, type Rpc, type RpcAnswer, type RpcCall, type RpcFailure } from "./rpc.js";
+
+export interface Probe {
+  count: number;
+  balance: bigint;
+}
+
+export interface PastEvent extends CommittedEvent {
+  blockNumber: number;
+  hash: Hex;
+}
+
+export type GasQuestion = Partial<
+  Pick<Transaction, "from" | "to" | "value" | "data" | "accessList" | "authorisations">
+>;
+
+export const quantity = (value: number | bigint): Hex => `0x${value.toString(16)}`;
+
+const headerCall = (block: number | string): RpcCall => ({
+  method: "eth_getBlockByNumber",
+  params: [typeof block === "number" ? quantity(block) : block, false],
+});
+
+export function estimateCall(tx: GasQuestion): RpcCall {
+  const { from, to, value = 0n, data, accessList = [], authorisations = [] } = tx;
+  const request: Record<string, unknown> = { from, to, value: quantity(value) };
+  if (data) request.data = toHex(data);
+  if (accessList.length > 0) {
+    request.accessList = accessList.map(({ address, keys }) => ({ address, storageKeys: keys }));
+  }
+  if (authorisations.length > 0) {
+    request.authorizationList = authorisations.map(({ address, ...numbers }) => ({
+      address,
+      ...Object.fromEntries(Object.entries(numbers).map(([name, n]) => [name, quantity(n)])),
+    }));
+  }
+  return { method: "eth_estimateGas", params: [request] };
+}
+
+/** The questions that the relay asks of a node, each for many subjects at once. */
+export class ChainNode {
+  private hasBlockReceipts = true;
+  /** The most blocks that this node is thought to search for logs at once. */
+  private logRange = Number.MAX_SAFE_INTEGER;
+
+  constructor(readonly rpc: Rpc) {}
+
+  private async batch(calls: RpcCall[]): Promise<RpcAnswer[]> {
+    return calls.length > 0 ? this.rpc.batch(calls) : [];
+  }
+
+  private async results(calls: RpcCall[]): Promise<unknown[]> {
+    const answers = await this.batch(calls);
+    return calls.map(({ method }, i) => resultOf(answers[i], method));
+  }
+
+  async headers(blocks: readonly (number | "latest")[]): Promise<BlockHeader[]> {
+    return (await this.results(blocks.map(headerCall))).map(readHeader);
+  }
+
+  async header(block: number | "latest"): Promise<BlockHeader> {
+    return (await this.headers([block]))[0] as BlockHeader;
+  }
+
+  async finalisedAndLatest(): Promise<[BlockHeader, BlockHeader]> {
+    const [finalised, latest] = await this.batch([headerCall("finalized"), headerCall("latest")]);
+    const head = readHeader(resultOf(latest, "eth_getBlockByNumber"));
+    if (!finalised?.result) {
+      throw new NodeError("the node names no finalized block; set chain.finality to a depth");
+    }
+    return [readHeader(finalised.result), head];
+  }
+
+  /** Every receipt of these blocks, in order. */
+  async receipts(blocks: readonly BlockHeader[]): Promise<Receipt[]> {
+    const full = blocks.filter((block) => block.transactions.length > 0);
+    const method = "eth_getBlockReceipts";
+    const answers = this.hasBlockReceipts
+      ? await this.batch(full.map(({ hash }) => ({ method, params: [hash] })))
+      : [];
+    if (answers.some(({ error }) => error && isUnknownMethod(error))) this.hasBlockReceipts = false;
+
+    const receipts: Receipt[] = [];
+    for (const [i, block] of full.entries()) {
+      const list = this.hasBlockReceipts
+        ? listOf(resultOf(answers[i], method), "receipts")
+        : await this.rawReceipts(block.transactions);
+      if (list.length < block.transactions.length) throw new NodeError("receipts are missing");
+      for (const receipt of list.map(readReceipt)) {
+        if (receipt.blockHash !== block.hash) throw new NodeError("a receipt is of another block");
+        receipts.push(receipt);
+      }
+    }
+    return receipts;
+  }
+
+  private rawReceipts(hashes: readonly Hex[]): Promise<unknown[]> {
+    return this.results(
+      hashes.map((hash) => ({ method: "eth_getTransactionReceipt", params: [hash] })),
+    );
+  }
+
+  /** Leaves out any that a node still serves from a block that was reorganised away. */
+  async canonicalReceipts(hashes: readonly Hex[]): Promise<Receipt[]> {
+    const receipts = (await this.rawReceipts(hashes)).filter(Boolean).map(readReceipt);
+    const headers = await this.headers(receipts.map((receipt) => receipt.blockNumber));
+    return receipts.filter((receipt, i) => receipt.blockHash === headers[i]?.hash);
+  }
+
+  async transactions(hashes: readonly Hex[]): Promise<SeenTransaction[]> {
+    const calls = hashes.map((hash) => ({ method: "eth_getTransactionByHash", params: [hash] }));
+    return (await this.results(calls)).map(readTransaction);
+  }
+
+  /** By hash (EIP-1898), so that neither a reorg nor a lagging node can answer for another block. */
+  async probe(addresses: readonly Hex[], blockHash: Hex): Promise<Probe[]> {
+    const results = await this.results(
+      addresses.flatMap((address) => [
+        { method: "eth_getTransactionCount", params: [address, { blockHash }] },
+        { method: "eth_getBalance", params: [address, { blockHash }] },
+      ]),
+    );
+    return addresses.map((_, i) => ({
+      count: numberOf(results[2 * i], "transaction count"),
+      balance: amountOf(results[2 * i + 1], "balance"),
+    }));
+  }
+
+  async submit(raws: readonly Buffer[]): Promise<(RpcFailure | undefined)[]> {
+    const calls = raws.map((raw) => ({ method: "eth_sendRawTransaction", params: [toHex(raw)] }));
+    return (await this.batch(calls)).map((answer) => answer.error);
+  }
+
+  async estimate(questions: readonly GasQuestion[]): Promise<(number | RpcFailure)[]> {
+    const answers = await this.batch(questions.map(estimateCall));
+    return answers.map(({ result, error }) => error ?? numberOf(result, "gas estimate"));
+  }
+
+  /** A device's events in final blocks `from` to `until`, which is `to` or as near as the node allows. */
+  async events(
+    device: Hex,
+    contracts: readonly Hex[],
+    from: number,
+    to: number,
+  ): Promise<{ events: PastEvent[]; until: number }> {
+    const topics = [COMMITTED_TOPIC, `0x${device.slice(2).padStart(64, "0")}`];
+    for (let range = Math.min(this.logRange, to - from + 1); ; range = Math.floor(range / 4)) {
+      const until = from + range - 1;
+      const filter = {
+        address: contracts,
+        topics,
+        fromBlock: quantity(from),
+        toBlock: quantity(until),
+      };
+      const [header, logs] = await this.batch([
+        headerCall(until),
+        { method: "eth_getLogs", params: [filter] },
+      ]);
+      // Some nodes say "no logs" of blocks that they do not have yet.
+      readHeader(resultOf(header, "eth_getBlockByNumber"));
+      if (logs?.error && range >= 4) continue;
+      const events = listOf(resultOf(logs, "eth_getLogs"), "logs").flatMap((item) => {
+        const event = readEvent(item);
+        const log = objectOf(item, "log");
+        const blockNumber = numberOf(log.blockNumber, "block number");
+        const hash = hexOf(log.transactionHash, "transaction hash", 32);
+        return event ? [{ ...event, blockNumber, hash }] : [];
+      });
+      if (until < to) this.logRange = 2 * range;
+      return { events, until };
+    }
+  }
+}

@@ -1,0 +1,102 @@
+import type { CommittedEvent, Receipt, SeenTransaction } from "../chain/answers.js";
+import type { Hex } from "../protocol/bytes.js";
+import type { Account, Version } from "../store/account.js";
+import { query } from "../store/table.js";
+import type { Step } from "./desk.js";
+import { contractOf } from "./fees.js";
+import { observeEvent, observeMined, rewind } from "./observe.js";
+import type { Situation } from "./settings.js";
+import { addVersion, intentOf, placeOf } from "./versions.js";
+
+/* Applies blocks, and the loss of blocks, to the accounts that they touch. */
+
+/**
+ * Any contract can log what looks like a commitment. It counts if it is from one of ours, or from
+ * one that the device itself called, which the operator may yet name as ours.
+ */
+function isGenuine(event: CommittedEvent, receipt: Receipt, { chain }: Situation): boolean {
+  const direct = receipt.from === event.device && receipt.to === event.contract;
+  return direct || contractOf(chain, event.contract) !== undefined;
+}
+
+export interface Applied {
+  /** Transactions from our accounts that the relay never held. If any, nothing was changed. */
+  unknown: Hex[];
+  commitFailed: boolean;
+}
+
+export async function applyReceipts(
+  step: Step,
+  receipts: readonly Receipt[],
+  lookedUp: ReadonlyMap<Hex, SeenTransaction>,
+  situation: Situation,
+): Promise<Applied> {
+  const applied: Applied = { unknown: [], commitFailed: false };
+  if (receipts.length === 0) return applied;
+  const addresses = new Set<Hex>();
+  for (const { from, to, events } of receipts) {
+    addresses.add(from);
+    if (to) addresses.add(to);
+    for (const { device } of events) addresses.add(device);
+  }
+  const accounts = await step.lockAndWatch(addresses);
+
+  const held = new Map<Hex, Version>();
+  for (const { versions } of accounts.values()) {
+    for (const version of versions)
+      if (version.blockNumber === null) held.set(version.hash, version);
+  }
+  const events: [Account, CommittedEvent, Receipt][] = [];
+  for (const receipt of receipts) {
+    const { from, hash } = receipt;
+    if (accounts.has(from) && !held.has(hash) && !lookedUp.has(hash)) applied.unknown.push(hash);
+    for (const event of receipt.events) {
+      const account = accounts.get(event.device);
+      if (account && isGenuine(event, receipt, situation)) events.push([account, event, receipt]);
+    }
+  }
+  if (applied.unknown.length > 0) return applied;
+
+  for (const receipt of receipts) {
+    // A payment in: ask for the balance again.
+    const payee = receipt.to && accounts.get(receipt.to);
+    if (payee && payee.probedAt !== null) payee.probedAt = 0;
+
+    const account = accounts.get(receipt.from);
+    if (!account) continue;
+    let version = held.get(receipt.hash);
+    if (!version) {
+      const seen = lookedUp.get(receipt.hash) as SeenTransaction;
+      version = addVersion(account, seen.nonce, receipt.hash, situation.now);
+      version.intent = intentOf(seen);
+      version.value = seen.value;
+    }
+    observeMined(account, version, receipt, situation.now);
+    step.tally.spentGwei += Number(receipt.paid) / 1e9;
+    if (version.batch && receipt.events.length === 0) applied.commitFailed = true;
+  }
+  await step.work.recall(events.map(([account, { commitment }]) => [account, placeOf(commitment)]));
+  for (const [account, event, receipt] of events) observeEvent(account, event, receipt, situation);
+  return applied;
+}
+
+export async function applyRewind(step: Step, ancestor: number, everyone: boolean): Promise<void> {
+  const { session } = step.work;
+  const touched = await query<{ device: Hex }>(
+    session,
+    everyone
+      ? "select address as device from accounts"
+      : `select device from transactions where block_number > ?
+         union select device from batches where archived = 0 and block_number > ?`,
+    everyone ? [] : [ancestor, ancestor],
+  );
+  const accounts = await step.lockAndWatch(touched.map(({ device }) => device));
+  for (const account of accounts.values()) rewind(account, ancestor);
+  await query(
+    session,
+    `update batches set block_number = null, contract = null, tx_hash = null, gas_used = null,
+       paid = null where archived = 0 and block_number > ?`,
+    [ancestor],
+  );
+  await query(session, "delete from blocks where number > ?", [ancestor]);
+}

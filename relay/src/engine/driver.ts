@@ -1,0 +1,248 @@
+import type { ChainNode, GasQuestion } from "../chain/node.js";
+import { classifySubmission, isRevert } from "../chain/node-messages.js";
+import { NodeError, type RpcFailure } from "../chain/rpc.js";
+import type { Hex } from "../protocol/bytes.js";
+import { Reason } from "../protocol/codes.js";
+import { decodeTransaction, intrinsicGas } from "../protocol/transaction.js";
+import { type Account, Verdict, type Version } from "../store/account.js";
+import type { ChainState } from "../store/chain-state.js";
+import type { Work } from "../store/ledger.js";
+import { query } from "../store/table.js";
+import type { EngineOptions } from "./context.js";
+import { isStalled } from "./fees.js";
+import { surveyHoles } from "./holes.js";
+import { noteRefusal } from "./intake.js";
+import type { Lease } from "./lease.js";
+import { observeEvent, observeProbe, recordReceipt } from "./observe.js";
+import { type Plan, planFor } from "./plan.js";
+import type { Situation } from "./settings.js";
+import { settle } from "./settle.js";
+import { placeOf, versionsAt } from "./versions.js";
+
+const ACCOUNTS_PER_PASS = 1000;
+/** Searches of history are slow, and must not keep other accounts waiting. */
+const SEARCHES_PER_PASS = 16;
+/** Of EIP-7623: the most that a byte of data adds to the least gas limit. */
+const FLOOR_GAS_PER_BYTE = 40;
+
+/** A plan, with what carrying it out needs to know once the account's lock is gone. */
+interface Errand extends Plan {
+  address: Hex;
+  owner: Hex | null;
+  seenUntil: number;
+  blindUntil: number | null;
+}
+
+/** What the node said, waiting to be applied to the account as it is by then. */
+type Finding = (account: Account, situation: Situation, work: Work) => void | Promise<void>;
+
+function sameVersion(account: Account, { nonce, hash }: Version): Version | undefined {
+  return versionsAt(account, nonce).find((version) => version.hash === hash && version.raw);
+}
+
+function judgeSubmission(version: Version, error: RpcFailure | undefined): void {
+  const result = classifySubmission(error);
+  if (result === "gasTooLow") version.gasNeeded = Math.ceil(Number(version.gas) * 1.2) + 1;
+  version.verdict =
+    result === "accepted" || result === "gasTooLow" ? Verdict.none : Verdict[result];
+}
+
+/** Carries out the plans of the accounts that are due. */
+export class Driver {
+  private findings = new Map<Hex, Finding[]>();
+
+  constructor(
+    private readonly options: EngineOptions,
+    private readonly node: ChainNode,
+    private readonly lease: Lease,
+  ) {}
+
+  /** Says whether another pass may find more to do. */
+  async pass(chain: ChainState): Promise<boolean> {
+    const due = await query<{ address: Hex }>(
+      this.options.store,
+      `select address from (select address from accounts where due_at <= ?
+         order by due_at limit ${ACCOUNTS_PER_PASS}) as by_time
+       union all select address from (select address from accounts where due_block <= ?
+         limit ${ACCOUNTS_PER_PASS}) as by_block`,
+      [this.options.now(), chain.finalBlock],
+    );
+    if (due.length === 0) return false;
+    const errands = await this.plan(due.map(({ address }) => address));
+
+    this.findings = new Map();
+    try {
+      await this.submit(errands);
+      await this.probe(errands, chain);
+      await this.estimate(errands);
+      for (const errand of errands) {
+        if (errand.findEvents || errand.findReceipts.length > 0) await this.search(errand, chain);
+      }
+    } finally {
+      if (this.findings.size > 0) await this.applyFindings();
+    }
+    return this.findings.size > 0 || due.length >= ACCOUNTS_PER_PASS;
+  }
+
+  /** Records each errand as done. If the relay dies first, the usual wait brings it round again. */
+  private plan(addresses: Hex[]): Promise<Errand[]> {
+    return this.lease.fenced(async (step, situation) => {
+      const { now, settings } = situation;
+      const errands: Errand[] = [];
+      let searches = 0;
+      for (const account of (await step.lockAndWatch(addresses)).values()) {
+        if (account.dueBlock !== null) settle(account, situation, step.tally);
+        const plan = planFor(account, situation);
+        const [first, last] = [plan.send[0], plan.send.at(-1)];
+        if (plan.retry || first?.nonce === account.included) account.sentAt = now;
+        if (last) account.sentBelow = last.nonce + 1;
+        const searching = plan.findEvents || plan.findReceipts.length > 0;
+        if (searching && ++searches > SEARCHES_PER_PASS) {
+          plan.findEvents = false;
+          plan.findReceipts = [];
+        } else if (searching || plan.estimateSweep) {
+          account.lookupAt = now + settings.resendMs;
+        }
+        if (plan.survey) await surveyHoles(step.work.session, account);
+        const { address, owner, seenUntil, blindUntil } = account;
+        errands.push(Object.assign(plan, { address, owner, seenUntil, blindUntil }));
+      }
+      step.close(situation, true);
+      return errands;
+    });
+  }
+
+  private found(address: Hex, finding: Finding): void {
+    this.findings.set(address, [...(this.findings.get(address) ?? []), finding]);
+  }
+
+  private amend(address: Hex, fields: Partial<Account>): void {
+    this.found(address, (account) => void Object.assign(account, fields));
+  }
+
+  private applyFindings(): Promise<void> {
+    return this.lease.fenced(async (step, situation) => {
+      for (const account of (await step.lockAndWatch(this.findings.keys())).values()) {
+        for (const finding of this.findings.get(account.address) ?? []) {
+          await finding(account, situation, step.work);
+        }
+      }
+      step.close(situation, true);
+    });
+  }
+
+  private async submit(errands: Errand[]): Promise<void> {
+    const versions = errands.flatMap((errand) => errand.send).filter((version) => version.raw);
+    let errors: (RpcFailure | undefined)[];
+    try {
+      errors = await this.node.submit(versions.map((version) => version.raw as Buffer));
+    } catch (error) {
+      for (const { device } of versions) this.amend(device, { sentBelow: 0 });
+      throw error;
+    }
+    const counts = new Map<string, number>();
+    for (const [i, sent] of versions.entries()) {
+      const error = errors[i];
+      const result = classifySubmission(error);
+      counts.set(result, (counts.get(result) ?? 0) + 1);
+      if (result === "accepted" && sent.verdict === Verdict.none) continue;
+      this.found(sent.device, (account, { now }) => {
+        const version = sameVersion(account, sent);
+        if (version) judgeSubmission(version, error);
+        if (result !== "refused") return;
+        noteRefusal(
+          account,
+          Reason.none,
+          `the node refuses nonce ${sent.nonce}: ${error?.message}`,
+          now,
+        );
+      });
+    }
+    for (const [result, count] of counts) this.options.observer?.submitted?.(result, count);
+  }
+
+  private async probe(errands: Errand[], chain: ChainState): Promise<void> {
+    const addresses = errands.filter((errand) => errand.probe).map((errand) => errand.address);
+    for (const [i, probe] of (await this.node.probe(addresses, chain.headHash as Hex)).entries()) {
+      this.found(addresses[i] as Hex, (account, situation) =>
+        observeProbe(account, probe, situation),
+      );
+    }
+  }
+
+  private async estimate(errands: Errand[]): Promise<void> {
+    const questions: GasQuestion[] = [];
+    const takers: ((gas: number | RpcFailure) => void)[] = [];
+    for (const { address, owner, estimate, estimateSweep } of errands) {
+      if (estimateSweep) {
+        questions.push({ from: address, to: owner ?? address, value: 1n });
+        takers.push((gas) =>
+          this.found(address, (account, { now }) => {
+            if (typeof gas === "number") account.sweepGas = gas;
+            else account.lookupAt = now + 100 * this.options.settings.resendMs;
+          }),
+        );
+      }
+      if (!estimate?.raw) continue;
+      const tx = decodeTransaction(estimate.raw);
+      questions.push(tx);
+      takers.push((gas) =>
+        this.found(address, (account, situation) => {
+          const version = sameVersion(account, estimate);
+          if (!version) return;
+          version.verdict = Verdict.none;
+          if (typeof gas === "number") {
+            version.gasNeeded = gas;
+          } else if (isRevert(gas) || isStalled(account, version, situation)) {
+            // It will fail, and must be mined all the same: it needs only what gets it into a block.
+            const floor = 21_000 + FLOOR_GAS_PER_BYTE * tx.data.length;
+            version.gasNeeded = Math.max(Number(intrinsicGas(tx)), floor);
+          } else {
+            version.verdict = Verdict.refused;
+          }
+        }),
+      );
+    }
+    for (const [i, gas] of (await this.node.estimate(questions)).entries()) takers[i]?.(gas);
+  }
+
+  /** A node that cannot serve one account's history must not stop the others. */
+  private async search(errand: Errand, chain: ChainState): Promise<void> {
+    const { address } = errand;
+    try {
+      await this.findReceipts(errand);
+      if (errand.findEvents) await this.findEvents(errand, chain);
+      this.amend(address, { lookupAt: 0 });
+    } catch (error) {
+      if (!(error instanceof NodeError)) throw error;
+      const text = `the node cannot search the chain's history: ${error.message}`;
+      this.options.log?.warn({ device: address }, text);
+      this.found(address, (account, { now }) => noteRefusal(account, Reason.none, text, now));
+    }
+  }
+
+  private async findReceipts({ address, findReceipts }: Errand): Promise<void> {
+    const receipts = await this.node.canonicalReceipts(findReceipts.map(({ hash }) => hash));
+    this.found(address, (account) => {
+      for (const call of findReceipts) {
+        const version = sameVersion(account, call);
+        const receipt = receipts.find(({ hash }) => hash === call.hash);
+        if (version && receipt) recordReceipt(version, receipt);
+        else if (version) version.verdict = Verdict.neverMined;
+      }
+    });
+  }
+
+  private async findEvents(errand: Errand, chain: ChainState): Promise<void> {
+    const to = errand.blindUntil as number;
+    const from = Math.min(to, Math.max(errand.seenUntil, this.options.settings.startBlock));
+    const contracts = chain.contracts.map((contract) => contract.address);
+    const { events, until } = await this.node.events(errand.address, contracts, from, to);
+    this.found(errand.address, async (account, situation, work) => {
+      await work.recall(events.map(({ commitment }) => [account, placeOf(commitment)]));
+      for (const event of events) observeEvent(account, event, event, situation);
+      account.seenUntil = until + 1;
+      if (until >= to) account.blindUntil = null;
+    });
+  }
+}

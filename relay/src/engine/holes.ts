@@ -1,0 +1,89 @@
+import type { Hex } from "../protocol/bytes.js";
+import type { Account } from "../store/account.js";
+import type { HoleKind } from "../store/schema.js";
+import type { Session } from "../store/store.js";
+import { isWhole } from "./versions.js";
+
+/** More than anyone would read, and few enough for one statement. */
+const MAX_HOLES = 1000;
+
+export interface Span {
+  first: number;
+  end: number;
+  /** Whether the relay has its leaves, and whether it is in a block or on its way to one. */
+  stored: boolean;
+  mined: boolean;
+}
+
+export interface Hole {
+  first: number;
+  end: number;
+  kind: HoleKind;
+}
+
+/** The holes below `limit`, in a stream whose leaves below `freed` were once final. */
+export function findHoles(spans: readonly Span[], freed: number, limit: number): Hole[] {
+  const edges = new Set([0, freed, limit, ...spans.flatMap(({ first, end }) => [first, end])]);
+  const points = [...edges].filter((point) => point <= limit).sort((a, b) => a - b);
+  const ahead = spans.toSorted((a, b) => b.first - a.first);
+  const holes: Hole[] = [];
+  let covering: Span[] = [];
+  for (const [i, end] of points.slice(1).entries()) {
+    const first = points[i] as number;
+    while ((ahead.at(-1)?.first ?? Infinity) <= first) covering.push(ahead.pop() as Span);
+    covering = covering.filter((span) => span.end > first);
+    if (covering.some(({ stored, mined }) => stored && (mined || first < freed))) continue;
+
+    let kind: HoleKind = "erased";
+    if (first < freed || covering.some(({ mined }) => mined)) kind = "bytes_lost";
+    else if (covering.some(({ stored }) => stored)) kind = "not_notarised";
+    const last = holes.at(-1);
+    if (last?.end === first && last.kind === kind) last.end = end;
+    else holes.push({ first, end, kind });
+  }
+  return holes;
+}
+
+/** Works out afresh which of a device's leaves the relay can never make whole. */
+export async function surveyHoles({ db }: Session, account: Account): Promise<void> {
+  const device = account.address;
+  const batches = await db
+    .selectFrom("batches")
+    .select(["stream", "first_index", "leaf_count", "stored_at", "block_number"])
+    .where("device", "=", device)
+    .execute();
+  const left = await db.selectFrom("streams").selectAll().where("device", "=", device).execute();
+
+  const underWay = new Set(
+    account.versions.filter(isWhole).map((v) => `${v.stream}${v.firstIndex}`),
+  );
+  const streams = new Map<Hex, { spans: Span[]; freed: number; limit: number }>();
+  const streamOf = (id: Hex) => {
+    const stream = streams.get(id) ?? { spans: [], freed: 0, limit: 0 };
+    streams.set(id, stream);
+    return stream;
+  };
+  for (const { stream, journal_first, journal_end } of left) {
+    Object.assign(streamOf(stream), { freed: journal_first, limit: journal_end });
+  }
+  for (const batch of batches) {
+    const stream = streamOf(batch.stream);
+    const [first, end] = [batch.first_index, batch.first_index + batch.leaf_count];
+    const mined = batch.block_number !== null || underWay.has(`${batch.stream}${first}`);
+    stream.spans.push({ first, end, stored: batch.stored_at !== null, mined });
+    stream.limit = Math.max(stream.limit, end);
+  }
+  // What the device still has, it can still send.
+  const { journalFirst } = account;
+  if (account.stream)
+    Object.assign(streamOf(account.stream), { freed: journalFirst, limit: journalFirst });
+
+  const rows = [...streams].flatMap(([stream, { spans, freed, limit }]) =>
+    findHoles(spans, freed, limit).map(({ first, end, kind }) => {
+      return { device, stream, first_index: first, end_index: end, kind };
+    }),
+  );
+  await db.deleteFrom("holes").where("device", "=", device).execute();
+  if (rows.length > 0) await db.insertInto("holes").values(rows.slice(0, MAX_HOLES)).execute();
+  account.surveyAt = null;
+}

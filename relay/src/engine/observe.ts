@@ -1,0 +1,92 @@
+import type { CommittedEvent, Receipt } from "../chain/answers.js";
+import type { Probe } from "../chain/node.js";
+import { type Hex, ZERO_HASH } from "../protocol/bytes.js";
+import { type Account, Verdict, type Version, variantsAt } from "../store/account.js";
+import { contractOf, larger } from "./fees.js";
+import type { Situation } from "./settings.js";
+import { addBatch, addVersion, findBatch, forget } from "./versions.js";
+
+/* Takes news of the chain into an account. */
+
+/** `expected` is the count if the relay has seen every transaction before. */
+function raiseCount(account: Account, expected: number, count: number, block: number, now: number) {
+  if (expected > account.included) account.blindUntil = Math.max(account.blindUntil ?? 0, block);
+  if (count <= account.included) return;
+  account.included = count;
+  account.waitingSince = null;
+  account.sentAt = now;
+}
+
+export function recordReceipt(version: Version, receipt: Receipt): void {
+  version.blockNumber = receipt.blockNumber;
+  version.succeeded = receipt.succeeded ? 1 : 0;
+  version.verdict = Verdict.none;
+}
+
+/** For a transaction in a block that the relay is following. */
+export function observeMined(account: Account, version: Version, receipt: Receipt, now: number) {
+  recordReceipt(version, receipt);
+  raiseCount(account, version.nonce, version.nonce + 1, receipt.blockNumber, now);
+  const spent = receipt.paid + (receipt.succeeded ? version.value : 0n);
+  account.balance = larger(0n, account.balance - spent);
+}
+
+/** For a probe of the chain's head. */
+export function observeProbe(account: Account, probe: Probe, { chain, now }: Situation): void {
+  if (probe.count > account.included) {
+    addVersion(account, probe.count - 1, ZERO_HASH, now).blockNumber = chain.headBlock;
+    raiseCount(account, probe.count, probe.count, chain.headBlock, now);
+  }
+  account.balance = probe.balance;
+  account.probedAt = Math.max(now, 1);
+}
+
+/** Its place must have been recalled from the database first. */
+export function observeEvent(
+  account: Account,
+  { commitment, contract }: CommittedEvent,
+  source: { blockNumber: number; hash: Hex; gasUsed?: number; paid?: bigint },
+  { chain }: Situation,
+): void {
+  const batch = findBatch(account, commitment) ?? addBatch(account, commitment);
+  const known = batch.blockNumber !== null && contractOf(chain, batch.contract);
+  if (
+    known &&
+    ((batch.blockNumber as number) <= source.blockNumber || !contractOf(chain, contract))
+  )
+    return;
+  batch.blockNumber = source.blockNumber;
+  batch.contract = contract;
+  batch.txHash = source.hash;
+  batch.gasUsed = source.gasUsed ?? null;
+  batch.paid = source.paid ?? null;
+  if (batch.storedAt !== null) return;
+
+  // The root that was mined is not one whose leaves are here, so the device must be asked again.
+  const others = variantsAt(account, batch).filter((other) => other !== batch);
+  for (const version of account.versions.filter((v) => v.batch && others.includes(v.batch))) {
+    forget(account, version);
+  }
+}
+
+/** Forgets every block after this one. */
+export function rewind(account: Account, ancestor: number): void {
+  account.included = account.finalNonce;
+  account.versions = account.versions.filter((version) => {
+    if (version.blockNumber === null) return true;
+    if (version.blockNumber <= ancestor) {
+      account.included = Math.max(account.included, version.nonce + 1);
+      return true;
+    }
+    version.blockNumber = null;
+    version.succeeded = 0;
+    return version.raw !== null;
+  });
+  for (const batch of account.batches) {
+    if ((batch.blockNumber ?? 0) <= ancestor) continue;
+    batch.blockNumber = batch.contract = batch.txHash = batch.gasUsed = batch.paid = null;
+  }
+  // Nodes do not put such transactions back in their pools.
+  account.sentBelow = 0;
+  account.probedAt = null;
+}

@@ -1,0 +1,163 @@
+import { type Hex, NO_BYTES, ZERO_HASH } from "../protocol/bytes.js";
+import type { Commitment } from "../protocol/commitment.js";
+import { keccak256Hex } from "../protocol/hashes.js";
+import { encodeRlp } from "../protocol/rlp.js";
+import type { Transaction } from "../protocol/transaction.js";
+import { type Account, type Batch, type Version, variantsAt } from "../store/account.js";
+
+/* Finding, adding and removing an account's transactions and batches. */
+
+/** The position of the first version at this nonce or a later one. */
+function lowerBound({ versions }: Account, nonce: number): number {
+  let low = 0;
+  for (let high = versions.length; low < high; ) {
+    const middle = (low + high) >> 1;
+    if ((versions[middle] as Version).nonce < nonce) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+export function versionsAt(account: Account, nonce: number): Version[] {
+  return account.versions.slice(lowerBound(account, nonce), lowerBound(account, nonce + 1));
+}
+
+export function versionsFrom(account: Account, nonce: number): Version[] {
+  return account.versions.slice(lowerBound(account, nonce));
+}
+
+/** Whether the relay has all of it, leaves included. */
+export const isWhole = (version: Version): boolean =>
+  version.raw !== null && version.batch?.storedAt !== null;
+
+export const isCall = (version: Version): boolean => version.raw !== null && !version.batch;
+
+export const hasEvent = (batch: Batch): boolean => batch.blockNumber !== null;
+
+export const endOf = (batch: Batch): number => batch.firstIndex + batch.leafCount;
+
+/** Fees only rise, so the dearest is the one that the device signed last. */
+export function dearest(versions: readonly Version[]): Version | undefined {
+  let best: Version | undefined;
+  for (const version of versions) if (!best || version.fee >= best.fee) best = version;
+  return best;
+}
+
+/** What the device's current stream last signed at a nonce. */
+export function latestAt(account: Account, nonce: number): Version | undefined {
+  return dearest(versionsAt(account, nonce).filter((v) => v.raw && v.stream === account.stream));
+}
+
+/** The same for every version of a call, whatever its fees. */
+export function intentOf({ to, value, data }: Pick<Transaction, "to" | "value" | "data">): Hex {
+  return keccak256Hex(encodeRlp([to ?? NO_BYTES, value, data]));
+}
+
+/** Adds a transaction of which nothing more is known yet. */
+export function addVersion(account: Account, nonce: number, hash: Hex, now: number): Version {
+  const version: Version = {
+    device: account.address,
+    nonce,
+    hash,
+    raw: null,
+    stream: null,
+    firstIndex: null,
+    variant: null,
+    intent: ZERO_HASH,
+    tip: 0n,
+    fee: 0n,
+    gas: 0n,
+    value: 0n,
+    storedAt: now,
+    gasNeeded: null,
+    verdict: 0,
+    blockNumber: null,
+    succeeded: 0,
+    batch: undefined,
+  };
+  account.versions.splice(lowerBound(account, nonce + 1), 0, version);
+  return version;
+}
+
+/** Keeps a signed transaction. It may be one that was already seen in a block. */
+export function holdVersion(
+  account: Account,
+  signed: { raw: Buffer; tx: Transaction; stream: Hex; batch?: Batch },
+  now: number,
+): Version {
+  const { raw, tx, stream, batch } = signed;
+  const nonce = Number(tx.nonce);
+  const rivals = versionsAt(account, nonce);
+  const version =
+    rivals.find((v) => v.hash === tx.hash) ?? addVersion(account, nonce, tx.hash, now);
+  // A copy, so as not to keep alive the socket's buffer that it came in.
+  version.raw = Buffer.from(raw);
+  version.stream = stream;
+  version.firstIndex = batch?.firstIndex ?? null;
+  version.variant = batch?.variant ?? null;
+  version.batch = batch;
+  version.intent = batch ? (tx.to as Hex) : intentOf(tx);
+  version.tip = tx.tip;
+  version.fee = tx.fee;
+  version.gas = tx.gas;
+  version.value = tx.value;
+  version.gasNeeded =
+    rivals.findLast((v) => v.intent === version.intent && v.gasNeeded)?.gasNeeded ?? null;
+  account.sentBelow = Math.min(account.sentBelow, nonce);
+  return version;
+}
+
+/** Lets go of a transaction's bytes, but not of the fact that it was mined. */
+export function forget(account: Account, version: Version): void {
+  if (version.blockNumber === null) {
+    account.versions = account.versions.filter((other) => other !== version);
+  } else {
+    version.raw = version.stream = version.firstIndex = version.variant = null;
+    version.batch = undefined;
+  }
+}
+
+export const placeOf = ({ stream, first }: Commitment) => ({ stream, firstIndex: first });
+
+export function findBatch(account: Account, commitment: Commitment): Batch | undefined {
+  const { stream, first, count, hashId, root } = commitment;
+  return account.batches.find(
+    (b) =>
+      b.firstIndex === first &&
+      b.root === root &&
+      b.stream === stream &&
+      b.leafCount === count &&
+      b.hashId === hashId,
+  );
+}
+
+/** Its place must have been recalled from the database first. */
+export function addBatch(account: Account, commitment: Commitment): Batch {
+  const others = variantsAt(account, placeOf(commitment));
+  const batch: Batch = {
+    device: account.address,
+    stream: commitment.stream,
+    firstIndex: commitment.first,
+    variant: others.reduce((next, other) => Math.max(next, other.variant + 1), 0),
+    leafCount: commitment.count,
+    hashId: commitment.hashId,
+    root: commitment.root,
+    storedAt: null,
+    readings: 0,
+    size: 0,
+    blockNumber: null,
+    contract: null,
+    txHash: null,
+    gasUsed: null,
+    paid: null,
+    archived: 0,
+    leaves: null,
+  };
+  account.batches.push(batch);
+  return batch;
+}
+
+/** Whether any root for these leaves is in a block. */
+export function isOnChain(account: Account, batch: Batch): boolean {
+  return hasEvent(batch) || variantsAt(account, batch).some(hasEvent);
+}

@@ -1,0 +1,69 @@
+import type { Log } from "../engine/context.js";
+import { DAY_MS, engineSettings, type Settings } from "../engine/settings.js";
+import { UserError } from "../errors.js";
+import type { Link, Receiver } from "../link/link.js";
+import { readUserText } from "../options/files.js";
+import { type SigningKey, signingKey } from "../protocol/keys.js";
+import type { Config } from "./config.js";
+
+/* Turns sections of the configuration into things. Large libraries load only if they are needed. */
+
+export function settingsOf({ chain, limits, timing, funding, archive }: Config): Settings {
+  const { contract, formerContracts, startBlock, finality, pollMs, maxCatchUpBlocks } = chain;
+  const days = archive?.pruneAfterDays;
+  return engineSettings({
+    ...limits,
+    ...timing,
+    ...{ contract, formerContracts, startBlock, finality, pollMs, maxCatchUpBlocks },
+    chainId: chain.id,
+    tipWei: chain.tip,
+    l1FeeOracle: chain.l1FeeOracle,
+    archiveMs: archive?.intervalMs ?? 0,
+    pruneAfterMs: days === undefined ? undefined : days * DAY_MS,
+    funding: funding && {
+      amountWei: funding.amount,
+      belowWei: funding.below,
+      deviceDailyWei: funding.deviceDaily,
+      dailyWei: funding.daily,
+      maxFeeWei: funding.maxFee ?? funding.amount,
+    },
+  });
+}
+
+export async function openKey(
+  section: string,
+  { keystore, passwordFile }: { keystore?: string; passwordFile?: string } = {},
+): Promise<SigningKey> {
+  if (!keystore || !passwordFile) {
+    throw new UserError(
+      `set ${section}.keystore and ${section}.passwordFile; etch key new makes a key`,
+    );
+  }
+  const { openWallet } = await import("../options/wallet.js");
+  return signingKey((await openWallet({ keystore, passwordFile })).privateKey);
+}
+
+export async function openLink(
+  broker: Config["broker"],
+  clientId: string,
+  receive: Receiver,
+  log: Log,
+): Promise<Link> {
+  const read = async (path?: string) => path && (await readUserText(path, 1 << 20));
+  const pems = {
+    ca: await read(broker.ca),
+    cert: await read(broker.cert),
+    key: await read(broker.key),
+  };
+  const { url, group, username, passwordFile } = broker;
+  if (!url) {
+    const { startEmbeddedBroker } = await import("../link/embedded.js");
+    return startEmbeddedBroker(
+      { host: "127.0.0.1", port: 1883, ...broker.listen, ...pems },
+      receive,
+    );
+  }
+  const { connectBroker } = await import("../link/external.js");
+  const password = (await read(passwordFile))?.replace(/\r?\n$/, "");
+  return connectBroker({ url, clientId, group, username, password, ...pems }, receive, log);
+}

@@ -1,0 +1,170 @@
+import { randomBytes } from "node:crypto";
+import { hostname } from "node:os";
+import { pino } from "pino";
+import type { Registry } from "prom-client";
+import { resultOf } from "../chain/answers.js";
+import { HttpRpc } from "../chain/http-rpc.js";
+import { lacksNode } from "../engine/answers.js";
+import type { Log } from "../engine/context.js";
+import { Engine } from "../engine/engine.js";
+import { refusal } from "../engine/inspect.js";
+import { messageOf, UserError } from "../errors.js";
+import { Inbox } from "../link/inbox.js";
+import type { Link } from "../link/link.js";
+import type { Hex } from "../protocol/bytes.js";
+import { Reason } from "../protocol/codes.js";
+import { encodeDownlink } from "../protocol/downlink.js";
+import type { SigningKey } from "../protocol/keys.js";
+import { readChain } from "../store/chain-state.js";
+import { openStore, type Store } from "../store/store.js";
+import { openArchive } from "./archive.js";
+import { type Config, type ConfigInput, parseConfig } from "./config.js";
+import { Metrics } from "./metrics.js";
+import { openKey, openLink, settingsOf } from "./parts.js";
+import { Rounds } from "./rounds.js";
+
+/** A relay that failed to write is not ready for this long, unless it has written since. */
+const STORE_FAULT_MS = 30_000;
+
+/** What a program may give in place of keystores and of logs on standard output. */
+export interface Overrides {
+  key?: SigningKey;
+  treasury?: SigningKey;
+  log?: Log;
+}
+
+export interface Relay {
+  /** Of the key that signs `final`: what devices' policies must name. */
+  address: Hex;
+  brokerUrl: string;
+  brokerPort: number;
+  httpUrl: string | undefined;
+  store: Store;
+  registry: Registry;
+  /** Whether it has its broker and its database, and the chain is being followed. */
+  ready(): Promise<boolean>;
+  stop(): Promise<void>;
+}
+
+type Cleanup = () => unknown;
+
+function connectNodes({ chain }: Config, metrics: Metrics): HttpRpc {
+  return new HttpRpc({
+    urls: chain.rpc,
+    chainId: chain.id,
+    batchSize: chain.batchSize,
+    timeoutMs: chain.timeoutMs,
+    onRequest: (calls) => metrics.rpcCalls.inc(calls),
+    onFailure: (host) => metrics.rpcFailures.inc({ host }),
+  });
+}
+
+async function assemble(config: Config, overrides: Overrides, cleanups: Cleanup[]) {
+  const name = `etch-${hostname().slice(0, 32)}-${randomBytes(4).toString("hex")}`;
+  const log = overrides.log ?? pino({ level: config.logLevel, base: { relay: name } });
+  const key = overrides.key ?? (await openKey("key", config.key));
+  const treasury =
+    config.funding && (overrides.treasury ?? (await openKey("funding", config.funding)));
+  const archive = config.archive && (await openArchive(config.archive.directory));
+  const settings = settingsOf(config);
+
+  const store = await openStore(config.database);
+  cleanups.push(() => store.close());
+  const metrics = new Metrics(store);
+  const rpc = connectNodes(config, metrics);
+  cleanups.push(() => rpc.close());
+  await rpc.checkChain().catch((error) => Promise.reject(new UserError(messageOf(error))));
+
+  let link: Link | undefined;
+  const engine = await Engine.open({
+    ...{ store, rpc, key, treasury, archive, name, settings, log },
+    now: Date.now,
+    publish: (device, payload) => link?.publish(device, payload),
+    observer: metrics.observer,
+  });
+  cleanups.push(
+    () => link?.close(),
+    () => engine.close(),
+  );
+
+  let storeFailedAt = 0;
+  const storeFailed = (error: unknown) => {
+    metrics.storeFailures.inc();
+    if (Date.now() - storeFailedAt > 1000) log.error({ error: messageOf(error) }, "cannot store");
+    storeFailedAt = Date.now();
+    return false;
+  };
+  const interval = Math.min(settings.pollMs, settings.leaseMs / 4);
+  const rounds = new Rounds(() => engine.round().catch(storeFailed), interval);
+  cleanups.push(() => {
+    rpc.close();
+    return rounds.stop();
+  });
+
+  const { messagesPerSecond } = config.limits;
+  const tooFast = encodeDownlink(
+    refusal(0, Reason.overLimit, `over ${messagesPerSecond} messages a second`),
+  );
+  const inbox = new Inbox({
+    messagesPerSecond,
+    async handle(group) {
+      metrics.messages.inc(group.length);
+      if (!(await engine.handle(group).catch(storeFailed))) return;
+      storeFailedAt = 0;
+      rounds.wake();
+    },
+    onDrop(device, cause, first) {
+      metrics.dropped.inc({ cause });
+      if (first) link?.publish(device, tooFast);
+    },
+  });
+  cleanups.push(() => inbox.close());
+  link = await openLink(config.broker, name, inbox.receive, log);
+
+  const ready = async () => {
+    const now = Date.now();
+    const chain = await readChain(store).catch(() => undefined);
+    if (!chain || !link.connected() || now - storeFailedAt < STORE_FAULT_MS) return false;
+    return !lacksNode({ chain, settings, now });
+  };
+  metrics.gauge("ready", "Whether this relay is ready", async () => Number(await ready()));
+  metrics.gauge("driving", "Whether this relay holds the lease", () => Number(engine.driving));
+  metrics.gauge("inbox_messages", "Messages that wait for a commit", () => inbox.waiting);
+
+  const { registry } = metrics;
+  let httpUrl: string | undefined;
+  if (config.http) {
+    const { startHttp } = await import("../http/server.js");
+    const send = async (method: string, params: unknown[]) =>
+      resultOf((await rpc.batch([{ method, params }]))[0], method);
+    const server = await startHttp({
+      ...{ ...config.http, store, registry, ready, node: { send }, finality: settings.finality },
+      onError: (error) => log.error({ error: messageOf(error) }, "an HTTP request failed"),
+    });
+    cleanups.push(() => server.stop());
+    httpUrl = server.url;
+  }
+  const { address } = key;
+  log.info({ address, treasury: treasury?.address, broker: link.url, http: httpUrl }, "started");
+  return { address, brokerUrl: link.url, brokerPort: link.port, httpUrl, store, registry, ready };
+}
+
+/** It starts even if its broker or its nodes are down, and says so through `ready`. */
+export async function runRelay(config: Config, overrides: Overrides = {}): Promise<Relay> {
+  const cleanups: Cleanup[] = [];
+  const stop = async () => {
+    // Nothing depends on a clean stop, so one part that fails must not keep the rest running.
+    for (const cleanup of cleanups.splice(0).reverse())
+      await (async () => cleanup())().catch(() => {});
+  };
+  try {
+    return { ...(await assemble(config, overrides, cleanups)), stop };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
+
+export async function startRelay(config: ConfigInput, overrides?: Overrides): Promise<Relay> {
+  return runRelay(parseConfig(config), overrides);
+}

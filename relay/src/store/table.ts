@@ -1,0 +1,127 @@
+import { CompiledQuery } from "kysely";
+import type { Schema } from "./schema.js";
+import type { Session } from "./store.js";
+
+/*
+ * Bulk reads and writes for the few tables that every message touches. Their SQL is built once:
+ * building it for each group of rows would cost more than running it.
+ */
+
+export async function query<Row>(
+  { db, dialect }: Session,
+  sql: string,
+  parameters: unknown[] = [],
+): Promise<Row[]> {
+  let count = 0;
+  const text = dialect === "postgres" ? sql.replace(/\?/g, () => `$${++count}`) : sql;
+  return (await db.executeQuery<Row>(CompiledQuery.raw(text, parameters))).rows;
+}
+
+/** A table `k` with one row, in `k.value`, for each item of a parameter that is a JSON array. */
+export function eachItem({ dialect }: Session, kind: "text" | "tuple"): string {
+  if (dialect === "sqlite") return "json_each(?) as k";
+  return `jsonb_array_elements${kind === "text" ? "_text" : ""}(?::jsonb) as k(value)`;
+}
+
+/** How a field is kept. A `once` field is a blob that is written, and not read back. */
+type Kind = "text" | "number" | "decimal" | "blob" | "once";
+
+const columnOf = (field: string) => field.replace(/[A-Z]/g, (upper) => `_${upper.toLowerCase()}`);
+
+/** SQLite caches statements, so it is sent few shapes; PostgreSQL is sent few statements. */
+function rowsPerStatement({ dialect }: Session, remaining: number): number {
+  if (dialect === "postgres") return Math.min(remaining, 500);
+  return remaining >= 16 ? 16 : 1;
+}
+
+export class Table<Row extends object> {
+  private readonly fields: (keyof Row & string)[];
+  private readonly decimals: (keyof Row)[];
+  private readonly upserts = new Map<number, string>();
+  private readonly columns: string;
+
+  /** The first `keySize` fields are the primary key. */
+  constructor(
+    private readonly name: keyof Schema,
+    private readonly keySize: number,
+    private readonly kinds: Record<keyof Row & string, Kind>,
+  ) {
+    this.fields = Object.keys(kinds) as (keyof Row & string)[];
+    this.decimals = this.fields.filter((field) => kinds[field] === "decimal");
+    this.columns = this.fields
+      .map((field) => `${kinds[field] === "once" ? "null" : `t.${columnOf(field)}`} as "${field}"`)
+      .join();
+  }
+
+  values(row: Row): unknown[] {
+    return this.fields.map((field) => row[field]);
+  }
+
+  differs(row: Row, values: readonly unknown[]): boolean {
+    return this.fields.some((field, i) => row[field] !== values[i]);
+  }
+
+  private keyMatch(size: number): string {
+    const key = this.fields.slice(0, size);
+    const items = key.map((field, i) =>
+      this.kinds[field] === "number" ? `cast(k.value->>${i} as bigint)` : `k.value->>${i}`,
+    );
+    return `(${key.map(columnOf).join()}) in (select ${items.join()}`;
+  }
+
+  /** The rows whose keys start with any of these. */
+  async read(session: Session, prefixes: readonly unknown[][]): Promise<Row[]> {
+    const [prefix] = prefixes;
+    if (!prefix) return [];
+    const rows = await query<Record<keyof Row, unknown>>(
+      session,
+      `select ${this.columns} from ${this.name} as t
+       where ${this.keyMatch(prefix.length)} from ${eachItem(session, "tuple")})`,
+      [JSON.stringify(prefixes)],
+    );
+    for (const row of rows) {
+      for (const field of this.decimals) row[field] &&= BigInt(row[field] as string);
+    }
+    return rows as Row[];
+  }
+
+  async delete(session: Session, rows: readonly Row[]): Promise<void> {
+    if (rows.length === 0) return;
+    const key = this.fields.slice(0, this.keySize);
+    await query(
+      session,
+      `delete from ${this.name}
+       where ${this.keyMatch(this.keySize)} from ${eachItem(session, "tuple")})`,
+      [JSON.stringify(rows.map((row) => key.map((field) => row[field])))],
+    );
+  }
+
+  private upsert(count: number): string {
+    const columns = this.fields.map(columnOf);
+    const updates = this.fields.slice(this.keySize).map((field) => {
+      const column = columnOf(field);
+      return this.kinds[field] === "once"
+        ? `${column} = coalesce(excluded.${column}, ${this.name}.${column})`
+        : `${column} = excluded.${column}`;
+    });
+    const row = `(${columns.map(() => "?").join()})`;
+    const sql = `insert into ${this.name} (${columns.join()}) values ${Array(count).fill(row).join()}
+      on conflict (${columns.slice(0, this.keySize).join()}) do update set ${updates.join()}`;
+    if (count <= 16) this.upserts.set(count, sql);
+    return sql;
+  }
+
+  /** Inserts or replaces rows, given as `values` gives them. */
+  async write(session: Session, rows: readonly unknown[][]): Promise<void> {
+    for (let at = 0; at < rows.length; ) {
+      const count = rowsPerStatement(session, rows.length - at);
+      const parameters: unknown[] = [];
+      for (const end = at + count; at < end; at++) {
+        for (const value of rows[at] as unknown[]) {
+          parameters.push(typeof value === "bigint" ? value.toString() : value);
+        }
+      }
+      await query(session, this.upserts.get(count) ?? this.upsert(count), parameters);
+    }
+  }
+}
