@@ -5,6 +5,4 @@ zephyr_library_sources(${sources})
 
 # Each kernel assembles to nothing unless cpu.h chooses it.
 file(GLOB kernels CONFIGURE_DEPENDS *.S)
-if(kernels)
 zephyr_library_sources_ifdef(CONFIG_CPU_CORTEX_M ${kernels})
-endif()

@@ -16,7 +16,7 @@
 #endif
 
 #if CPU_CORTEX_M && defined(__thumb2__) && defined(__ARMEL__) &&                                   \
-	!defined(CONFIG_ETCH_CRYPTO_PORTABLE) && defined(ETCH_SOON)
+	!defined(CONFIG_ETCH_CRYPTO_PORTABLE)
 #define KERNEL_THUMB2 1
 #else
 #define KERNEL_THUMB2 0

@@ -25,6 +25,13 @@ static bool load_public_key(struct affine *out, const uint8_t bytes[64])
 	       etch_affine_on_curve(out);
 }
 
+bool etch_secp256k1_on_curve(const uint8_t point[64])
+{
+	struct affine loaded;
+
+	return load_public_key(&loaded, point);
+}
+
 /* Moves to the other X that gives the same r. Only about one r in 2^128 has one. */
 static bool enlarge(uint32_t x[WORDS])
 {

@@ -44,6 +44,9 @@ int etch_secp256k1_public_key(struct etch_secp256k1 *context, uint8_t out[64],
 int etch_secp256k1_sign(struct etch_secp256k1 *context, struct etch_signature *out,
 			const uint8_t digest[32], const uint8_t key[32], const uint8_t *extra);
 
+/** Whether @p point is a public key: X and Y are under p, and on the curve. */
+bool etch_secp256k1_on_curve(const uint8_t point[64]);
+
 /**
  * Ignores the recovery id.
  *
