@@ -2,6 +2,8 @@
 
 #include <etch/big_endian.h>
 
+#include <string.h>
+
 #define WORDS 8
 
 /* Word 0 is the least significant. */
@@ -11,6 +13,12 @@ void etch_u256_set(struct etch_u256 *out, uint64_t value)
 {
 	*out = (struct etch_u256){{0}};
 	etch_put_be64(WORD(out, 1), value);
+}
+
+void etch_u256_set_signed(struct etch_u256 *out, int64_t value)
+{
+	memset(out, value < 0 ? 0xff : 0, sizeof(*out));
+	etch_put_be64(WORD(out, 1), (uint64_t)value);
 }
 
 bool etch_u256_is_zero(const struct etch_u256 *value)

@@ -6,6 +6,10 @@ if(CONFIG_ETCH_SIGNER_GUARD)
     message(FATAL_ERROR "Etch has nowhere to keep its key: ${BOARD} needs a flash driver, a "
       "storage_partition, and CONFIG_ZMS or CONFIG_NVS for the settings subsystem.")
   endif()
+  if(CONFIG_MBEDTLS_PSA_CRYPTO_C AND CONFIG_MBEDTLS_ENABLE_HEAP
+     AND CONFIG_MBEDTLS_HEAP_SIZE LESS 1024)
+    message(FATAL_ERROR "Secure storage needs a CONFIG_MBEDTLS_HEAP_SIZE of at least 1024.")
+  endif()
   zephyr_library_sources(its/its_vault.c zephyr/guarded.c)
 endif()
 
@@ -20,6 +24,15 @@ endif()
 if(CONFIG_BUILD_WITH_TFM)
   zephyr_library_include_directories($<TARGET_PROPERTY:tfm,TFM_BINARY_DIR>/api_ns/interface/include)
   add_dependencies(etch_signer tfm)
+
+  # TF-M's default of 512 bytes does not hold ETCH_VAULT_ITEM_MAX.
+  set(item_size 672)
+  if(NOT CONFIG_TFM_ITS_MAX_ASSET_SIZE_OVERRIDE)
+    set_property(TARGET zephyr_property_target APPEND PROPERTY TFM_CMAKE_OPTIONS
+      -DITS_MAX_ASSET_SIZE=${item_size})
+  elseif(CONFIG_TFM_ITS_MAX_ASSET_SIZE LESS item_size)
+    message(FATAL_ERROR "Etch needs a CONFIG_TFM_ITS_MAX_ASSET_SIZE of at least ${item_size}.")
+  endif()
 else()
   zephyr_library_link_libraries_ifdef(CONFIG_MBEDTLS mbedTLS)
 endif()

@@ -7,6 +7,8 @@ target_sources_ifdef(CONFIG_REBOOT app PRIVATE src/reboot.c)
 target_include_directories(app PRIVATE src)
 
 target_sources_ifdef(CONFIG_ETCH_SIGNER_PSA app PRIVATE src/psa.c)
+target_sources_ifdef(CONFIG_ETCH_SIGNER_SE05X app PRIVATE src/se05x.c)
+target_sources_ifdef(CONFIG_ETCH_SIGNER_STM32_PKA app PRIVATE src/stm32_pka.c)
 
 if(CONFIG_ETCH_SIGNER_SOFTWARE)
   # The guard's own tests ride along, which saves a build.

@@ -18,3 +18,15 @@ tests:
       - CONFIG_ETCH_SIGNER_TFM_TEST_KEY=y
       - CONFIG_REBOOT=y
     platform_allow: [mps2/an521/cpu0/ns]
+  etch.signer.stm32_pka:
+    extra_conf_files: [storage.conf]
+    extra_configs:
+      - CONFIG_ETCH_SIGNER_STM32_PKA=y
+      - CONFIG_ETCH_MODEL_STM32_PKA=y
+    platform_allow: [mps2/an386/qemu, native_sim/native/64]
+    integration_platforms: [native_sim/native/64]
+  etch.signer.se05x:
+    extra_conf_files: [storage.conf]
+    extra_args: [SHIELD=se05x_emulator]
+    platform_allow: [mps2/an386/qemu, native_sim/native/64]
+    integration_platforms: [native_sim/native/64]

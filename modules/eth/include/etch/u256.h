@@ -10,6 +10,10 @@ struct etch_u256 {
 };
 
 void etch_u256_set(struct etch_u256 *out, uint64_t value);
+
+/** In two's complement, for Solidity's int72 to int256. */
+void etch_u256_set_signed(struct etch_u256 *out, int64_t value);
+
 bool etch_u256_is_zero(const struct etch_u256 *value);
 
 /** Negative, zero or positive as @p a is below, equal to or above @p b. */

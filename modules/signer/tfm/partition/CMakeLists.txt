@@ -1,7 +1,7 @@
 # Part of TF-M's build, not Zephyr's.
 get_filename_component(signer ${CMAKE_CURRENT_LIST_DIR}/../.. ABSOLUTE)
 get_filename_component(modules ${signer} DIRECTORY)
-file(GLOB portable ${modules}/crypto/*.c ${modules}/eth/*.c ${signer}/*.c)
+file(GLOB portable ${modules}/crypto/*.[cS] ${modules}/eth/*.c ${signer}/*.c)
 file(GLOB includes ${modules}/*/include ${signer}/*/include)
 
 # TF-M's linker scripts place a partition by the name of its library.

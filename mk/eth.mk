@@ -1,0 +1,23 @@
+# Ethereum's encodings: their own tests, and the driver that holds them to ethers.
+DRIVER_SOURCES := tests/driver/driver.c tests/driver/main.c
+TIDY_SOURCES += $(DRIVER_SOURCES)
+CHECKS += check-differential
+
+.PHONY: driver check-differential
+
+driver: $(BUILD)/etch-driver ## Build etch-driver, the program that differential tests talk to
+
+$(BUILD)/etch-driver: $(call fast,$(DRIVER_SOURCES)) $(FAST_CORE)
+	@$(CC) $^ -o $@
+
+$(BUILD)/tests/etch-driver: $(call checked,$(DRIVER_SOURCES)) $(CHECKED_CORE)
+	@mkdir -p $(@D)
+	@$(CC) $(SANITIZE) $^ -o $@
+
+# Generated bindings are compiled with ETCH_CC and linked with ETCH_CORE.
+check-differential: $(BUILD)/tests/etch-driver $(CHECKED_CORE) $(NODE_MODULES)
+	$(call check,env ETCH_DRIVER=$< ETCH_CORE=$(CHECKED_CORE) \
+		ETCH_CC='$(CC) $(HOST_CFLAGS) $(SANITIZE)' \
+		$(call node_tests,$(wildcard tests/differential/*.test.ts)))
+
+$(eval $(call c_suite,eth,$(wildcard tests/eth/src/*.c)))
