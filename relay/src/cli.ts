@@ -5,7 +5,24 @@ import { messageOf } from "./errors.js";
 import { packagePath } from "./paths.js";
 
 /** Each is a file in commands/, loaded only when it is named, so that `etch` starts fast. */
-const COMMANDS: Record<string, string> = {};
+const COMMANDS: Record<string, string> = {
+  demo: "Notarise readings on a local chain, and verify each one",
+  key: "Make encrypted keys for owners and relays",
+  deploy: "Put the Notary contract on a chain",
+  ca: "Make the certificates for a broker and a relay",
+  policy: "Print the shell line that gives a device its key and policy",
+  provision: "Make a blank device ready for the field, over its serial port",
+  device: "Enrol, inspect, update, revoke and retire devices",
+  owner: "Anchor an owner's records of its devices on the chain",
+  relay: "Store what devices send, submit it, and follow it to the end",
+  backup: "Copy the relay's SQLite database, while it runs",
+  restore: "Put a backup in place of the relay's SQLite database",
+  bridge: "Connect devices that have no network to the broker",
+  proof: "Write the proof of one reading",
+  verify: "Check a proof against the chain",
+  export: "Write a device's readings as JSON Lines or CSV",
+  audit: "Check an export against the chain",
+};
 
 interface CommandFile {
   default(command: Command): void;

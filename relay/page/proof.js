@@ -1,0 +1,55 @@
+import { json, request } from "./api.js";
+import { button, byId, el, factList, notice, present, reasonOf } from "./dom.js";
+import { count, utc } from "./format.js";
+
+const dialog = byId("proof", HTMLDialogElement);
+
+/** @param {Blob | string} proof */
+async function verdictOn(proof) {
+  /** @type {import("../src/http/api.js").Verdict} */
+  const verdict = await json("verify", {}, proof);
+  if (!verdict.valid) return [notice("bad", `Not valid: ${verdict.reason}.`)];
+  return [
+    notice("good", "Valid: this device committed this reading, in a final block."),
+    factList({
+      Device: el("code", {}, verdict.device),
+      Label: verdict.label,
+      Index: `${verdict.index}`,
+      Reading: verdict.summary,
+      Committed: `${utc(verdict.time)}, in block ${count(verdict.block)}`,
+    }),
+    el(
+      "small",
+      {},
+      "The relay checked it against its own node. To trust neither, run etch verify.",
+    ),
+  ];
+}
+
+/**
+ * @param {string} title
+ * @param {() => Promise<Node[]>} load
+ */
+async function show(title, load) {
+  present(dialog, title, notice("", "Checking…"));
+  const content = await load().catch((error) => [
+    notice("bad", `Could not check it: ${reasonOf(error)}`),
+  ]);
+  if (dialog.open) present(dialog, title, ...content);
+}
+
+/** @param {File} file */
+export const checkFile = (file) => show(file.name, () => verdictOn(file));
+
+/** @param {import("../src/proof/entry.js").Entry} entry */
+export function openProof({ device, stream, index }) {
+  return show(`Proof of index ${index}`, async () => {
+    const text = await (await request(`devices/${device}/proofs/${index}`, { stream })).text();
+    const save = button("Download", () => {
+      const href = URL.createObjectURL(new Blob([text], { type: "application/json" }));
+      el("a", { href, download: `proof-${device}-${index}.json` }).click();
+      URL.revokeObjectURL(href);
+    });
+    return [...(await verdictOn(text)), el("pre", {}, text), save];
+  });
+}

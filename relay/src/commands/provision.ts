@@ -1,0 +1,79 @@
+import type { Command } from "commander";
+import { stringify } from "csv-stringify/sync";
+import { asText } from "../audit/export.js";
+import { fundOnce } from "../device/fund.js";
+import { type Order, provision } from "../device/provision.js";
+import { addBaudOption, type SerialOptions, withSerialShell } from "../device/serial.js";
+import { UserError } from "../errors.js";
+import { label } from "../fleet/import.js";
+import { daysOption } from "../options/days.js";
+import * as parse from "../options/parse.js";
+import { addConfigOption, type StoreOptions, withStore } from "../options/store.js";
+import { type KeyOptions, onChain, openWallet } from "../options/wallet.js";
+import { readPolicyFile } from "../owner/policy.js";
+import { Authority } from "../pki/authority.js";
+
+interface Options
+  extends StoreOptions,
+    SerialOptions,
+    Partial<KeyOptions>,
+    Pick<Order, "serial" | "broker" | "lock"> {
+  policy: string;
+  ca?: string;
+  days: number;
+  fund?: bigint;
+}
+
+async function fundingOf(
+  { fund, keystore, passwordFile }: Options,
+  rpc: string,
+  chainId: bigint,
+): Promise<Order["fund"]> {
+  if (fund === undefined) return undefined;
+  if (!keystore || !passwordFile)
+    throw new UserError("--fund needs --keystore and --password-file");
+  const wallet = await onChain(await openWallet({ keystore, passwordFile }), rpc, chainId);
+  return (address) => fundOnce(wallet, address, fund);
+}
+
+export default function (command: Command): void {
+  addBaudOption(addConfigOption(command))
+    .requiredOption("--port <path>", "the device's serial port")
+    .requiredOption("--policy <file>", "from etch policy")
+    .option("--serial <number>", "the unit's serial number, which becomes its label", label)
+    .option("--broker <host:port>", "as the device will reach it", parse.hostAndPort)
+    .option("--ca <folder>", "give it a TLS credential from this authority")
+    .addOption(daysOption())
+    .option(
+      "--fund <amount>",
+      "bring its balance up to this; else the relay's treasury does",
+      parse.amount,
+    )
+    .option("--keystore <file>", "the key that pays for --fund; not the relay's treasury")
+    .option("--password-file <file>", "holds its password")
+    .option("--lock", "end by locking the shell, for good")
+    .action((options: Options) =>
+      withStore(options, "create", async (store, { chain }) => {
+        const { serial, broker, lock, ca, days } = options;
+        if (lock && !broker)
+          throw new UserError("--lock needs --broker, which cannot be set afterwards");
+        const policy = await readPolicyFile(options.policy);
+        if (policy.chainId !== chain.id || policy.contract !== chain.contract) {
+          throw new UserError(
+            "the policy names another chain or contract than the relay's configuration",
+          );
+        }
+        const known = await store.db.selectFrom("chain").select("relay").executeTakeFirst();
+        if (known && known.relay !== policy.relay) {
+          throw new UserError(
+            `the policy names relay key ${policy.relay}, but this relay's is ${known.relay}`,
+          );
+        }
+        const tls = ca ? { authority: await Authority.open(ca), days } : undefined;
+        const fund = await fundingOf(options, chain.rpc[0] as string, policy.chainId);
+        const order = { store, policy, serial, broker, lock, tls, fund };
+        const record = await withSerialShell(options, (shell) => provision(shell, order));
+        process.stdout.write(stringify([record], { header: true, cast: { string: asText } }));
+      }),
+    );
+}

@@ -1,0 +1,45 @@
+import type { Command } from "commander";
+import { JsonRpcProvider, Wallet } from "ethers";
+import { messageOf, UserError } from "../errors.js";
+import { ask } from "../proof/node.js";
+import { connect } from "./chain.js";
+import { readUserText } from "./files.js";
+
+export interface KeyOptions {
+  keystore: string;
+  passwordFile: string;
+}
+
+export function addKeyOptions(command: Command, whose: string): Command {
+  return command
+    .requiredOption("--keystore <file>", `the encrypted key of ${whose}`)
+    .requiredOption("--password-file <file>", "holds its password");
+}
+
+export async function readPassword(path: string): Promise<string> {
+  return (await readUserText(path, 1 << 20)).replace(/\r?\n$/, "");
+}
+
+export async function openWallet({ keystore, passwordFile }: KeyOptions): Promise<Wallet> {
+  const [json, password] = [
+    await readUserText(keystore, 1 << 20),
+    await readPassword(passwordFile),
+  ];
+  try {
+    return new Wallet((await Wallet.fromEncryptedJson(json, password)).privateKey);
+  } catch (cause) {
+    throw new UserError(`cannot open ${keystore}: ${messageOf(cause)}`);
+  }
+}
+
+/** The same key, able to send. There is no cache, which would give stale nonces. */
+export async function onChain(wallet: Wallet, url: string, chainId: bigint): Promise<Wallet> {
+  await ask(connect(url, chainId), "eth_chainId");
+  const options = {
+    staticNetwork: true,
+    cacheTimeout: -1,
+    batchMaxCount: 1,
+    pollingInterval: 1000,
+  };
+  return wallet.connect(new JsonRpcProvider(url, chainId, options));
+}

@@ -1,0 +1,108 @@
+// A leaf as people read it, in proofs, exports and the API. No byte is lost on the way.
+import { isUtf8 } from "node:buffer";
+import { isDeepStrictEqual } from "node:util";
+import { fromHex, type Hex, MalformedError, toHex } from "../protocol/bytes.js";
+import { nameOf } from "../protocol/codes.js";
+import { HashId } from "../protocol/hashes.js";
+import { decodeLeaf, encodeLeaf, type Leaf, LeafKind } from "../protocol/leaves.js";
+import { decodeRlp, RlpReader } from "../protocol/rlp.js";
+import { decodeSenml, type Measurement } from "./senml.js";
+
+/** What the payload of a leaf other than a plain reading says. */
+export interface Details {
+  torn?: boolean;
+  uptimeMs?: number;
+  block?: number;
+  blockHash?: Hex;
+  count?: number;
+  hash?: string;
+  size?: number;
+  digest?: Hex;
+  label?: string;
+}
+
+export interface Entry {
+  device: Hex;
+  stream: Hex;
+  index: number;
+  kind: string;
+  /** One of these two, by the device's clock. */
+  time?: string;
+  uptimeMs?: number;
+  /** The payload, as one of these two. */
+  text?: string;
+  hex?: Hex;
+  senml?: Measurement[];
+  details?: Details;
+}
+
+const CONTROL_CHARACTER = /[^\P{Cc}\t\r\n]/u;
+const KIND_NAMES = Array.from({ length: 16 }, (_, kind) => nameOf(LeafKind, kind));
+
+export function detailsOf({ kind, payload }: Leaf): Details | undefined {
+  if (kind === LeafKind.reading) return undefined;
+  if (kind === LeafKind.boot) return { torn: payload[0] === 1 };
+  try {
+    const items = new RlpReader(decodeRlp(payload), "a payload");
+    if (kind === LeafKind.refused) return { count: items.number("count") };
+    if (kind === LeafKind.clock) {
+      const [uptimeMs, block] = [items.number("uptime"), items.number("block")];
+      return { uptimeMs, block, blockHash: items.hex("block hash", 32) };
+    }
+    if (kind === LeafKind.digest) {
+      const [hash, size] = [nameOf(HashId, items.number("hash")), items.number("size")];
+      return { hash, size, digest: items.hex("digest", 32), label: `${items.bytes("label")}` };
+    }
+  } catch (error) {
+    if (!(error instanceof MalformedError)) throw error;
+  }
+  return undefined;
+}
+
+export function entryOf(device: Hex, stream: Hex, index: number, bytes: Buffer): Entry {
+  const leaf = decodeLeaf(bytes);
+  const entry: Entry = { device, stream, index, kind: KIND_NAMES[leaf.kind] as string };
+  if (leaf.unixTime) entry.time = new Date(leaf.timeMs).toISOString();
+  else entry.uptimeMs = leaf.timeMs;
+
+  const isPlain = leaf.kind === LeafKind.reading;
+  const text = isPlain && isUtf8(leaf.payload) ? leaf.payload.toString() : undefined;
+  if (text !== undefined && !CONTROL_CHARACTER.test(text)) {
+    entry.text = text;
+    return entry;
+  }
+  entry.hex = toHex(leaf.payload);
+  if (isPlain) entry.senml = decodeSenml(leaf.payload);
+  else entry.details = detailsOf(leaf);
+  return entry;
+}
+
+/** The leaf that an entry stands for, or undefined unless each of its fields agrees with that. */
+export function leafOf(entry: Entry, json = JSON.stringify(entry)): Buffer | undefined {
+  try {
+    const leaf = encodeLeaf({
+      kind: KIND_NAMES.indexOf(entry.kind),
+      unixTime: entry.time !== undefined,
+      timeMs: entry.uptimeMs ?? Date.parse(entry.time as string),
+      payload: entry.text === undefined ? fromHex(entry.hex as Hex) : Buffer.from(entry.text),
+    });
+    const expected = JSON.stringify(entryOf(entry.device, entry.stream, entry.index, leaf));
+    return expected === json || isDeepStrictEqual(JSON.parse(expected), entry) ? leaf : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** One line for a terminal or a table. */
+export function summarise({ kind, text, hex, senml, details }: Entry): string {
+  if (text !== undefined) return text;
+  if (senml) {
+    const show = ({ name, value, sum, unit = "" }: Measurement) =>
+      `${name} ${value ?? sum} ${unit}`;
+    return senml.map((measurement) => show(measurement).trim()).join(", ");
+  }
+  if (kind === "reading") return hex as Hex;
+  return Object.entries(details ?? {})
+    .map(([name, value]) => `${name} ${value}`)
+    .join(", ");
+}
