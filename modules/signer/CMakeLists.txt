@@ -1,24 +1,31 @@
 zephyr_library_named(etch_signer)
-zephyr_library_sources(policy.c test_chains.c zephyr/services.c)
+zephyr_library_sources(budget.c guard.c guard_account.c policy.c test_chains.c vault_key.c)
+
+if(CONFIG_ETCH OR NOT CONFIG_ETCH_SIGNER_NONE)
+  if(NOT CONFIG_ENTROPY_HAS_DRIVER AND NOT CONFIG_TEST_RANDOM_GENERATOR)
+    message(FATAL_ERROR "Etch needs random numbers, and ${BOARD} has no entropy driver. Set "
+      "CONFIG_ENTROPY_GENERATOR, or CONFIG_TEST_RANDOM_GENERATOR for a development key.")
+  endif()
+  zephyr_library_sources(zephyr/services.c)
+endif()
 
 if(CONFIG_ETCH_SIGNER_GUARD)
-  if(NOT CONFIG_BUILD_WITH_TFM AND CONFIG_SECURE_STORAGE_ITS_STORE_IMPLEMENTATION_NONE)
-    message(FATAL_ERROR "Etch has nowhere to keep its key: ${BOARD} needs a flash driver, a "
-      "storage_partition, and CONFIG_ZMS or CONFIG_NVS for the settings subsystem.")
-  endif()
-  if(CONFIG_MBEDTLS_PSA_CRYPTO_C AND CONFIG_MBEDTLS_ENABLE_HEAP
-     AND CONFIG_MBEDTLS_HEAP_SIZE LESS 1024)
-    message(FATAL_ERROR "Secure storage needs a CONFIG_MBEDTLS_HEAP_SIZE of at least 1024.")
-  endif()
   zephyr_library_sources(its/its_vault.c zephyr/guarded.c)
 endif()
 
-# Tests use these with a RAM vault under any backend. The linker drops what is not called.
-zephyr_library_sources(budget.c guard.c guard_account.c vault_key.c)
-
-if(NOT CONFIG_ENTROPY_HAS_DRIVER AND NOT CONFIG_TEST_RANDOM_GENERATOR)
-  message(FATAL_ERROR "Etch needs random numbers, and ${BOARD} has no entropy driver. Set "
-    "CONFIG_ENTROPY_GENERATOR, or CONFIG_TEST_RANDOM_GENERATOR for a development key.")
+if(CONFIG_ETCH_SIGNER_SECURE_STORAGE)
+  if(CONFIG_SECURE_STORAGE_ITS_STORE_IMPLEMENTATION_NONE OR CONFIG_SETTINGS_NONE)
+    message(FATAL_ERROR "Etch has nowhere to keep its key: ${BOARD} needs a flash driver, a "
+      "storage_partition, and CONFIG_NVS for the settings subsystem.")
+  endif()
+  if(CONFIG_FLASH_HAS_EXPLICIT_ERASE AND (CONFIG_SECURE_STORAGE_ITS_STORE_IMPLEMENTATION_ZMS OR
+     (CONFIG_SECURE_STORAGE_ITS_STORE_IMPLEMENTATION_SETTINGS AND CONFIG_SETTINGS_ZMS)))
+    message(FATAL_ERROR "After a power cut, ZMS can write Etch's key over flash that is not "
+      "erased. Keep secure storage in the settings, with CONFIG_SETTINGS_NVS.")
+  endif()
+  if(CONFIG_MBEDTLS_ENABLE_HEAP AND CONFIG_MBEDTLS_HEAP_SIZE LESS 1024)
+    message(FATAL_ERROR "Secure storage needs a CONFIG_MBEDTLS_HEAP_SIZE of at least 1024.")
+  endif()
 endif()
 
 if(CONFIG_BUILD_WITH_TFM)
