@@ -51,7 +51,6 @@ int etch_signing_reseal(struct etch_account *account, struct etch_slot *slot);
 /* price.c */
 bool etch_price_covers(const struct etch_price *price, const struct etch_price *asked);
 bool etch_price_replaces(const struct etch_price *price, const struct etch_price *old);
-void etch_price_raise_to(struct etch_price *price, const struct etch_price *other);
 void etch_price_shape(struct etch_price *price, enum etch_tx_type type);
 /* Returns whether it had to lower the price. */
 bool etch_price_cap(struct etch_price *price, const struct etch_terms *terms);

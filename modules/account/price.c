@@ -27,16 +27,6 @@ bool etch_price_replaces(const struct etch_price *price, const struct etch_price
 	       a_tenth_above(&price->tip, &old->tip);
 }
 
-void etch_price_raise_to(struct etch_price *price, const struct etch_price *other)
-{
-	if (!at_least(&price->tip, &other->tip)) {
-		price->tip = other->tip;
-	}
-	if (!at_least(&price->fee, &other->fee)) {
-		price->fee = other->fee;
-	}
-}
-
 void etch_price_shape(struct etch_price *price, enum etch_tx_type type)
 {
 	if (type < ETCH_TX_EIP1559) {

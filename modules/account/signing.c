@@ -257,8 +257,6 @@ int etch_signing_reprice(struct etch_account *account, struct etch_slot *slot,
 	}
 	etch_price_shape(&price, signed_job.type);
 	if (!etch_price_covers(&signed_job.price, &price)) {
-		etch_price_raise_to(&price, &signed_job.price);
-
 		/* One with too little gas never reached a node, so it need not be outbid. */
 		if (etch_price_cap(&price, &account->identity.terms) &&
 		    price.gas_limit <= signed_job.price.gas_limit &&

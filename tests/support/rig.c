@@ -2,6 +2,8 @@
 
 #include "etch_test.h"
 
+#include <errno.h>
+
 const uint8_t rig_relay_key[32] = {[31] = 2};
 const uint8_t rig_owner_key[32] = {[31] = 3};
 
@@ -12,6 +14,21 @@ static void on_event(void *context, const struct etch_event *event)
 	(void)context;
 	rig.event_counts[event->type]++;
 	rig.last_events[event->type] = *event;
+}
+
+/* The vault's own writes are atomic, so a cut leaves the old item or the new. */
+static int set_in_vault(void *context, uint8_t item, const uint8_t *bytes, size_t size)
+{
+	struct test_vault *vault = context;
+
+	if (rig.power.off) {
+		return -EIO;
+	}
+	if (power_fails(&rig.power)) {
+		vault->cut_at = vault->writes + 1;
+		vault->cut_write_lands = test_random(&rig.power.random) % 2 == 0;
+	}
+	return rig.powered_set(context, item, bytes, size);
 }
 
 void rig_init(uint8_t write_size, uint64_t seed)
@@ -25,6 +42,8 @@ void rig_init(uint8_t write_size, uint64_t seed)
 	ram_flash_init(&rig.calls, rig.call_bytes, RIG_SECTOR_SIZE, RIG_CALL_SECTORS, write_size,
 		       &rig.power);
 	test_signer_init(&rig.signer, seed);
+	rig.powered_set = rig.signer.vault.vault.set;
+	rig.signer.vault.vault.set = set_in_vault;
 	test_policy_init(&rig.policy);
 	memset(rig.policy.terms.notary, 0xc0, ETCH_ADDRESS_SIZE);
 	test_address_of(rig.policy.terms.relay, rig_relay_key);

@@ -27,6 +27,7 @@ struct rig {
 	struct etch_policy policy;
 	struct test_signer signer;
 	struct power power;
+	int (*powered_set)(void *context, uint8_t item, const uint8_t *bytes, size_t size);
 	struct ram_flash readings;
 	struct ram_flash pending;
 	struct ram_flash calls;

@@ -1,0 +1,19 @@
+# The promise under faults. docs/promise.md says what each part does.
+NODE_HEADERS = node_modules/node-api-headers/include
+ADDON := $(BUILD)/faults/device.node
+ADDON_SOURCES := tests/faults/simulation/device_addon.c $(CORE_SOURCES) \
+	$(addprefix tests/support/,ram_flash.c rig.c signer_doubles.c) tests/fuzz/abort_on_failure.c
+
+TIDY_SOURCES += tests/faults/simulation/device_addon.c
+TIDY_FLAGS += -isystem $(NODE_HEADERS)
+
+$(BUILD)/shared/%.o: %.c | $(NODE_MODULES)
+	@mkdir -p $(@D)
+	@$(CC) $(HOST_CFLAGS) -Itests/harness -Itests/support -isystem $(NODE_HEADERS) -O2 -fPIC \
+		-fno-semantic-interposition -MMD -MP -c $< -o $@
+
+$(ADDON): $(ADDON_SOURCES:%.c=$(BUILD)/shared/%.o)
+	@mkdir -p $(@D)
+	@$(CC) -shared -Wl,-Bsymbolic $^ -o $@
+
+-include $(shell find $(BUILD)/shared -name '*.d' 2>/dev/null)

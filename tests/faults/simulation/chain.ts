@@ -1,0 +1,131 @@
+import { toHex } from "../../../relay/src/protocol/bytes.js";
+import { COMMITTED_TOPIC } from "../../../relay/src/protocol/commitment.js";
+import { decodeTransaction, type Transaction } from "../../../relay/src/protocol/transaction.js";
+import type { Random } from "./random.js";
+import { CALL_GAS, COMMIT_GAS, NOTARY, RICH, USUAL_BASE_FEE } from "./terms.js";
+
+const BLOCK_GAS_LIMIT = 30_000_000n;
+
+export interface Mined {
+  tx: Transaction;
+  succeeded: boolean;
+  gasUsed: bigint;
+  price: bigint;
+  logs: { address: string; topics: string[]; data: string }[];
+}
+
+export interface Block {
+  number: number;
+  hash: string;
+  parentHash: string;
+  baseFee: bigint;
+  mined: Mined[];
+  /** The one account, after this block. */
+  nonce: number;
+  balance: bigint;
+}
+
+export const gasNeeded = (to: string | undefined) => BigInt(to === NOTARY ? COMMIT_GAS : CALL_GAS);
+
+/** A chain with one account, and a pool with geth's rules and words. */
+export class Chain {
+  readonly blocks: Block[];
+  /** Those that were reorganised away too, which a node still serves. */
+  readonly byHash = new Map<string, Block>();
+  readonly pool = new Map<number, Transaction>();
+  /** Whatever was ever signed and overheard. Anyone can get it mined, at any time. */
+  readonly overheard = new Map<string, Transaction>();
+  finalNumber = 0;
+  baseFee = USUAL_BASE_FEE;
+  /** How many of the next transactions revert. */
+  reverts = 0;
+  /** The next block sets the balance to this. */
+  nextBalance: bigint | undefined;
+
+  constructor(private readonly random: Random) {
+    const hash = toHex(Buffer.alloc(32));
+    const genesis = { number: 0, hash, parentHash: hash, baseFee: this.baseFee, mined: [] };
+    this.blocks = [{ ...genesis, nonce: 0, balance: RICH }];
+    this.byHash.set(hash, this.head);
+  }
+
+  get head() {
+    return this.blocks.at(-1)!;
+  }
+
+  overhear(raw: Buffer) {
+    const key = raw.toString("latin1");
+    const tx = this.overheard.get(key) ?? decodeTransaction(Buffer.from(raw));
+    this.overheard.set(key, tx);
+    return tx;
+  }
+
+  /** Gives the reason for a refusal. */
+  submit(raw: Buffer) {
+    const tx = this.overhear(raw);
+    const rival = this.pool.get(Number(tx.nonce));
+    if (rival?.hash === tx.hash) return "already known";
+    if (tx.gas > BLOCK_GAS_LIMIT) return "exceeds block gas limit";
+    if (tx.gas < COMMIT_GAS) return "intrinsic gas too low";
+    if (tx.nonce < this.head.nonce) return "nonce too low";
+    if (tx.gas * tx.fee > this.head.balance) return "insufficient funds for gas * price + value";
+    const outbids = (bid: bigint, old: bigint) => bid > old && bid >= (old * 110n) / 100n;
+    if (rival && !(outbids(tx.fee, rival.fee) && outbids(tx.tip, rival.tip))) {
+      return "replacement transaction underpriced";
+    }
+    this.pool.set(Number(tx.nonce), tx);
+    return undefined;
+  }
+
+  private execute(tx: Transaction): Mined {
+    const needed = gasNeeded(tx.to);
+    const succeeded = tx.gas >= needed && this.reverts === 0;
+    this.reverts = Math.max(0, this.reverts - 1);
+    const offered = this.baseFee + tx.tip;
+    const topics = [COMMITTED_TOPIC, `0x${tx.from!.slice(2).padStart(64, "0")}`];
+    const event = { address: NOTARY, topics, data: toHex(tx.data.subarray(4)) };
+    return {
+      tx,
+      succeeded,
+      gasUsed: tx.gas < needed ? tx.gas : needed,
+      price: offered < tx.fee ? offered : tx.fee,
+      logs: succeeded && tx.to === NOTARY ? [event] : [],
+    };
+  }
+
+  /** A rogue miner takes any version that it has overheard, in place of the pool's. */
+  mine(most = Infinity, rogue = false) {
+    const { head } = this;
+    let { nonce } = head;
+    let balance = this.nextBalance ?? head.balance;
+    const mined: Mined[] = [];
+    for (; mined.length < most; nonce++) {
+      const tx = rogue
+        ? this.random.pick([...this.overheard.values()].filter((tx) => Number(tx.nonce) === nonce))
+        : this.pool.get(nonce);
+      const valid = tx && tx.gas >= COMMIT_GAS && tx.gas <= BLOCK_GAS_LIMIT;
+      if (!valid || tx.fee < this.baseFee || tx.gas * tx.fee > balance) break;
+      const result = this.execute(tx);
+      balance -= result.gasUsed * result.price;
+      mined.push(result);
+      this.pool.delete(nonce);
+    }
+    this.nextBalance = undefined;
+    const hash = `0x${this.byHash.size.toString(16).padStart(64, "0")}`;
+    const block = { number: head.number + 1, hash, parentHash: head.hash, mined, nonce, balance };
+    this.blocks.push({ ...block, baseFee: this.baseFee });
+    this.byHash.set(hash, this.head);
+  }
+
+  /** Neither geth nor anvil puts the dropped transactions back in its pool. */
+  reorganise() {
+    const depth = this.random.between(0, this.head.number - this.finalNumber);
+    this.blocks.length -= depth;
+    const rogue = this.random.chance(0.3);
+    for (let left = depth + this.random.between(0, 1); left > 0; left--) this.mine(1, rogue);
+  }
+
+  finalise(lag: number) {
+    this.finalNumber = Math.max(this.finalNumber, this.head.number - lag);
+  }
+}

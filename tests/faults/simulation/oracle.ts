@@ -1,0 +1,185 @@
+import assert from "node:assert/strict";
+import { hash } from "node:crypto";
+import { toHex } from "../../../relay/src/protocol/bytes.js";
+import { decodeDownlink } from "../../../relay/src/protocol/downlink.js";
+import { unpackLeaves } from "../../../relay/src/protocol/leaves.js";
+import type { Chain } from "./chain.js";
+import type { Device, Reading } from "./device.js";
+import type { Relays } from "./relays.js";
+import { BUDGET, MAX_FEE, REFILL_PER_DAY } from "./terms.js";
+
+/* The promise, checked from the chain and the database rather than from what either side says. */
+
+export class Broken extends Error {
+  constructor(
+    readonly kind: "lost" | "duplicated",
+    message: string,
+  ) {
+    super(`${kind}: ${message}`);
+  }
+}
+
+const sha256 = (...parts: Buffer[]) => hash("sha256", Buffer.concat(parts), "buffer");
+
+/** RFC 9162, section 2.1.1, word for word. */
+function treeHash(leaves: Buffer[]): Buffer {
+  if (leaves.length === 1) return sha256(Buffer.of(0), leaves[0]!);
+  const k = 2 ** Math.ceil(Math.log2(leaves.length) - 1);
+  return sha256(Buffer.of(1), treeHash(leaves.slice(0, k)), treeHash(leaves.slice(k)));
+}
+
+interface Commitment {
+  stream: string;
+  first: number;
+  end: number;
+  root: string;
+}
+
+const DAMAGED_LEAF = Buffer.from([4, 0, 0, 0, 0, 0, 0]);
+const DAY_MS = 86_400_000n;
+
+export class Oracle {
+  /** For each stream, how far `final` had gone when the relay's database was last replaced. */
+  private readonly forgotten = new Map<string, number>();
+  private readonly declaredFinal = new Map<string, number>();
+  /** For each erased stream, how far the device had freed it. */
+  private readonly erased = new Map<string, number>();
+  private checked = { stream: "", freed: 0 };
+
+  constructor(
+    private readonly chain: Chain,
+    private readonly device: Device,
+    private readonly relays: Relays,
+  ) {}
+
+  noteRestore() {
+    for (const [stream, end] of this.declaredFinal) this.forgotten.set(stream, end);
+  }
+
+  noteErasure() {
+    this.erased.set(this.device.stream, this.device.freed);
+  }
+
+  private mined(lastBlock: number) {
+    return this.chain.blocks.slice(0, lastBlock + 1).flatMap((block) => block.mined);
+  }
+
+  private commitments(lastBlock: number): Commitment[] {
+    return this.mined(lastBlock)
+      .filter(({ logs }) => logs.length > 0)
+      .map(({ tx: { data } }) => {
+        const first = Number(data.readBigUInt64BE(14));
+        const [stream, root] = [toHex(data.subarray(6, 14)), toHex(data.subarray(36))];
+        return { stream, first, end: first + data.readUInt32BE(22), root };
+      });
+  }
+
+  /** The leaves that lie under a final commitment and are in the database, by stream and index. */
+  private notarised() {
+    const rows = this.relays.select<{ root: string; leaves: Buffer }>(
+      "select root, leaves from batches where leaves is not null",
+    );
+    const leaves = new Map<string, Buffer>();
+    for (const { stream, first, root } of this.commitments(this.chain.finalNumber)) {
+      const row = rows.find((row) => row.root === root);
+      const batch = row ? unpackLeaves(row.leaves) : [];
+      assert(!row || toHex(treeHash(batch)) === root, "stored leaves do not match their root");
+      for (const [i, leaf] of batch.entries()) leaves.set(`${stream}/${first + i}`, leaf);
+    }
+    return leaves;
+  }
+
+  /** Call as the relay publishes. */
+  checkSaid(payload: Buffer) {
+    assert(!this.relays.store.sqlite!.inTransaction, "the relay spoke before its commit");
+    const message = decodeDownlink(payload);
+    if (message?.type !== "final") return;
+    const { stream, end } = message.body;
+    this.declaredFinal.set(stream, Math.max(end, this.declaredFinal.get(stream) ?? 0));
+  }
+
+  /** Call whenever the device has heard something. */
+  checkFreed() {
+    const { stream, freed } = this.device;
+    const from = this.checked.stream === stream ? this.checked.freed : 0;
+    if (freed <= from) return;
+    const leaves = this.notarised();
+    for (let index = Math.max(from, this.forgotten.get(stream) ?? 0); index < freed; index++) {
+      if (!leaves.has(`${stream}/${index}`))
+        throw new Broken("lost", `leaf ${index} freed too soon`);
+    }
+    this.checked = { stream, freed };
+  }
+
+  /** Call after each step. */
+  checkSafety() {
+    const commitments = this.commitments(this.chain.head.number);
+    for (const [i, a] of commitments.entries()) {
+      const overlaps = (b: Commitment) =>
+        b.stream === a.stream && b.first < a.end && a.first < b.end;
+      if (commitments.findIndex(overlaps) < i) throw new Broken("duplicated", `leaf ${a.first}`);
+    }
+    const dearest = new Map<bigint, bigint>();
+    for (const { nonce, gas, fee } of this.chain.overheard.values()) {
+      assert(gas * fee <= MAX_FEE, "a transaction is over the ceiling");
+      if (gas * fee > (dearest.get(nonce) ?? 0n)) dearest.set(nonce, gas * fee);
+    }
+    const atRisk = [...dearest.values()].reduce((sum, cost) => sum + cost, 0n);
+    const allowed = BUDGET + (REFILL_PER_DAY * BigInt(this.device.runningMs)) / DAY_MS;
+    assert(atRisk <= allowed, "the device signed past its budget");
+  }
+
+  /** Whether nothing could have saved the reading. If so, the operator must be able to see it. */
+  private isPastSaving({ stream, index }: Reading) {
+    const freedBeforeErasure = this.erased.get(stream);
+    if (index === undefined) return freedBeforeErasure !== undefined || this.forgotten.has(stream);
+    const wasErased = freedBeforeErasure !== undefined && index >= freedBeforeErasure;
+    if (!wasErased && index >= (this.forgotten.get(stream) ?? 0)) return false;
+
+    const where = `where stream = '${stream}'`;
+    const holes = this.relays.select(
+      `select 1 from holes ${where} and first_index <= ${index} and end_index > ${index}`,
+    );
+    // Of an erased stream, the relay can show only as much as it had heard of.
+    const heard = this.relays.select(
+      `select 1 from streams ${where} and journal_end > ${index}
+       union select 1 from batches ${where} and first_index + leaf_count > ${index}`,
+    );
+    // Or it may still be queued behind a nonce that the new stream has yet to use.
+    const queued = this.relays.select(`select 1 from transactions ${where}`);
+    const due = freedBeforeErasure === undefined || (heard.length > 0 && queued.length === 0);
+    assert(holes.length > 0 || !due, `leaf ${index} is gone, and the relay does not show it`);
+    return true;
+  }
+
+  private checkCalls() {
+    const mined = this.mined(this.chain.finalNumber);
+    for (const { stream, id, data, outcome } of this.device.calls) {
+      const runs = mined.filter(({ tx }) => toHex(tx.data) === data);
+      if (runs.length > 1) throw new Broken("duplicated", `call ${id}`);
+      if (outcome === undefined && (id === undefined || this.erased.has(stream))) continue;
+      const truth = runs[0] ? (runs[0].succeeded ? 1 : 2) : 3;
+      assert.equal(outcome, truth, `call ${id} was told outcome ${outcome}, not ${truth}`);
+    }
+  }
+
+  /** Call once all has come to rest. Gives the number of readings that were past saving. */
+  checkEnd() {
+    const leaves = this.notarised();
+    const payloads = [...leaves.values()].map((leaf) => leaf.subarray(7).toString("hex"));
+    let pastSaving = 0;
+    for (const reading of this.device.readings) {
+      const { stream, index, bytes, damaged } = reading;
+      const leaf = leaves.get(`${stream}/${index}`);
+      const wanted = bytes.toString("hex");
+      const copies = payloads.filter((payload) => payload === wanted).length;
+      if (copies > 1) throw new Broken("duplicated", `reading ${index}`);
+      if (copies === 1 && (index === undefined || leaf?.subarray(7).equals(bytes))) continue;
+      if (damaged && (index === undefined || leaf?.equals(DAMAGED_LEAF))) continue;
+      if (!this.isPastSaving(reading)) throw new Broken("lost", `reading ${index}`);
+      pastSaving++;
+    }
+    this.checkCalls();
+    return pastSaving;
+  }
+}

@@ -1,0 +1,39 @@
+import { Random } from "./random.js";
+import { ORDINARY, SCENARIOS } from "./scenarios.js";
+import { World } from "./world.js";
+
+const NAMES = Object.keys(SCENARIOS);
+const ORDINARY_STEPS = Object.entries(ORDINARY);
+
+/** Half of all schedules are of the two mixed scenarios, which come last. */
+export function scenarioOf(seed: number) {
+  const turn = Math.floor(seed / 2);
+  return NAMES[seed % 2 === 0 ? turn % (NAMES.length - 2) : NAMES.length - 1 - (turn % 2)]!;
+}
+
+/** Throws if the promise is broken. */
+export async function runSchedule(seed: number, trace?: World["trace"]) {
+  const random = new Random(seed);
+  const scenario = scenarioOf(seed);
+  const faults = Object.entries(SCENARIOS[scenario]!);
+  const world = new World(random, random.chance(0.15) ? 2 : 1, trace);
+  await world.relays.start(world.device.address);
+  try {
+    const steps = random.chance(0.02) ? 150 : random.between(8, 24);
+    for (let step = 0; step < steps; step++) {
+      const [name, action] = random.pick(random.chance(0.45) ? faults : ORDINARY_STEPS);
+      trace?.(`step ${step}`, name);
+      await action(world);
+      world.oracle.checkSafety();
+    }
+    trace?.("healing");
+    await world.heal();
+    if (/restore|erase/.test(scenario)) await world.windDown();
+    return { readings: world.device.readings.length, pastSaving: world.oracle.checkEnd() };
+  } finally {
+    for (const table of trace ? ["accounts", "transactions", "batches", "holes", "streams"] : []) {
+      trace?.(table, world.relays.select(`select * from ${table}`));
+    }
+    await world.relays.store.close();
+  }
+}

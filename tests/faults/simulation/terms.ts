@@ -1,0 +1,37 @@
+import { signingKey } from "../../../relay/src/protocol/keys.js";
+import { encodePolicy } from "../../../relay/src/protocol/policy.js";
+
+/* The chain, the keys and the policy of every schedule. */
+
+export const CHAIN_ID = 31337n;
+export const NOTARY = `0x${"c0".repeat(20)}`;
+export const CALLEE = `0x${"dd".repeat(20)}`;
+export const SELECTOR = "0x01020304";
+export const RELAY_KEY = signingKey(Buffer.alloc(32, 1));
+export const STRANGER_KEY = signingKey(Buffer.alloc(32, 2));
+
+export const COMMIT_GAS = 24_000;
+export const CALL_GAS = 80_000;
+export const USUAL_BASE_FEE = 100n;
+export const RICH = 10n ** 15n;
+
+/** A hundred times the usual cost of a commit: spikes reach it, and the budget runs out. */
+export const MAX_FEE = 600_000_000n;
+export const BUDGET = 3n * MAX_FEE;
+export const REFILL_PER_DAY = 96n * MAX_FEE;
+
+export const POLICY = encodePolicy({
+  version: 1,
+  chainId: CHAIN_ID,
+  contract: NOTARY,
+  owner: `0x${"0e".repeat(20)}`,
+  relay: RELAY_KEY.address,
+  maxValue: 0n,
+  maxFee: MAX_FEE,
+  budget: BUDGET,
+  refill: REFILL_PER_DAY,
+  calls: [{ destination: CALLEE, selector: SELECTOR }],
+  domains: [],
+  delegates: [],
+  flags: 0,
+}).toString("hex");

@@ -1,0 +1,183 @@
+import assert from "node:assert/strict";
+import type { RpcCall } from "../../../relay/src/chain/rpc.js";
+import { decodeDownlink } from "../../../relay/src/protocol/downlink.js";
+import { decodeUplink } from "../../../relay/src/protocol/uplink.js";
+import { Chain } from "./chain.js";
+import { Device } from "./device.js";
+import { answer } from "./node.js";
+import { Oracle } from "./oracle.js";
+import type { Random } from "./random.js";
+import { Relays } from "./relays.js";
+import { RICH, USUAL_BASE_FEE } from "./terms.js";
+
+const EXCHANGES_AT_ONCE = 6;
+const HEALING_ROUNDS = 400;
+
+/** One direction of the link. */
+class Wire {
+  /** The chance that a message is lost; and, apart from that, delayed; and repeated. */
+  trouble = 0;
+  readonly history: Buffer[] = [];
+  private queue: Buffer[] = [];
+  private readonly delayed: Buffer[] = [];
+
+  constructor(private readonly random: Random) {}
+
+  put(message: Buffer) {
+    this.history.push(message);
+    if (this.random.chance(this.trouble)) this.delayed.push(message);
+    if (this.random.chance(this.trouble)) return;
+    const overtakes = this.random.chance(this.trouble);
+    this.queue.splice(overtakes ? this.random.between(0, this.queue.length) : Infinity, 0, message);
+  }
+
+  take() {
+    const { queue, delayed, random } = this;
+    while (delayed.length > 0 && random.chance(this.trouble ? 0.3 : 1)) {
+      queue.push(...delayed.splice(random.between(0, delayed.length - 1), 1));
+    }
+    this.queue = [];
+    return queue;
+  }
+}
+
+/** A device, the relays, the link between them and a chain, on one clock. */
+export class World {
+  readonly device: Device;
+  readonly chain: Chain;
+  readonly relays: Relays;
+  readonly oracle: Oracle;
+  readonly up: Wire;
+  readonly down: Wire;
+  nodeDownUntil = 0;
+  /** Run between a relay's requests to the node, so that the chain can change under it. */
+  interference: (() => void) | undefined;
+  backup: Buffer | undefined;
+  now = 1_800_000_000_000;
+  private sleepMs = 0;
+
+  constructor(
+    readonly random: Random,
+    relayCount: number,
+    readonly trace?: (what: string, detail?: unknown) => void,
+  ) {
+    this.device = new Device(random);
+    this.chain = new Chain(random);
+    this.up = new Wire(random);
+    this.down = new Wire(random);
+    const publish = (payload: Buffer) => {
+      this.oracle.checkSaid(payload);
+      this.down.put(payload);
+    };
+    const surroundings = { now: () => this.now, ask: this.ask.bind(this), publish };
+    this.relays = new Relays(surroundings, relayCount);
+    this.oracle = new Oracle(this.chain, this.device, this.relays);
+  }
+
+  private async ask(calls: readonly RpcCall[]) {
+    if (this.interference && this.random.chance(0.3)) {
+      this.interference();
+      this.interference = undefined;
+    }
+    if (this.now < this.nodeDownUntil) throw new Error("connection refused");
+    const answers = calls.map((call) => answer(this.chain, call));
+    if (calls[0]?.method === "eth_sendRawTransaction") this.trace?.("submitted", answers);
+    return answers;
+  }
+
+  elapse(ms: number) {
+    this.now += ms;
+    this.device.elapse(ms);
+  }
+
+  deliver(message: Buffer) {
+    this.trace?.("down", decodeDownlink(message));
+    this.device.receive(message);
+    this.oracle.checkFreed();
+  }
+
+  private listen() {
+    const { messages, sleepMs } = this.device.talk();
+    this.sleepMs = sleepMs;
+    for (const payload of messages) {
+      const message = decodeUplink(payload);
+      const tx = message?.type === "commit" ? this.chain.overhear(message.raw) : undefined;
+      this.trace?.("up", { ...message, nonce: tx?.nonce, fee: tx?.fee, gas: tx?.gas });
+      this.up.put(payload);
+    }
+  }
+
+  /** Passes messages both ways, and says whether there were any. */
+  async exchange() {
+    this.listen();
+    const { address: device } = this.device;
+    const inbound = this.up.take().map((payload) => ({ device, payload }));
+    const busy = inbound.length > 0;
+    while (inbound.length > 0) {
+      const group = inbound.splice(0, this.random.between(1, 2 * inbound.length));
+      const which = this.random.between(0, this.relays.count - 1);
+      await this.relays.use(which, (engine) => engine.handle(group));
+    }
+    const outbound = this.down.take();
+    for (const message of outbound) this.deliver(message);
+    return busy || outbound.length > 0;
+  }
+
+  async drive() {
+    for (let which = 0; which < this.relays.count; which++) {
+      await this.relays.use(which, (engine) => engine.round());
+    }
+  }
+
+  private async converse() {
+    for (let i = 0; i < EXCHANGES_AT_ONCE && (await this.exchange()); i++);
+  }
+
+  /** What happens when nothing else does. */
+  async turn() {
+    await this.drive();
+    await this.converse();
+    await this.drive();
+    this.chain.mine();
+    this.chain.finalise(this.random.between(0, 3));
+    this.elapse(12_000);
+  }
+
+  private isAtRest() {
+    const { pending, settled, next_index } = this.device.status;
+    return pending === "0" && settled === "1" && this.device.freed === Number(next_index);
+  }
+
+  /** Ends every fault, and gives the system time. */
+  async heal() {
+    this.up.trouble = this.down.trouble = this.nodeDownUntil = this.chain.reverts = 0;
+    this.interference = undefined;
+    this.chain.baseFee = USUAL_BASE_FEE;
+    this.chain.nextBalance = RICH;
+    this.relays.crashIn(Infinity);
+    this.device.cutPowerIn(0);
+    if (!this.device.online) this.device.setOnline(true);
+    for (let round = 0; ; round++) {
+      this.device.flush();
+      await this.drive();
+      await this.converse();
+      this.oracle.checkSafety();
+      if (this.isAtRest()) break;
+      assert(round < HEALING_ROUNDS, `stuck: ${JSON.stringify(this.device.status)}`);
+      await this.drive();
+      this.chain.mine();
+      this.chain.finalise(0);
+      this.elapse(Math.min(Math.ceil(this.sleepMs), 300_000));
+    }
+  }
+
+  /** Lets the relay finish with what the device has forgotten, and survey the holes. */
+  async windDown() {
+    for (let round = 0; round < 4; round++) {
+      this.elapse(300_000);
+      this.device.setOnline(true);
+      await this.turn();
+      this.chain.finalise(0);
+    }
+  }
+}
