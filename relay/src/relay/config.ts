@@ -94,7 +94,6 @@ const SCHEMA = section({
     key: path.optional(),
     username: text.optional(),
     passwordFile: path.optional(),
-    group: setting(matching(/^[\w-]+$/, "Use letters, digits, - and _.")).default("etch"),
   })
     .refine(({ url, listen }) => !url || !listen, "Give url or listen, not both.")
     .refine(({ cert, key }) => !cert === !key, "Give cert and key together.")

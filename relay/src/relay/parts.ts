@@ -3,6 +3,7 @@ import { DAY_MS, engineSettings, type Settings } from "../engine/settings.js";
 import { UserError } from "../errors.js";
 import type { Link, Receiver } from "../link/link.js";
 import { readUserText } from "../options/files.js";
+import { keccak256 } from "../protocol/hashes.js";
 import { type SigningKey, signingKey } from "../protocol/keys.js";
 import type { Config } from "./config.js";
 
@@ -43,9 +44,17 @@ export async function openKey(
   return signingKey((await openWallet({ keystore, passwordFile })).privateKey);
 }
 
+/**
+ * Mosquitto lets any client join a shared subscription, and drops the share that it may not read.
+ * So the group has a name that only holders of the relay's key can work out.
+ */
+function groupOf(key: SigningKey): string {
+  return keccak256(key.sign(keccak256(Buffer.from("Etch relay group")))).toString("hex", 0, 16);
+}
+
 export async function openLink(
   broker: Config["broker"],
-  clientId: string,
+  { name, key }: { name: string; key: SigningKey },
   receive: Receiver,
   log: Log,
 ): Promise<Link> {
@@ -55,7 +64,7 @@ export async function openLink(
     cert: await read(broker.cert),
     key: await read(broker.key),
   };
-  const { url, group, username, passwordFile } = broker;
+  const { url, username, passwordFile } = broker;
   if (!url) {
     const { startEmbeddedBroker } = await import("../link/embedded.js");
     return startEmbeddedBroker(
@@ -65,5 +74,6 @@ export async function openLink(
   }
   const { connectBroker } = await import("../link/external.js");
   const password = (await read(passwordFile))?.replace(/\r?\n$/, "");
-  return connectBroker({ url, clientId, group, username, password, ...pems }, receive, log);
+  const group = groupOf(key);
+  return connectBroker({ url, clientId: name, group, username, password, ...pems }, receive, log);
 }

@@ -119,7 +119,7 @@ async function assemble(config: Config, overrides: Overrides, cleanups: Cleanup[
     },
   });
   cleanups.push(() => inbox.close());
-  link = await openLink(config.broker, name, inbox.receive, log);
+  link = await openLink(config.broker, { name, key }, inbox.receive, log);
 
   const ready = async () => {
     const now = Date.now();
