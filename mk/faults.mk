@@ -17,3 +17,22 @@ $(ADDON): $(ADDON_SOURCES:%.c=$(BUILD)/shared/%.o)
 	@$(CC) -shared -Wl,-Bsymbolic $^ -o $@
 
 -include $(shell find $(BUILD)/shared -name '*.d' 2>/dev/null)
+
+SCHEDULES ?= 100000
+FAULT_SECONDS ?= 600
+TEST_PACKAGES += mosquitto
+CHECKS += check-faults
+
+.PHONY: check-faults faults fuzz
+
+check-faults: $(ADDON) $(BUILD)/etch-device
+	$(call check,env ETCH_BUILD=$(BUILD) $(call node_tests,tests/faults/quick.test.ts))
+
+faults: $(ADDON) $(BUILD)/etch-device ## 100,000 fault schedules, and real processes killed at random
+	@$(call debian,mosquitto)
+	@ETCH_BUILD=$(BUILD) SCHEDULES=$(SCHEDULES) FAULT_SECONDS=$(FAULT_SECONDS) FIRMWARE="$(FIRMWARE)" \
+		node --import tsx tests/faults/campaign.ts
+
+fuzz: ## Run each fuzzer for ten minutes (FUZZ_SECONDS)
+	@$(call debian,clang libclang-rt-dev)
+	@$(MAKE) -k -j$(JOBS) $(FUZZERS)

@@ -25,6 +25,8 @@ export interface Block {
   balance: bigint;
 }
 
+const least = (...values: bigint[]) => values.reduce((a, b) => (a - b < 0n ? a : b));
+
 export const gasNeeded = (to: string | undefined) => BigInt(to === NOTARY ? COMMIT_GAS : CALL_GAS);
 
 /** A chain with one account, and a pool with geth's rules and words. */
@@ -81,14 +83,13 @@ export class Chain {
     const needed = gasNeeded(tx.to);
     const succeeded = tx.gas >= needed && this.reverts === 0;
     this.reverts = Math.max(0, this.reverts - 1);
-    const offered = this.baseFee + tx.tip;
     const topics = [COMMITTED_TOPIC, `0x${tx.from!.slice(2).padStart(64, "0")}`];
     const event = { address: NOTARY, topics, data: toHex(tx.data.subarray(4)) };
     return {
       tx,
       succeeded,
-      gasUsed: tx.gas < needed ? tx.gas : needed,
-      price: offered < tx.fee ? offered : tx.fee,
+      gasUsed: least(tx.gas, needed),
+      price: least(this.baseFee + tx.tip, tx.fee),
       logs: succeeded && tx.to === NOTARY ? [event] : [],
     };
   }

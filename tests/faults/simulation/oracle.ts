@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
-import { hash } from "node:crypto";
 import { toHex } from "../../../relay/src/protocol/bytes.js";
 import { decodeDownlink } from "../../../relay/src/protocol/downlink.js";
-import { unpackLeaves } from "../../../relay/src/protocol/leaves.js";
+import { notarisedLeaves, readCommitment, repeats } from "../commitments.js";
 import type { Chain } from "./chain.js";
 import type { Device, Reading } from "./device.js";
 import type { Relays } from "./relays.js";
@@ -17,22 +16,6 @@ export class Broken extends Error {
   ) {
     super(`${kind}: ${message}`);
   }
-}
-
-const sha256 = (...parts: Buffer[]) => hash("sha256", Buffer.concat(parts), "buffer");
-
-/** RFC 9162, section 2.1.1, word for word. */
-function treeHash(leaves: Buffer[]): Buffer {
-  if (leaves.length === 1) return sha256(Buffer.of(0), leaves[0]!);
-  const k = 2 ** Math.ceil(Math.log2(leaves.length) - 1);
-  return sha256(Buffer.of(1), treeHash(leaves.slice(0, k)), treeHash(leaves.slice(k)));
-}
-
-interface Commitment {
-  stream: string;
-  first: number;
-  end: number;
-  root: string;
 }
 
 const DAMAGED_LEAF = Buffer.from([4, 0, 0, 0, 0, 0, 0]);
@@ -64,29 +47,12 @@ export class Oracle {
     return this.chain.blocks.slice(0, lastBlock + 1).flatMap((block) => block.mined);
   }
 
-  private commitments(lastBlock: number): Commitment[] {
-    return this.mined(lastBlock)
-      .filter(({ logs }) => logs.length > 0)
-      .map(({ tx: { data } }) => {
-        const first = Number(data.readBigUInt64BE(14));
-        const [stream, root] = [toHex(data.subarray(6, 14)), toHex(data.subarray(36))];
-        return { stream, first, end: first + data.readUInt32BE(22), root };
-      });
+  private commitments(lastBlock: number) {
+    return this.mined(lastBlock).flatMap(({ logs }) => logs.map(readCommitment));
   }
 
-  /** The leaves that lie under a final commitment and are in the database, by stream and index. */
   private notarised() {
-    const rows = this.relays.select<{ root: string; leaves: Buffer }>(
-      "select root, leaves from batches where leaves is not null",
-    );
-    const leaves = new Map<string, Buffer>();
-    for (const { stream, first, root } of this.commitments(this.chain.finalNumber)) {
-      const row = rows.find((row) => row.root === root);
-      const batch = row ? unpackLeaves(row.leaves) : [];
-      assert(!row || toHex(treeHash(batch)) === root, "stored leaves do not match their root");
-      for (const [i, leaf] of batch.entries()) leaves.set(`${stream}/${first + i}`, leaf);
-    }
-    return leaves;
+    return notarisedLeaves(this.commitments(this.chain.finalNumber), this.relays.store.sqlite!);
   }
 
   /** Call as the relay publishes. */
@@ -113,12 +79,8 @@ export class Oracle {
 
   /** Call after each step. */
   checkSafety() {
-    const commitments = this.commitments(this.chain.head.number);
-    for (const [i, a] of commitments.entries()) {
-      const overlaps = (b: Commitment) =>
-        b.stream === a.stream && b.first < a.end && a.first < b.end;
-      if (commitments.findIndex(overlaps) < i) throw new Broken("duplicated", `leaf ${a.first}`);
-    }
+    const [repeat] = repeats(this.commitments(this.chain.head.number));
+    if (repeat) throw new Broken("duplicated", `leaf ${repeat.first}`);
     const dearest = new Map<bigint, bigint>();
     for (const { nonce, gas, fee } of this.chain.overheard.values()) {
       assert(gas * fee <= MAX_FEE, "a transaction is over the ceiling");

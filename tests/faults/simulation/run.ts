@@ -1,27 +1,18 @@
 import { inspect, parseArgs } from "node:util";
+import { blankTally, type Tally } from "../tally.js";
 import { Broken } from "./oracle.js";
 import { runSchedule, scenarioOf } from "./schedule.js";
 
 /*
  * run.ts --from N --count N   prints a JSON tally for each scenario, and each failure's seed.
+ *        --failures N         stops after that many.
  * run.ts --replay N           prints all that happens in one schedule.
  */
 
-export interface Tally {
-  scenario: string;
-  runs: number;
-  lost: number;
-  duplicated: number;
-  /** Schedules that broke any part of the promise. */
-  failed: number;
-  readings: number;
-  past_saving: number;
-}
-
-const FAILURES_SHOWN = 20;
-
 const text = { type: "string" } as const;
-const { values } = parseArgs({ options: { from: text, count: text, replay: text } });
+const { values } = parseArgs({
+  options: { from: text, count: text, replay: text, failures: text },
+});
 
 function show(what: string, detail?: unknown) {
   const brief = (_: string, value: { type?: string; data?: unknown[] }) => {
@@ -35,10 +26,9 @@ function show(what: string, detail?: unknown) {
 async function tallySchedules(from: number, count: number) {
   const tallies: Record<string, Tally> = {};
   let failures = 0;
-  for (let seed = from; seed < from + count && failures < FAILURES_SHOWN; seed++) {
+  for (let seed = from; seed < from + count && failures < Number(values.failures ?? 20); seed++) {
     const scenario = scenarioOf(seed);
-    const blank = { runs: 0, lost: 0, duplicated: 0, failed: 0, readings: 0, past_saving: 0 };
-    tallies[scenario] ??= { scenario, ...blank };
+    tallies[scenario] ??= blankTally(scenario);
     const tally = tallies[scenario];
     tally.runs++;
     try {

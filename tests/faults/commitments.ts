@@ -1,0 +1,47 @@
+import assert from "node:assert/strict";
+import { hash } from "node:crypto";
+import type { Database } from "better-sqlite3";
+import { fromHex, toHex } from "../../relay/src/protocol/bytes.js";
+import { unpackLeaves } from "../../relay/src/protocol/leaves.js";
+
+/* What is notarised, worked out from the chain's events and the database's bytes alone. */
+
+const sha256 = (...parts: Buffer[]) => hash("sha256", Buffer.concat(parts), "buffer");
+
+/** RFC 9162, section 2.1.1. */
+function treeHash(leaves: Buffer[]): Buffer {
+  if (leaves.length === 1) return sha256(Buffer.of(0), leaves[0]!);
+  const k = 2 ** Math.ceil(Math.log2(leaves.length) - 1);
+  return sha256(Buffer.of(1), treeHash(leaves.slice(0, k)), treeHash(leaves.slice(k)));
+}
+
+export function readCommitment(event: { data: string }) {
+  const words = fromHex(event.data);
+  const first = Number(words.readBigUInt64BE(10));
+  const end = first + words.readUInt32BE(18);
+  return { stream: toHex(words.subarray(2, 10)), first, end, root: toHex(words.subarray(32)) };
+}
+
+type Commitment = ReturnType<typeof readCommitment>;
+
+/** Those that cover a leaf which an earlier one does. */
+export function repeats(commitments: Commitment[]) {
+  return commitments.filter(
+    (a, i) =>
+      commitments.findIndex((b) => b.stream === a.stream && b.first < a.end && a.first < b.end) < i,
+  );
+}
+
+/** The leaves under these commitments that the database holds, by `stream/index`. */
+export function notarisedLeaves(commitments: Commitment[], database: Database) {
+  const rows = database.prepare("select root, leaves from batches where leaves is not null");
+  const stored = new Map(rows.raw().iterate() as Iterable<[string, Buffer]>);
+  const leaves = new Map<string, Buffer>();
+  for (const { stream, first, root } of commitments) {
+    if (!stored.has(root)) continue;
+    const batch = unpackLeaves(stored.get(root)!);
+    assert.equal(toHex(treeHash(batch)), root, "stored leaves do not match their root");
+    for (const [i, leaf] of batch.entries()) leaves.set(`${stream}/${first + i}`, leaf);
+  }
+  return leaves;
+}

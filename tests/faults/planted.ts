@@ -1,0 +1,105 @@
+import assert from "node:assert/strict";
+import { execFileSync, spawnSync } from "node:child_process";
+import { readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { scratchFolder } from "../relay/support/waiting.js";
+
+/* Plants one fault at a time in a copy of the source. The simulation must catch each. */
+
+const SCHEDULES = "1500";
+
+export const PLANTED = [
+  {
+    name: "the relay acknowledges before its commit",
+    file: "relay/src/engine/desk.ts",
+    right: "if (message) this.replies.push([device, message]);",
+    wrong: `if (message?.type === "progress") this.options.publish(device, encodeDownlink(message));
+      else if (message) this.replies.push([device, message]);`,
+    symptom: /spoke before its commit/,
+  },
+  {
+    name: "the relay takes an included block for final",
+    file: "relay/src/engine/settle.ts",
+    right: "batch.blockNumber <= chain.finalBlock &&",
+    wrong: "",
+    symptom: /freed too soon/,
+  },
+  {
+    name: "the device frees on included",
+    file: "modules/account/news.c",
+    right: "	if (is_news) {",
+    wrong: `if (is_news && flag == SLOT_INCLUDED && etch_ledger_is_front(&account->ledger, slot)) {
+      account->ledger.settled.freed[slot->queue] = slot->first + slot->count;
+    }
+    if (is_news) {`,
+    symptom: /freed too soon/,
+  },
+  {
+    name: "the device moves a batch to a new nonce when asked for a higher fee",
+    file: "modules/account/signing.c",
+    right: "		signed_job.price = price;",
+    wrong: "signed_job.price = price; signed_job.nonce = account->ledger.next_nonce;",
+    symptom: /duplicated/,
+  },
+  {
+    name: "the device takes any signature on final",
+    file: "modules/account/news.c",
+    right: "	return etch_address_signed(",
+    wrong: "return true || etch_address_signed(",
+    symptom: /freed too soon/,
+  },
+  {
+    name: "the journal accepts a reading whose write failed",
+    file: "modules/journal/log.c",
+    right: "		log->offset += span;",
+    wrong: "log->offset += span; error = 0;",
+    symptom: /count of readings changed|lost/,
+  },
+  {
+    name: "the budget refills at boot",
+    file: "modules/signer/budget.c",
+    right: "	if (size < 0 && size != -ENOENT",
+    wrong: "etch_u256_set(&budget->record.spent, 0); if (size < 0 && size != -ENOENT",
+    symptom: /past its budget/,
+  },
+];
+
+/** Gives, for each planted fault, the first failure that showed it, if any did. */
+export function plantFaults() {
+  const cwd = scratchFolder();
+  const copied = [
+    "Makefile",
+    "package.json",
+    "package-lock.json",
+    "mk",
+    "modules",
+    "relay",
+    "tests",
+  ];
+  execFileSync("cp", ["-a", ...copied, cwd]);
+  symlinkSync(resolve("node_modules"), join(cwd, "node_modules"));
+  const env = { ...process.env, ETCH_BUILD: "build", MAKEFLAGS: "" };
+
+  return PLANTED.map(({ name, file, right, wrong, symptom }) => {
+    const source = readFileSync(file, "utf8");
+    assert.equal(source.split(right).length, 2, `${file} has no one place to plant "${name}"`);
+    writeFileSync(join(cwd, file), source.replace(right, wrong));
+    const addon = [
+      "-o",
+      "node_modules/.package-lock.json",
+      "BUILD=build",
+      "build/faults/device.node",
+    ];
+    execFileSync("make", addon, { cwd, env, stdio: "pipe" });
+    const simulation = ["tests/faults/simulation/run.ts", "--count", SCHEDULES, "--failures", "3"];
+    const { stderr } = spawnSync(process.execPath, ["--import", "tsx", ...simulation], {
+      cwd,
+      env,
+    });
+    writeFileSync(join(cwd, file), source);
+    return {
+      name,
+      caughtBy: `${stderr}`.split("\n").find((line) => /^seed/.test(line) && symptom.test(line)),
+    };
+  });
+}

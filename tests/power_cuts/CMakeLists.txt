@@ -1,0 +1,11 @@
+cmake_minimum_required(VERSION 3.20)
+find_package(Zephyr REQUIRED HINTS $ENV{ZEPHYR_BASE})
+project(etch_power_cut_tests)
+
+set(port ../../modules/port/zephyr)
+set(support cut_life.c model_relay.c ram_flash.c rig.c signer_doubles.c)
+list(TRANSFORM support PREPEND ../support/)
+target_sources(app PRIVATE src/cutter.c src/sweep.c ${support} ${port}/partition.c)
+target_include_directories(app PRIVATE ${port})
+target_compile_definitions(app PRIVATE CONFIG_ETCH_LOG_LEVEL=0)
+target_compile_options(app PRIVATE -Werror)
