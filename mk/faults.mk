@@ -36,3 +36,7 @@ faults: $(ADDON) $(BUILD)/etch-device ## 100,000 fault schedules, and real proce
 fuzz: ## Run each fuzzer for ten minutes (FUZZ_SECONDS)
 	@$(call debian,clang libclang-rt-dev)
 	@$(MAKE) -k -j$(JOBS) $(FUZZERS)
+
+.PHONY: field
+field: $(ADDON) ## Radio bytes, flash wear and boot cost of a battery-powered logger
+	@ETCH_BUILD=$(BUILD) node --import tsx tests/field/bench.ts

@@ -1,12 +1,8 @@
 import assert from "node:assert/strict";
-import { createRequire } from "node:module";
-import { resolve } from "node:path";
+import { core, shell } from "./core.js";
 import type { Random } from "./random.js";
 import { CALLEE, POLICY, SELECTOR } from "./terms.js";
 
-const core = createRequire(import.meta.url)(
-  resolve(process.env.ETCH_BUILD ?? "build", "faults/device.node"),
-);
 core.reset(0, 4, 1, 1);
 const FLASH: Buffer[] = [0, 1, 2].map((area) => core.flash(area));
 
@@ -49,15 +45,8 @@ export class Device {
     this.boot();
   }
 
-  private run(...words: string[]): Record<string, string> | undefined {
-    const [verdict, ...fields] = (core.command(...words) as string).split(" ");
-    if (verdict === "ok") return Object.fromEntries(fields.map((field) => field.split("=")));
-    assert(core.isOff() || fields[0] === "ENOSPC", `${words[0]}: ${fields.join(" ")}`);
-    return undefined;
-  }
-
   get status() {
-    return this.run("status")!;
+    return shell("status")!;
   }
 
   get freed(): number {
@@ -71,9 +60,9 @@ export class Device {
     } while (core.isOff());
     this.uptimeMs = 0;
     core.setLink(Number(this.online));
-    this.address ||= this.run("provision", POLICY)!.address!.toLowerCase();
+    this.address ||= shell("provision", POLICY)!.address!.toLowerCase();
 
-    const info = this.run("info")!;
+    const info = shell("info")!;
     assert.equal(info.address?.toLowerCase(), this.address, "the key was replaced");
     this.stream = `0x${info.stream}`;
 
@@ -104,7 +93,7 @@ export class Device {
   /** False if the journal is full. */
   record(size: number) {
     const bytes = this.random.bytes(8 + size);
-    const answer = this.run("record", "-x", bytes.toString("hex"));
+    const answer = shell("record", "-x", bytes.toString("hex"));
     const reading = { stream: this.stream, bytes };
     if (answer) this.readings.push({ ...reading, index: Number(answer.index) });
     else if (core.isOff()) this.inDoubt = reading;
@@ -113,7 +102,7 @@ export class Device {
 
   send(size: number) {
     const data = SELECTOR + this.random.bytes(8 + size).toString("hex");
-    const answer = this.run("send", CALLEE, "0", data);
+    const answer = shell("send", CALLEE, "0", data);
     if (answer || core.isOff()) {
       this.calls.push({ stream: this.stream, data, id: answer && Number(answer.id) });
     }
@@ -121,7 +110,7 @@ export class Device {
   }
 
   flush() {
-    this.run("flush");
+    shell("flush");
   }
 
   receive(message: Buffer) {

@@ -4,9 +4,15 @@
 #include <etch/console.h>
 
 #include <node_api.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define ARGUMENTS_MAX 5
+
+/* As on the serial NOR flash of a logger. */
+#define NOR_SECTOR_SIZE     4096
+#define NOR_PENDING_SECTORS 64
+#define NOR_SLOTS           256
 
 struct call {
 	napi_env env;
@@ -70,6 +76,48 @@ static napi_value reset(napi_env env, napi_callback_info info)
 	rig.config.window = (uint8_t)number_at(&call, 3);
 	rig.config.on_event = on_event;
 	return NULL;
+}
+
+/* (sectors of readings, batch age in ms): after reset, gives the rig a real product's flash. */
+static napi_value enlarge(napi_env env, napi_callback_info info)
+{
+	static uint8_t pending[NOR_PENDING_SECTORS * NOR_SECTOR_SIZE];
+	static struct etch_slot slots[NOR_SLOTS];
+	static uint8_t *readings;
+	struct call call = read_call(env, info);
+	uint32_t sectors = (uint32_t)number_at(&call, 0);
+
+	free(readings);
+	readings = calloc(sectors, NOR_SECTOR_SIZE);
+	if (readings == NULL) {
+		abort();
+	}
+	ram_flash_init(&rig.readings, readings, NOR_SECTOR_SIZE, sectors, 1, &rig.power);
+	ram_flash_init(&rig.pending, pending, NOR_SECTOR_SIZE, NOR_PENDING_SECTORS, 1, &rig.power);
+	rig.config.slots = slots;
+	rig.config.slot_count = NOR_SLOTS;
+	rig.config.batch_age_ms = (uint32_t)number_at(&call, 1);
+	return NULL;
+}
+
+static napi_value wear(napi_env env, napi_callback_info info)
+{
+	const struct {
+		const char *name;
+		uint32_t count;
+	} counts[] = {{"writes", rig.readings.writes + rig.pending.writes},
+		      {"readingErases", rig.readings.erases},
+		      {"pendingErases", rig.pending.erases},
+		      {"vaultWrites", rig.signer.vault.writes},
+		      {"bytesRead", rig.readings.bytes_read + rig.pending.bytes_read}};
+	napi_value out;
+
+	(void)info;
+	napi_create_object(env, &out);
+	for (size_t i = 0; i < sizeof(counts) / sizeof(counts[0]); i++) {
+		napi_set_named_property(env, out, counts[i].name, number(env, counts[i].count));
+	}
+	return out;
 }
 
 static napi_value boot(napi_env env, napi_callback_info info)
@@ -186,6 +234,8 @@ napi_value napi_register_module_v1(napi_env env, napi_value exports)
 {
 	static const napi_property_descriptor functions[] = {
 		{.utf8name = "reset", .method = reset},
+		{.utf8name = "enlarge", .method = enlarge},
+		{.utf8name = "wear", .method = wear},
 		{.utf8name = "boot", .method = boot},
 		{.utf8name = "command", .method = command},
 		{.utf8name = "setLink", .method = set_link},
