@@ -80,13 +80,10 @@ static void limb_of_steps(struct steering *steering, struct matrix *out)
 	}
 }
 
-/* Stops the compiler from widening a factor ahead of time, and so multiplying 64 bits by 64. */
-INLINE wide_t product(int32_t a, int32_t b)
+/* Stops the compiler from widening factors outside the loop, and so multiplying 64 bits by 64. */
+INLINE void keep_narrow(int32_t *a, int32_t *b)
 {
-#if CPU_CORTEX_M
-	__asm__ volatile("" : "+r"(a));
-#endif
-	return (wide_t)a * b;
+	__asm__ volatile("" : "+r"(*a), "+r"(*b));
 }
 
 /*
@@ -103,19 +100,20 @@ INLINE void transform(int32_t a[LIMBS], int32_t b[LIMBS], struct matrix t, const
 
 	UNROLLED
 	for (size_t i = 0; i < LIMBS; i++) {
-		a_sum += product(a[i], t.u);
-		b_sum += product(a[i], t.q);
-		a_sum += product(b[i], t.v);
-		b_sum += product(b[i], t.r);
+		keep_narrow(&t.u, &t.v);
+		keep_narrow(&t.q, &t.r);
+		a_sum += (wide_t)a[i] * t.u;
+		b_sum += (wide_t)a[i] * t.q;
+		a_sum += (wide_t)b[i] * t.v;
+		b_sum += (wide_t)b[i] * t.r;
 		if (modulus != NULL && i == 0) {
 			a_times = (int32_t)((uint32_t)a_sum * negated_inverse & LIMB_MASK);
 			b_times = (int32_t)((uint32_t)b_sum * negated_inverse & LIMB_MASK);
-			a_times = (int32_t)opaque((uint32_t)a_times);
-			b_times = (int32_t)opaque((uint32_t)b_times);
 		}
 		if (modulus != NULL) {
-			a_sum += product(modulus[i], a_times);
-			b_sum += product(modulus[i], b_times);
+			keep_narrow(&a_times, &b_times);
+			a_sum += (wide_t)modulus[i] * a_times;
+			b_sum += (wide_t)modulus[i] * b_times;
 		}
 		if (i > 0) {
 			a[i - 1] = (int32_t)(a_sum & LIMB_MASK);

@@ -10,7 +10,7 @@ bool etch_scalar_load(uint32_t out[WORDS], const uint8_t big_endian[32])
 {
 	etch_words_load(out, big_endian);
 
-	uint32_t valid = (uint32_t)etch_words_less(out, etch_curve_n) & !etch_words_zero(out);
+	uint32_t valid = etch_words_less(out, etch_curve_n) & !etch_words_zero(out);
 
 	etch_words_reduce(out, 0, etch_curve_n);
 	return valid;

@@ -121,7 +121,7 @@ static OWN_FRAME bool solve(const struct etch_secp256k1 *context, struct etch_si
 	uint32_t *r = point->x;
 	uint32_t s[WORDS];
 	uint32_t term[WORDS];
-	uint32_t recovery = (point->y[0] & 1) | (uint32_t)!etch_words_less(r, etch_curve_n) << 1;
+	uint32_t recovery = (point->y[0] & 1) | (etch_words_less(r, etch_curve_n) ^ 1) << 1;
 
 	etch_words_reduce(r, 0, etch_curve_n);
 	etch_words_load(s, key);

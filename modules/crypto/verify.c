@@ -25,7 +25,7 @@ static bool load_public_key(struct affine *out, const uint8_t bytes[64])
 	       etch_affine_on_curve(out);
 }
 
-bool etch_secp256k1_on_curve(const uint8_t point[64])
+bool etch_secp256k1_public_key_valid(const uint8_t point[64])
 {
 	struct affine loaded;
 

@@ -5,12 +5,10 @@
 #include <string.h>
 
 /* More than the deepest call that handles a secret. tests/evidence holds Cortex-M builds to it. */
-#if !CPU_CORTEX_M || !defined(__OPTIMIZE__)
-#define SECRET_STACK_SIZE 3072
-#elif KERNEL_UMAAL
+#if CPU_CORTEX_M && defined(__OPTIMIZE__)
 #define SECRET_STACK_SIZE 1280
 #else
-#define SECRET_STACK_SIZE 1536
+#define SECRET_STACK_SIZE 3072
 #endif
 
 void etch_wipe(void *secret, size_t size)
@@ -21,12 +19,22 @@ void etch_wipe(void *secret, size_t size)
 
 OWN_FRAME void etch_wipe_stack(void)
 {
-	volatile uint64_t stack[SECRET_STACK_SIZE / sizeof(uint64_t)];
+	volatile uint64_t stack[SECRET_STACK_SIZE / sizeof(uint64_t) / 4][4];
 
-	for (size_t i = 0; i < sizeof(stack) / sizeof(stack[0]); i += 4) {
-		stack[i] = 0;
-		stack[i + 1] = 0;
-		stack[i + 2] = 0;
-		stack[i + 3] = 0;
+	for (size_t i = 0; i < sizeof(stack) / sizeof(stack[0]); i++) {
+		volatile uint64_t *row = stack[i];
+
+		row[0] = 0;
+		row[1] = 0;
+		row[2] = 0;
+		row[3] = 0;
 	}
+#if CPU_CORTEX_M
+	/* The next interrupt would put these registers on the stack. */
+	__asm__ volatile(".syntax unified\n"
+			 "movs r0, #0; mov r1, r0; mov r2, r0; mov r3, r0; mov r12, r0"
+			 :
+			 :
+			 : "r0", "r1", "r2", "r3", "r12", "cc");
+#endif
 }

@@ -40,7 +40,7 @@ uint32_t etch_words_sub(uint32_t out[WORDS], const uint32_t a[WORDS], const uint
 	return (uint32_t)(difference >> 32) & 1;
 }
 
-bool etch_words_less(const uint32_t a[WORDS], const uint32_t b[WORDS])
+uint32_t etch_words_less(const uint32_t a[WORDS], const uint32_t b[WORDS])
 {
 	uint32_t difference[WORDS];
 

@@ -51,7 +51,8 @@ void etch_words_store(uint8_t big_endian[32], const uint32_t a[WORDS]);
 uint32_t etch_words_add(uint32_t out[WORDS], const uint32_t a[WORDS], const uint32_t b[WORDS]);
 uint32_t etch_words_sub(uint32_t out[WORDS], const uint32_t a[WORDS], const uint32_t b[WORDS]);
 
-bool etch_words_less(const uint32_t a[WORDS], const uint32_t b[WORDS]);
+/* 1 or 0. Making it a bool would cost a conditional instruction. */
+uint32_t etch_words_less(const uint32_t a[WORDS], const uint32_t b[WORDS]);
 bool etch_words_zero(const uint32_t a[WORDS]);
 
 /* Copies if @p bit is 1, and not if it is 0. */

@@ -45,7 +45,7 @@ int etch_secp256k1_sign(struct etch_secp256k1 *context, struct etch_signature *o
 			const uint8_t digest[32], const uint8_t key[32], const uint8_t *extra);
 
 /** Whether @p point is a public key: X and Y are under p, and on the curve. */
-bool etch_secp256k1_on_curve(const uint8_t point[64]);
+bool etch_secp256k1_public_key_valid(const uint8_t point[64]);
 
 /**
  * Ignores the recovery id.

@@ -1,0 +1,14 @@
+/* All that an MPS2 board needs before newlib, whose semihosting gives main its arguments and I/O. */
+	.syntax unified
+	.thumb
+
+	.section .vectors, "a"
+	.word	board_stack_top
+	.word	_start
+	.rept	14
+	.word	fault
+	.endr
+
+	.text
+	.type	fault, %function
+fault:	b	abort

@@ -1,0 +1,171 @@
+"""Inputs that chance would never produce, given straight to the compiled code."""
+
+import hashlib
+import itertools
+import json
+import random
+from collections.abc import Iterator
+from pathlib import Path
+
+from curve import N, P, Point, add, big_endian, multiply, nonce_of, numbers, signature, words
+from machine import Machine
+
+TOP = 2**256
+FOLD = TOP - P
+EDGES = [0, 1, 2, FOLD - 1, FOLD, 2**128, 2**255, N // 2, N - 1, N, P - 1, P, P + 1, TOP - 1]
+EDGES += [TOP - 2, TOP - 1000, P - 2**32, P - 2**32 - 1, P - 2**33, TOP - 2**32, TOP - 2**224]
+
+
+def awkward(source: random.Random) -> int:
+    """Limbs at their extremes, in each of the widths that the code uses."""
+    width = source.choice([13, 15, 30, 32, 32])
+    top = 1 << width
+    limbs = [0, 0, 1, top // 2 - 1, top // 2, top - 2, top - 1, top - 1, source.randrange(top)]
+    return sum(source.choice(limbs) << at for at in range(0, 256, width)) % TOP
+
+
+def pairs(count: int) -> Iterator[tuple[int, int]]:
+    source = random.Random(1)
+    yield from itertools.product(EDGES, repeat=2)
+    for _ in range(count):
+        yield awkward(source), awkward(source)
+    # These sweep what the first fold leaves over 2^256 across 2^32.
+    for step in range(1, 20_000, 200):
+        yield TOP - (step << 224), TOP - (step << 224)
+    # A product that reduces to almost nothing is what makes the last fold carry.
+    for modulus, bits in itertools.product((P, N), range(1, 140, 2)):
+        a = TOP - 1 - source.getrandbits(source.choice([200, 240, 255]))
+        yield a, source.getrandbits(bits) * pow(a, -1, modulus) % modulus
+
+
+def operate(machine: Machine, name: str, *inputs: int) -> int:
+    """In place, as the curve code mostly does."""
+    first, *others = (words(value) for value in inputs)
+    machine.call(f"etch_{name}", first, first, *others)
+    return numbers(first)[0]
+
+
+def field_arithmetic(machine: Machine) -> None:
+    for a, b in pairs(400):
+        for name, inputs, expected in (
+            ("mul", (a, b), a * b),
+            ("square", (b,), b * b),
+            ("add", (a, b), a + b),
+            ("sub", (a, b), a - b),
+            ("half", (a,), a * (P + 1) // 2),
+        ):
+            assert operate(machine, f"field_{name}", *inputs) % P == expected % P, (name, a, b)
+        assert operate(machine, "scalar_mul", a, b) == a * b % N, (a, b)
+    source = random.Random(2)
+    for bits in range(1, 140):
+        # For a square, the same is a root of a small number, or of its negative.
+        root = pow(source.getrandbits(bits), (P + 1) // 4, P)
+        for a in (root, P - root):
+            assert operate(machine, "field_square", a) % P == a * a % P, a
+
+
+def inversion(machine: Machine) -> None:
+    source = random.Random(3)
+    for a in EDGES + [1 << bit for bit in range(0, 256, 5)] + [awkward(source) for _ in range(100)]:
+        assert operate(machine, "field_invert", a) == pow(a, P - 2, P), a
+        assert operate(machine, "scalar_invert", a % N) == pow(a, N - 2, N), a
+
+
+class Comb:
+    """The comb's shape and bias, read from the program."""
+
+    def __init__(self, machine: Machine) -> None:
+        self.bias = numbers(machine.core.mem_read(machine.symbols["etch_comb_bias"], 32))[0]
+        self.bits = next(bits for bits in range(256, 300) if (2**bits - 1 - 2 * self.bias) % N == 0)
+        self.teeth, self.spacing = {264: (6, 4), 260: (5, 26)}[self.bits]
+
+    def last_term(self, digits: int) -> int:
+        places = range(self.bits - self.teeth * self.spacing, self.bits, self.spacing)
+        return sum((2 * (digits >> at & 1) - 1) << at for at in places) * pow(2, -1, N)
+
+    def exceptional_digits(self, scalar: int) -> Iterator[int]:
+        """Digits for which the comb meets a point and its negative, or the same point twice."""
+        yield self.bias
+        yield (self.bias + scalar * pow(2, -1, N)) % N
+        first = self.bits - self.teeth * self.spacing
+        for choice in range(1 << self.teeth):
+            guess = sum((choice >> i & 1) << first + i * self.spacing for i in range(self.teeth))
+            digits = (self.bias + 2 * self.last_term(guess)) % N
+            if self.last_term(digits) == self.last_term(guess):
+                yield digits
+
+    def context(self, digits: int, scalar: int, mask: int) -> bytearray:
+        """A sound blinding under which the scalar becomes these digits."""
+        offset = (digits - scalar) % N
+        return words(offset, *multiply(self.bias - offset), mask) + b"\1\0\0\0"
+
+
+def exceptional_comb(machine: Machine) -> None:
+    comb, key, digest, extra = Comb(machine), 0xC0FFEE << 200, 0xD1 << 240, bytes(32)
+    nonce = nonce_of(machine, digest, key, extra)
+    cases = zip(comb.exceptional_digits(key), comb.exceptional_digits(nonce), strict=True)
+    for key_digits, nonce_digits in cases:
+        context, out = comb.context(key_digits, key, 5), bytearray(64)
+        offset = context[:32]
+        assert machine.call("etch_secp256k1_public_key", context, out, big_endian(key)) == 0
+        assert out == big_endian(*multiply(key))
+        assert context[:32] != offset, "the case was not exceptional"
+
+        context, out = comb.context(nonce_digits, nonce, 5), bytearray(65)
+        offset = context[:32]
+        inputs = big_endian(digest), big_endian(key), extra
+        assert machine.call("etch_secp256k1_sign", context, out, *inputs) == 0
+        assert out == signature(digest, key, nonce)
+        assert context[:32] != offset, "the case was not exceptional"
+
+
+def exceptional_sums(machine: Machine) -> None:
+    """a G + b Q, where the parts cancel or coincide, at the end or on the way."""
+
+    def combine(a: int, b: int, q: Point) -> Point | None:
+        out = bytearray(100)
+        machine.call("etch_combine", out, words(a % N), words(b % N), words(*q))
+        x, y, z = numbers(out)
+        return None if out[96] else (x * pow(z, -2, P) % P, y * pow(z, -3, P) % P)
+
+    comb, a = Comb(machine), 0xABCDEF << 100
+    last = comb.last_term((a + comb.bias) % N)
+    q = multiply(7)
+    assert combine(0, 0, q) is None
+    assert combine(a, 0, q) == multiply(a)
+    assert combine(0, a, q) == multiply(7 * a)
+    assert combine(-7 * a, a, q) is None
+    assert combine(7 * a, a, q) == add(multiply(7 * a), multiply(7 * a))
+    for total in (last, 2 * last):
+        assert combine(a, (total - a) * pow(7, -1, N), q) == multiply(total)
+
+
+def parse_der(der: bytes) -> bytes | None:
+    """r and s, if this is their one strict encoding and they fit in 32 bytes."""
+    split = 4 + der[3] if len(der) > 3 else 0
+    values = int.from_bytes(der[4:split], "big"), int.from_bytes(der[split + 2 :], "big")
+    if max(values) >= TOP:
+        return None
+    integers = (value.to_bytes(value.bit_length() // 8 + 1, "big") for value in values)
+    body = b"".join(bytes([2, len(integer)]) + integer for integer in integers)
+    return big_endian(*values) if der == bytes([0x30, len(body)]) + body else None
+
+
+def wycheproof(machine: Machine, path: Path) -> None:
+    """The variant that refuses high s. Cases about DER itself do not apply."""
+    verdicts = []
+    for group in json.loads(path.read_text())["testGroups"]:
+        key = bytes.fromhex(group["publicKey"]["uncompressed"])[1:]
+        for case in group["tests"]:
+            if (pair := parse_der(bytes.fromhex(case["sig"]))) is None:
+                assert case["result"] == "invalid", case["tcId"]
+                continue
+            digest = hashlib.sha256(bytes.fromhex(case["msg"])).digest()
+            found, out = bytearray(pair + b"\xff"), bytearray(64)
+            verdicts.append(machine.call("etch_secp256k1_find_recovery", found, digest, key) == 0)
+            assert verdicts[-1] == (case["result"] == "valid"), case["tcId"]
+            if verdicts[-1]:
+                assert machine.call("etch_secp256k1_recover", out, found, digest) == 0
+                assert out == key, case["tcId"]
+    print(f"# Wycheproof: {verdicts.count(True)} valid, {verdicts.count(False)} invalid")
+    assert True in verdicts and False in verdicts

@@ -1,0 +1,133 @@
+"""Calls functions of a compiled Cortex-M program in Unicorn, and watches what they do."""
+
+from array import array
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import unicorn
+from elftools.elf.elffile import ELFFile
+from unicorn import arm_const as arm
+
+STACK, STACK_SIZE = 0x20000000, 0x2000
+BUFFERS, BUFFER_SIZE = 0x20002000, 0x100
+RETURN = 0x30000000
+THUMB_STATE = 1 << 24
+PAINT = b"\xa5"
+ARGUMENTS = [arm.UC_ARM_REG_R0, arm.UC_ARM_REG_R1, arm.UC_ARM_REG_R2, arm.UC_ARM_REG_R3]
+PRESERVED = [getattr(arm, f"UC_ARM_REG_R{number}") for number in range(4, 12)]
+SCRATCH = [*ARGUMENTS, arm.UC_ARM_REG_R12, arm.UC_ARM_REG_LR]
+CPUS = {
+    "m3": arm.UC_CPU_ARM_CORTEX_M3,
+    "m4": arm.UC_CPU_ARM_CORTEX_M4,
+    "m33": arm.UC_CPU_ARM_CORTEX_M33,
+    "m33nodsp": arm.UC_CPU_ARM_CORTEX_M33,
+}
+
+
+@dataclass
+class Trace:
+    """Blocks are straight code, so they and the conditions name every instruction that ran."""
+
+    blocks: list[tuple[int, int]] = field(default_factory=list)
+    conditions: list[bool] = field(default_factory=list)
+    addresses: array = field(default_factory=lambda: array("I"))
+
+
+def holds(condition: int, status: int) -> bool:
+    """ConditionPassed, from the Armv7-M Architecture Reference Manual."""
+    n, z, c, v = (bool(status >> bit & 1) for bit in (31, 30, 29, 28))
+    return [z, c, n, v, c and not z, n == v, n == v and not z, True][
+        condition >> 1
+    ] != condition & 1
+
+
+class Machine:
+    def __init__(self, path: Path) -> None:
+        self.core = unicorn.Uc(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_THUMB)
+        self.core.ctl_set_cpu_model(CPUS[path.parent.name.split("-")[0]])
+        self.core.mem_map(0, 0x100000)
+        self.core.mem_map(STACK, 0x4000)
+        self.core.mem_map(RETURN, 0x1000)
+        with path.open("rb") as file:
+            elf = ELFFile(file)
+            for segment in elf.iter_segments("PT_LOAD"):
+                self.core.mem_write(segment["p_vaddr"], segment.data())
+            symbols = elf.get_section_by_name(".symtab").iter_symbols()
+            self.symbols = {symbol.name: symbol["st_value"] for symbol in symbols}
+        self.trace = Trace()
+
+    def call(self, name: str, *arguments: bytes | bytearray | int) -> int:
+        """Passes bytes by address, and copies a bytearray back. Repeating one aliases it."""
+        values, places = [], {}
+        for index, argument in enumerate(arguments):
+            if isinstance(argument, int):
+                values.append(argument)
+                continue
+            place = BUFFERS + index * BUFFER_SIZE
+            if isinstance(argument, bytearray):
+                place = places.setdefault(id(argument), (place, argument))[0]
+            self.core.mem_write(place, bytes(argument))
+            values.append(place)
+
+        top = STACK + STACK_SIZE - 8
+        self.core.mem_write(STACK, PAINT * STACK_SIZE)
+        for register in SCRATCH + PRESERVED:
+            self.core.reg_write(register, register)
+        for register, value in zip(ARGUMENTS, values, strict=False):
+            self.core.reg_write(register, value)
+        if len(values) > 4:
+            self.core.mem_write(top, values[4].to_bytes(4, "little"))
+        self.core.reg_write(arm.UC_ARM_REG_SP, top)
+        self.core.reg_write(arm.UC_ARM_REG_LR, RETURN | 1)
+        self.trace = Trace()
+        self.core.emu_start(self.symbols[name] | 1, RETURN)
+
+        assert self.core.reg_read(arm.UC_ARM_REG_SP) == top, f"{name} moved the stack"
+        assert [self.core.reg_read(r) for r in PRESERVED] == PRESERVED, f"{name} broke the ABI"
+        for place, buffer in places.values():
+            buffer[:] = self.core.mem_read(place, len(buffer))
+        return self.core.reg_read(arm.UC_ARM_REG_R0)
+
+    def residue(self) -> tuple[bytes, list[int]]:
+        """What the last call left on the stack, and in the registers that it need not restore."""
+        stack = bytes(self.core.mem_read(STACK, STACK_SIZE))
+        return stack, [self.core.reg_read(register) for register in SCRATCH]
+
+    def instructions(self, blocks: list[tuple[int, int]]) -> dict[int, int]:
+        """The first halfword of each instruction in the blocks, by address."""
+        found = {}
+        for start, size in set(blocks):
+            code, offset = self.core.mem_read(start, size), 0
+            while offset < size:
+                found[start + offset] = first = code[offset] | code[offset + 1] << 8
+                offset += 4 if first >= 0xE800 else 2
+        return found
+
+    def watch_blocks(self) -> None:
+        def on_block(_core, address, size, _data):
+            self.trace.blocks.append((address, size))
+
+        self.core.hook_add(unicorn.UC_HOOK_BLOCK, on_block)
+        self.core.ctl_flush_tb()
+
+    def watch_the_rest(self, instructions: dict[int, int]) -> None:
+        """Adds memory addresses, and the conditions of the IT instructions among these."""
+
+        block_of_last_it = -1
+
+        def on_memory(core, _access, address, _size, _value, _data):
+            self.trace.addresses.append(address)
+            # To call us from inside an IT block, Unicorn stores the IT state, and never clears it.
+            if len(self.trace.blocks) == block_of_last_it:
+                core.reg_write(arm.UC_ARM_REG_EPSR, THUMB_STATE)
+
+        def on_it(core, _address, _size, condition):
+            nonlocal block_of_last_it
+            block_of_last_it = len(self.trace.blocks)
+            self.trace.conditions.append(holds(condition, core.reg_read(arm.UC_ARM_REG_XPSR)))
+
+        self.core.hook_add(unicorn.UC_HOOK_MEM_READ | unicorn.UC_HOOK_MEM_WRITE, on_memory)
+        for address, first in instructions.items():
+            if first >> 8 == 0xBF and first & 15:
+                self.core.hook_add(unicorn.UC_HOOK_CODE, on_it, first >> 4 & 15, address, address)
+        self.core.ctl_flush_tb()
