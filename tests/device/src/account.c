@@ -243,6 +243,23 @@ TEST(account, a_flipped_bit_in_the_ledger_loses_nothing)
 	}
 }
 
+TEST(account, a_batch_whose_row_is_lost_is_sealed_again_at_its_nonce)
+{
+	start_unmined(3);
+
+	uint32_t second_copy = rig.slots[1].place;
+	uint32_t span = (rig.slots[2].place - second_copy) / 2;
+
+	memset(&rig.pending_bytes[second_copy - span], 0, 2 * span);
+	memset(&relay.txs[1], 0, sizeof(relay.txs[1]));
+	CHECK_OK(rig_boot());
+	CHECK_EQUAL(rig_status().pending, 2);
+	relay.mines = true;
+	relay_serve(0);
+	CHECK_EQUAL(relay.included, 3);
+	relay_check_serials(10);
+}
+
 TEST(account, an_erased_ledger_is_rebuilt_from_the_relay)
 {
 	rig_start();

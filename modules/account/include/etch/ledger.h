@@ -76,7 +76,7 @@ struct etch_ledger {
 };
 
 #define ETCH_FOR_EACH_SLOT(ledger, slot)                                                           \
-	for (struct etch_slot *slot = etch_ledger_next(ledger, NULL); (slot) != NULL;              \
+	for (struct etch_slot * (slot) = etch_ledger_next(ledger, NULL); (slot) != NULL;           \
 	     (slot) = etch_ledger_next(ledger, slot))
 
 /**
