@@ -1,6 +1,6 @@
 # Ethereum's encodings: their own tests, and the driver that holds them to ethers.
 DRIVER_SOURCES := tests/driver/driver.c tests/driver/main.c
-TIDY_SOURCES += $(DRIVER_SOURCES)
+TIDY_SOURCES += $(DRIVER_SOURCES) samples/call_contract/src/report.c
 CHECKS += check-differential
 
 .PHONY: driver check-differential

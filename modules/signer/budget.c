@@ -9,7 +9,6 @@
 
 #define DAY_MS               86400000U
 #define SAVE_INTERVAL_MIN_MS 1000U
-#define SAVE_INTERVAL_MAX_MS 3600000U
 
 #define COST_SIZE   sizeof(((struct etch_reservation *)0)->cost)
 #define COST_OFFSET (sizeof(struct etch_u256) - COST_SIZE)
@@ -20,10 +19,11 @@ static int save(struct etch_budget *budget)
 	int error = vault->set(vault->context, VAULT_BUDGET, (const uint8_t *)&budget->record,
 			       sizeof(budget->record));
 
-	budget->saved_ms = budget->refilled_ms;
-	if (error == 0) {
-		budget->unsaved_charge = budget->unsaved_refill = false;
+	/* A write that failed may have landed, so only the lower amount is sure to be covered. */
+	if (error == 0 || etch_u256_compare(&budget->record.spent, &budget->covered) < 0) {
+		budget->covered = budget->record.spent;
 	}
+	budget->saved_ms = budget->refilled_ms;
 	return error;
 }
 
@@ -51,7 +51,9 @@ int etch_budget_load(struct etch_budget *budget)
 	if (size != (int)sizeof(budget->record) || budget->record.format != VAULT_FORMAT) {
 		clear(budget);
 		budget->record.spent = budget->policy->terms.budget;
+		return save(budget);
 	}
+	budget->covered = budget->record.spent;
 	return 0;
 }
 
@@ -80,14 +82,13 @@ static void refill(struct etch_budget *budget)
 	} else {
 		earned = *spent;
 	}
-	budget->unsaved_refill |= !etch_u256_is_zero(&earned);
 	if (!etch_u256_subtract(spent, spent, &earned)) {
 		etch_u256_set(spent, 0);
 	}
 }
 
 /*
- * The interval between saves doubles from a second to an hour. A restart thus loses little of a run
+ * The interval between saves doubles from a second to a day. A restart thus loses little of a run
  * that was seconds long, and a long run wears the flash little.
  */
 static int save_if_due(struct etch_budget *budget)
@@ -95,9 +96,10 @@ static int save_if_due(struct etch_budget *budget)
 	uint64_t interval = budget->saved_ms;
 
 	interval = interval < SAVE_INTERVAL_MIN_MS ? SAVE_INTERVAL_MIN_MS : interval;
-	interval = interval > SAVE_INTERVAL_MAX_MS ? SAVE_INTERVAL_MAX_MS : interval;
+	interval = interval > DAY_MS ? DAY_MS : interval;
 
-	bool due = budget->unsaved_refill && budget->refilled_ms - budget->saved_ms >= interval;
+	bool due = budget->refilled_ms - budget->saved_ms >= interval &&
+		   etch_u256_compare(&budget->record.spent, &budget->covered) < 0;
 
 	return due ? save(budget) : 0;
 }
@@ -142,7 +144,11 @@ int etch_budget_reserve(struct etch_budget *budget, uint64_t nonce, const struct
 		}
 		budget->record.spent = amount;
 		remember(slot, nonce, cost);
-		budget->unsaved_charge = true;
 	}
-	return budget->unsaved_charge ? save(budget) : 0;
+
+	/*
+	 * While refill keeps up with spending, the amount in the vault still covers all that is
+	 * reserved. That spares the flash: TF-M erases two pages for each write.
+	 */
+	return etch_u256_compare(&budget->record.spent, &budget->covered) > 0 ? save(budget) : 0;
 }

@@ -22,6 +22,7 @@ const COMMANDS: Record<string, string> = {
   verify: "Check a proof against the chain",
   export: "Write a device's readings as JSON Lines or CSV",
   audit: "Check an export against the chain",
+  bindgen: "Write C functions that encode calls to a contract, or hash EIP-712 data",
 };
 
 interface CommandFile {

@@ -10,7 +10,7 @@
 #include <string.h>
 
 /** How deep arrays and tuples may nest, the argument list included. */
-#define ETCH_ABI_DEPTH 12
+#define ETCH_ABI_DEPTH 16
 
 /** A C string as a value of type string or bytes. */
 #define ETCH_TEXT(text) ((struct etch_data){.size = strlen(text), .bytes = (const uint8_t *)(text)})

@@ -23,11 +23,10 @@ struct etch_budget {
 	const struct etch_vault *vault;
 	const struct etch_clock *clock;
 	const struct etch_policy *policy;
-	uint64_t refilled_ms; /* Running time up to here has been turned into refill. */
+	struct etch_u256 covered; /* A restart would find at least this much spent. */
+	uint64_t refilled_ms;     /* Running time up to here has been turned into refill. */
 	uint64_t saved_ms;
 	uint32_t fraction; /* Of a wei, in 86,400,000ths, left from the last refill. */
-	bool unsaved_charge;
-	bool unsaved_refill;
 };
 
 /* These return 0 or the vault's error. Set vault, clock and policy first. */
@@ -38,7 +37,7 @@ int etch_budget_create(struct etch_budget *budget);
 /** A record that is missing or unreadable for good counts as all spent. */
 int etch_budget_load(struct etch_budget *budget);
 
-/** Durable on success. -EAGAIN if the budget must refill first. */
+/** On success, no restart gives the cost back early. -EAGAIN if the budget must refill first. */
 int etch_budget_reserve(struct etch_budget *budget, uint64_t nonce, const struct etch_u256 *cost);
 
 /** Refills, and saves that now and then. */

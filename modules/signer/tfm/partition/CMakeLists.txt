@@ -19,7 +19,7 @@ add_library(${partition} STATIC
 target_include_directories(${partition} PRIVATE
   ${includes} ${ETCH_GENERATED} ${CMAKE_BINARY_DIR}/generated/etch
 )
-target_compile_options(${partition} PRIVATE -std=c11 -O2)
+target_compile_options(${partition} PRIVATE -O2 -include ${ETCH_GENERATED}/etch_partition_config.h)
 target_link_libraries(${partition} PRIVATE platform_s psa_crypto_config tfm_config tfm_sprt)
 
 target_sources(tfm_partitions INTERFACE

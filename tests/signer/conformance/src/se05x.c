@@ -5,12 +5,14 @@
 
 #include <etch/zephyr_signer.h>
 
-#define open_key etch_zephyr_key_open
+#define OPEN_KEY etch_zephyr_key_open
 static struct se05x_model *const model = &zephyr_se05x_model;
 
 #else
 
 #include "../../../se05x/src/bench.h"
+
+#define OPEN_KEY open_key
 
 /* The older applet here, and the newer under Zephyr. */
 static struct se05x_model *const model = &bench.chip;
@@ -48,7 +50,7 @@ static void clear(void)
 
 const struct conformance_backend conformance_backend = {
 	.name = "se05x",
-	.open_key = open_key,
+	.open_key = OPEN_KEY,
 	.fault_count = SE05X_FAULT_COUNT - 1,
 	.inject = inject,
 	.clear = clear,

@@ -8,7 +8,6 @@
 
 #include <cmsis_core.h>
 #include <psa/client.h>
-#include <psa/crypto.h>
 #include <psa/internal_trusted_storage.h>
 #include <psa_manifest/sid.h>
 
@@ -19,6 +18,39 @@ const struct conformance_backend conformance_backend = {
 	.has_known_key = true,
 	.open_signer = etch_zephyr_signer_open,
 };
+
+/* The AN521's secure RAM, which holds the key, by its secure and its non-secure address. */
+static const uintptr_t secure_ram[] = {0x38000000, 0x28000000};
+
+#define SECURE_RAM_USED KB(128)
+
+/* Notes in our own storage, plus the index of the address, that outlive the reset. */
+#define PROBE_BEGUN  0x100
+#define PROBE_LEAKED 0x200
+
+/* TF-M answers a security fault with a reset, so this happens once, before any suite runs. */
+static int probe_secure_ram(void)
+{
+	struct psa_storage_info_t info;
+
+	for (size_t i = 0; i < ARRAY_SIZE(secure_ram); i++) {
+		const volatile uint32_t *ram = (const volatile uint32_t *)secure_ram[i];
+
+		if (psa_its_get_info(PROBE_BEGUN + i, &info) == PSA_SUCCESS) {
+			continue;
+		}
+		psa_its_set(PROBE_BEGUN + i, 1, "", PSA_STORAGE_FLAG_NONE);
+		for (size_t word = 0; word < SECURE_RAM_USED / sizeof(*ram); word++) {
+			if (ram[word] != 0) {
+				psa_its_set(PROBE_LEAKED + i, 1, "", PSA_STORAGE_FLAG_NONE);
+				break;
+			}
+		}
+	}
+	return 0;
+}
+
+SYS_INIT(probe_secure_ram, APPLICATION, 99);
 
 TEST_SUITE(tfm);
 
@@ -88,9 +120,6 @@ TEST(tfm, wrong_lengths_are_refused)
 	CHECK_OK(call(ETCH_REQUEST_IDENTITY, NULL, 0, ETCH_REPLY_MAX));
 }
 
-/* The AN521's secure RAM, which holds the key, by its secure and its non-secure address. */
-static const uintptr_t secure_ram[] = {0x38000000, 0x28000000};
-
 TEST(tfm, the_partition_will_not_read_secure_ram_for_us)
 {
 	device_restart();
@@ -98,6 +127,16 @@ TEST(tfm, the_partition_will_not_read_secure_ram_for_us)
 		CHECK_EQUAL(
 			call(ETCH_REQUEST_VOUCH, (const void *)secure_ram[i], 67, ETCH_REPLY_MAX),
 			PSA_ERROR_PROGRAMMER_ERROR);
+	}
+}
+
+TEST(tfm, reading_secure_ram_resets_the_chip_or_gives_zeros)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(secure_ram); i++) {
+		struct psa_storage_info_t info;
+
+		CHECK_OK(psa_its_get_info(PROBE_BEGUN + i, &info));
+		CHECK_EQUAL(psa_its_get_info(PROBE_LEAKED + i, &info), PSA_ERROR_DOES_NOT_EXIST);
 	}
 }
 
