@@ -8,6 +8,13 @@
 #include <zephyr/kernel.h>
 #include <zephyr/settings/settings.h>
 
+#ifdef CONFIG_ETCH_PASSPHRASE
+#include <etch/zephyr_passphrase.h>
+#define open_key etch_passphrase_key_open
+#else
+#define open_key etch_zephyr_key_open
+#endif
+
 #ifdef CONFIG_SECURE_STORAGE
 BUILD_ASSERT(CONFIG_SECURE_STORAGE_ITS_MAX_DATA_SIZE >= ETCH_VAULT_ITEM_MAX,
 	     "CONFIG_SECURE_STORAGE_ITS_MAX_DATA_SIZE is too small for Etch's policy.");
@@ -61,7 +68,7 @@ int etch_zephyr_signer_open(struct etch_signer *out)
 	};
 	int error = etch_zephyr_vault_open(&vault);
 
-	error = error != 0 ? error : etch_zephyr_key_open(&config.key, &vault, config.entropy);
+	error = error != 0 ? error : open_key(&config.key, &vault, config.entropy);
 	if (error == 0) {
 		etch_guard_open(&guard, out, &config);
 	}
