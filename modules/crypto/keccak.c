@@ -132,19 +132,29 @@ void etch_keccak_update(struct etch_keccak *hash, const uint8_t *data, size_t si
 	hash->absorbed = (uint32_t)absorbed;
 }
 
-void etch_keccak_final(struct etch_keccak *hash, uint8_t out[32])
+static void finish(struct etch_keccak *hash, uint8_t out[32], uint8_t padding)
 {
 	static const uint8_t last_bit[LANE_SIZE] = {[LANE_SIZE - 1] = 0x80};
 	size_t held = hash->absorbed % LANE_SIZE;
 
 	memset(&hash->pending[held], 0, LANE_SIZE - held);
-	hash->pending[held] = 1;
+	hash->pending[held] = padding;
 	add_lane(hash, hash->absorbed / LANE_SIZE, hash->pending);
 	add_lane(hash, RATE / LANE_SIZE - 1, last_bit);
 	etch_keccak_permute(hash);
 	for (size_t lane = 0; lane < 4; lane++) {
 		store_le64(&out[lane * LANE_SIZE], first_row_lane(hash, lane));
 	}
+}
+
+void etch_keccak_final(struct etch_keccak *hash, uint8_t out[32])
+{
+	finish(hash, out, 0x01);
+}
+
+void etch_sha3_256_final(struct etch_keccak *hash, uint8_t out[32])
+{
+	finish(hash, out, 0x06);
 }
 
 void etch_keccak256(uint8_t out[32], const uint8_t *data, size_t size)

@@ -2,12 +2,9 @@ common:
   tags: etch
 tests:
   etch.crypto:
-    platform_allow:
-      - qemu_cortex_m3
-      - mps2/an386
-      - native_sim/native/64
+    platform_allow: [qemu_cortex_m3, mps2/an386, mps2/an386/qemu, native_sim/native/64]
+    integration_platforms: [qemu_cortex_m3, mps2/an386/qemu, native_sim/native/64]
   etch.crypto.small:
-    platform_allow:
-      - mps2/an386
+    platform_allow: [mps2/an386/qemu]
     extra_configs:
       - CONFIG_ETCH_CRYPTO_SMALL=y

@@ -1,4 +1,4 @@
-/* Expected values are from ethers and noble-hashes. */
+/* Expected values are from ethers, noble-hashes and Python's hashlib. */
 #include <etch/hash.h>
 #include <etch/keccak.h>
 #include <etch/sha256.h>
@@ -57,6 +57,18 @@ TEST(hash, blake2b256_at_every_length)
 	check_hasher(&etch_hasher_blake2b256,
 		     "bddd813c634239723171ef3fee98579b94964e3bb1cb3e427262c8c068d52319",
 		     "f938291a1421d1c903e2e473c853bb42f4b0874c8b040b27d2fd89c1ddf33776");
+}
+
+TEST(hash, sha3_256_with_one_byte_of_padding)
+{
+	struct etch_keccak keccak;
+	uint8_t out[ETCH_HASH_SIZE];
+
+	etch_keccak_init(&keccak);
+	etch_keccak_update(&keccak, message(), 135);
+	etch_sha3_256_final(&keccak, out);
+	CHECK_HEX(out, sizeof(out),
+		  "64ccd300c1cf3d3846046bd588a1613e5ba619c09d45d4b7cc9afa093af29e19");
 }
 
 TEST(hash, pieces_hash_as_the_whole_does)

@@ -146,6 +146,7 @@ TEST(secp256k1, refuses_what_was_changed)
 		int expected = parts[i] == e.public_key ? -EINVAL : -EBADMSG;
 
 		parts[i][17] ^= 1;
+		CHECK_EQUAL(etch_secp256k1_public_key_valid(e.public_key), expected != -EINVAL);
 		CHECK_EQUAL(etch_secp256k1_verify(&e.signature, e.digest, e.public_key), expected);
 		CHECK_EQUAL(etch_secp256k1_find_recovery(&e.signature, e.digest, e.public_key),
 			    expected);

@@ -19,6 +19,9 @@ void etch_keccak_init(struct etch_keccak *hash);
 void etch_keccak_update(struct etch_keccak *hash, const uint8_t *data, size_t size);
 void etch_keccak_final(struct etch_keccak *hash, uint8_t out[32]);
 
+/** Ends with FIPS 202's padding instead, which gives SHA3-256. */
+void etch_sha3_256_final(struct etch_keccak *hash, uint8_t out[32]);
+
 /** @p out may overlap @p data. */
 void etch_keccak256(uint8_t out[32], const uint8_t *data, size_t size);
 
