@@ -22,7 +22,7 @@ boards:
   mps2/an521/cpu0/ns:
     append:
       EXTRA_CONF_FILE: ../../boards/emulated/mps2.conf
-      EXTRA_DTC_OVERLAY_FILE: ../../boards/emulated/mps2_flash.dtsi
+      EXTRA_DTC_OVERLAY_FILE: ../../boards/emulated/mps2_an521_ns.overlay
   nucleo_f439zi/stm32f439xx:
     append:
       EXTRA_DTC_OVERLAY_FILE: ../../boards/nucleo_f439zi/partitions.overlay

@@ -21,6 +21,11 @@ zephyr_library_sources_ifdef(CONFIG_ETCH_UPDATE update.c)
 zephyr_library_sources_ifdef(CONFIG_ETCH_STM32_FLASH_ECC ecc_stm32.c)
 
 if(CONFIG_ETCH_TLS)
+  if(NOT CONFIG_ETCH_TLS_SMALL_BUFFERS AND
+      (CONFIG_MBEDTLS_SSL_MAX_CONTENT_LEN LESS 16384 OR CONFIG_MBEDTLS_HEAP_SIZE LESS 65536))
+    message(FATAL_ERROR "For a broker's chain of certificates to fit, set "
+      "CONFIG_MBEDTLS_SSL_MAX_CONTENT_LEN=16384 and CONFIG_MBEDTLS_HEAP_SIZE=65536.")
+  endif()
   zephyr_library_sources(credential.c)
   zephyr_library_sources_ifdef(CONFIG_ETCH_SHELL shell_tls.c)
   zephyr_library_link_libraries(mbedTLS)

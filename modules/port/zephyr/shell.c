@@ -26,15 +26,17 @@ int etch_shell_answer(const struct shell *shell, int error, const char *sentence
 	return error;
 }
 
-int etch_shell_check_unlocked(const struct shell *shell)
+/* A setting that cannot be read counts as the lock. */
+static bool is_locked(void)
 {
 	ssize_t size = settings_get_val_len(LOCK_SETTING);
 
-	/* A setting that cannot be read counts as the lock. */
-	if (size == 0 || size == -ENOENT) {
-		return 0;
-	}
-	return etch_shell_answer(shell, -EACCES, "the shell is locked");
+	return size != 0 && size != -ENOENT;
+}
+
+int etch_shell_check_unlocked(const struct shell *shell)
+{
+	return is_locked() ? etch_shell_answer(shell, -EACCES, "the shell is locked") : 0;
 }
 
 bool etch_shell_number(uint32_t *out, const char *text, uint32_t max)
@@ -55,6 +57,10 @@ static int run_console(const struct shell *shell, size_t argc, char **argv)
 		return etch_shell_answer(shell, error, "Etch is not running");
 	}
 	error = etch_device_commit(etch_console_run(notary, argc, argv, print, (void *)shell));
+	if (error == 0 && strcmp(argv[0], "info") == 0) {
+		shell_fprintf(shell, SHELL_NORMAL, " locked=%d production=%d", is_locked(),
+			      IS_ENABLED(CONFIG_ETCH_PRODUCTION));
+	}
 	print((void *)shell, "\n");
 	return error;
 }
