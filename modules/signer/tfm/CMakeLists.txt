@@ -9,8 +9,10 @@ endif()
 
 zephyr_library_sources(client.c wire.c zephyr.c)
 
-# What the secure side may believe of its entropy and its flash is fixed when it is built.
-if(CONFIG_TFM_DUMMY_PROVISIONING OR CONFIG_QEMU_TARGET OR CONFIG_ETCH_SIGNER_TFM_TEST_KEY)
+# Whether keys are development keys is fixed when the secure side is built. With TF-M's sample
+# signing key, anyone can install a secure image that reads them.
+if(CONFIG_TFM_DUMMY_PROVISIONING OR CONFIG_QEMU_TARGET OR CONFIG_ETCH_SIGNER_TFM_TEST_KEY
+   OR CONFIG_TFM_KEY_FILE_S MATCHES "/bl2/ext/mcuboot/root-")
   set(GENUINE 0)
 else()
   set(GENUINE 1)
