@@ -8,13 +8,13 @@ PEERS := $(BUILD)/peers
 arm.m3 := -mcpu=cortex-m3
 arm.m4 := -mcpu=cortex-m4
 arm.m33 := -mcpu=cortex-m33
-arm.m33nodsp := -mcpu=cortex-m33+nodsp
+arm.nodsp := -mcpu=cortex-m33+nodsp
 arm.Os := -Os -fno-builtin
 arm.Og := -Og
 arm.O3 := -O3
 arm.small := -DCONFIG_ETCH_CRYPTO_SMALL
 arm.portable := -DCONFIG_ETCH_CRYPTO_PORTABLE
-ARM_FLAVOURS := m3 m4 m33 m3-Os m4-Os m33-Os m3-Os-small m4-Os-small m33nodsp-Os m4-portable \
+ARM_FLAVOURS := m3 m4 m33 m3-Os m4-Os m33-Os m3-Os-small m4-Os-small m33-Os-nodsp m4-portable \
 	m3-portable m3-Og m4-Og m3-O3 m4-O3 m33-O3
 
 # These take the flavour.
@@ -102,7 +102,7 @@ $(foreach flavour,$(ARM_FLAVOURS),$(eval $(call arm_flavour,$(flavour))))
 
 BENCH_FIGURES := $(foreach cpu,m3 m4 m33,$(addprefix $(ARM)/$(cpu), \
 	/etch.figures /libsecp256k1.figures -O3/libsecp256k1.figures /micro-ecc.figures)) \
-	$(ARM)/m4-Os/etch.figures $(ARM)/m4-Os-small/etch.figures
+	$(patsubst %,$(ARM)/%/etch.figures,m4-Os m4-Os-small m4-portable m33-Os-nodsp)
 
 .PHONY: bench
 bench: ## Count instructions on Cortex-M, beside libsecp256k1 and micro-ecc

@@ -9,7 +9,7 @@ CHECKS += check-crypto-tables check-crypto-types check-crypto-boards check-crypt
 
 $(eval $(call c_suite,crypto,$(CRYPTO_TESTS)))
 
-QUICK_FLAVOURS := m3 m4 m33 m3-Os m4-Os m33-Os m4-Os-small m33nodsp-Os
+QUICK_FLAVOURS := m3 m4 m33 m3-Os m4-Os m33-Os m4-Os-small m33-Os-nodsp
 
 define crypto_programs
 $(ARM)/$(1)/crypto-tests.elf: $(call arm_objects,$(1),$(ARM_RUNNER) $(CRYPTO_TESTS)) $(ARM)/$(1)/etch.lib

@@ -72,7 +72,7 @@ def print_table(figures: Figures, unit: str) -> None:
     print(f"\n{unit.capitalize():<36}" + "".join(f"{subject:>14}" for subject in subjects))
     for key in figures:
         # Of Etch's other builds, only signing and flash are worth a row.
-        is_variant = key.operation.endswith(("-Os", "-small"))
+        is_variant = key.operation.endswith(("-Os", "-small", "-portable", "-nodsp"))
         is_shown = not is_variant or unit == "flash" or key.operation.startswith("sign-")
         if key.unit == unit and key.subject == "etch" and is_shown:
             row = (figures.get(key._replace(subject=subject)) for subject in subjects)

@@ -20,7 +20,6 @@ CPUS = {
     "m3": arm.UC_CPU_ARM_CORTEX_M3,
     "m4": arm.UC_CPU_ARM_CORTEX_M4,
     "m33": arm.UC_CPU_ARM_CORTEX_M33,
-    "m33nodsp": arm.UC_CPU_ARM_CORTEX_M33,
 }
 
 
