@@ -14,9 +14,16 @@ $(BUILD)/tests/etch-driver: $(call checked,$(DRIVER_SOURCES)) $(CHECKED_CORE)
 	@mkdir -p $(@D)
 	@$(CC) $(SANITIZE) $^ -o $@
 
+SENDER_SOURCES := tests/eth/sender/sender.c $(filter-out %/main.c,$(wildcard modules/port/linux/*.c))
+TIDY_SOURCES += tests/eth/sender/sender.c
+
+$(BUILD)/tests/etch-sender: modules/port/linux/main.c $(call checked,$(SENDER_SOURCES)) $(CHECKED_CORE)
+	@mkdir -p $(@D)
+	@$(CC) $(HOST_CFLAGS) $(SANITIZE) -Detch_console_run=sender_console_run $^ -o $@
+
 # Generated bindings are compiled with ETCH_CC and linked with ETCH_CORE.
-check-differential: $(BUILD)/tests/etch-driver $(CHECKED_CORE) $(NODE_MODULES)
-	$(call check,env ETCH_DRIVER=$< ETCH_CORE=$(CHECKED_CORE) \
+check-differential: $(BUILD)/tests/etch-driver $(BUILD)/tests/etch-sender $(NODE_MODULES)
+	$(call check,env ETCH_DRIVER=$< ETCH_SENDER=$(word 2,$^) ETCH_CORE=$(CHECKED_CORE) \
 		ETCH_CC='$(CC) $(HOST_CFLAGS) $(SANITIZE)' \
 		$(call node_tests,$(wildcard tests/differential/*.test.ts)))
 

@@ -1,48 +1,77 @@
-/** What the C code signs, a chain takes. */
+/** Each type of transaction goes from a device's journal, through the relay, into a block. */
 import assert from "node:assert/strict";
-import { after, before, test } from "node:test";
-import { encodeRlp, getCreateAddress, Wallet } from "ethers";
-import { type Anvil, startAnvil } from "../../relay/src/dev/anvil.js";
-import { field } from "./cases.js";
-import { ask } from "./driver.js";
+import { after, test } from "node:test";
+import { encodeRlp, getCreateAddress, ZeroHash } from "ethers";
+import { drain, record, startLinuxDevice } from "../../relay/src/dev/runners.js";
+import { startStack } from "../../relay/src/dev/stack.js";
+import { scratchFolder, until } from "../relay/support/waiting.js";
 
-const wallet = new Wallet(`0x${"46".repeat(32)}`);
 const RECIPIENT = `0x${"22".repeat(20)}`;
 /** Above 2^64 wei. */
 const VALUE = 20n * 10n ** 18n;
+/** Returns its last six bytes, which store 42 in slot 0. */
+const CREATION_CODE = "0x6006600c60003960066000f3602a60005500";
 
-let anvil: Anvil;
-let nonce = 0;
-
-before(async () => {
-  anvil = await startAnvil();
-  await anvil.provider.send("anvil_setBalance", [wallet.address, `0x${field(100n * VALUE)}`]);
+const stack = await startStack(scratchFolder());
+const { provider } = stack.anvil;
+const { shell, kill } = await startLinuxDevice(process.env.ETCH_SENDER!, {
+  stateDir: scratchFolder(),
+  bridgePort: stack.bridgePort,
 });
-after(() => anvil.stop());
+after(async () => {
+  await kill();
+  await stack.stop();
+});
 
-async function mine(type: number, to: string, value: bigint, data: string, lists: string[] = []) {
-  const fields = [type, wallet.privateKey, anvil.chainId, nonce++, 1e9, 5e9, 200_000, to, value];
-  const [raw] = ask([["tx", ...[...fields, data].map(field), ...lists].join(" ")]);
-  const receipt = await (await anvil.provider.broadcastTransaction(`0x${raw}`)).wait(1, 60_000);
-  assert.deepEqual([receipt?.status, receipt?.type, receipt?.from], [1, type, wallet.address]);
+const outcomes: string[] = [];
+shell.onLog = (line) =>
+  outcomes.push(...(/^outcome id=\d+ outcome=(\d)/.exec(line)?.slice(1) ?? []));
+
+const deployment = await stack.owner.sendTransaction({ data: CREATION_CODE });
+const delegate = (await deployment.wait())!.contractAddress!.toLowerCase();
+const device = await stack.admit(shell, undefined, {
+  maxValue: VALUE,
+  calls: [RECIPIENT, "0x"].map((destination) => ({ destination, selector: "0x" })),
+  delegates: [delegate],
+});
+
+/** Runs a command that sends one call, and returns that as it was mined. */
+async function mined(command: string) {
+  const before = outcomes.length;
+  await shell.run(command);
+  await until(() => outcomes.length > before);
+  assert.equal(outcomes.at(-1), "1");
+  for (let number = await provider.getBlockNumber(); ; number--) {
+    const [transaction] = (await provider.getBlock(number, true))!.prefetchedTransactions;
+    if (transaction?.from.toLowerCase() === device) return transaction;
+  }
 }
 
 for (const type of [0, 1, 2]) {
-  test(`anvil mines a transfer of type ${type}`, async () => {
-    const access = field(encodeRlp([RECIPIENT, [`0x${"00".repeat(32)}`]]));
-    await mine(type, RECIPIENT, VALUE, "0x", type === 0 ? [] : [access, "-"]);
-    assert.equal(await anvil.provider.getBalance(RECIPIENT), BigInt(type + 1) * VALUE);
+  test(`a call of type ${type}`, async () => {
+    const list = type === 0 ? "0x" : encodeRlp([RECIPIENT, [ZeroHash]]);
+    const { type: minedType, accessList } = await mined(`typed ${type} ${RECIPIENT} ${list}`);
+    assert.equal(minedType, type);
+    assert.deepEqual(accessList?.[0]?.storageKeys, type === 0 ? undefined : [ZeroHash]);
   });
 }
 
-test("anvil mines a deployment, and a delegation to it of type 4", async () => {
-  const delegate = getCreateAddress({ from: wallet.address, nonce });
-  // Returns its last six bytes, which store 42 in slot 0.
-  await mine(2, "0x", 0n, "0x6006600c60003960066000f3602a60005500");
+test("a transfer of over 2^64 wei", async () => {
+  await mined(`send ${RECIPIENT} ${VALUE} -`);
+  assert.equal(await provider.getBalance(RECIPIENT), VALUE);
+});
 
-  const fields = [wallet.privateKey, anvil.chainId, delegate, nonce + 1].map(field);
-  await mine(4, wallet.address, 0n, "0x", ["-", ...ask([`authorize ${fields.join(" ")}`])]);
-  const code = await anvil.provider.getCode(wallet.address);
-  assert.equal(code, `0xef0100${delegate.slice(2).toLowerCase()}`);
-  assert.equal(BigInt(await anvil.provider.getStorage(wallet.address, 0)), 42n);
+test("a deployment", async () => {
+  const { nonce } = await mined(`send - 0 ${CREATION_CODE}`);
+  const code = await provider.getCode(getCreateAddress({ from: device, nonce }));
+  assert.equal(code, `0x${CREATION_CODE.slice(-12)}`);
+});
+
+test("a delegation of type 4, which takes two nonces, and a reading after it", async () => {
+  await assert.rejects(shell.run(`delegate ${RECIPIENT} ${RECIPIENT}`), { code: "EPERM" });
+  assert.equal((await mined(`delegate ${delegate} ${RECIPIENT}`)).type, 4);
+  assert.equal(await provider.getCode(device), `0xef0100${delegate.slice(2)}`);
+  await record(shell, Buffer.from("21.5"));
+  await drain(shell);
+  assert.equal((await shell.run("status")).final, "1");
 });

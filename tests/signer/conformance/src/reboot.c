@@ -4,20 +4,23 @@
 
 #include <zephyr/sys/reboot.h>
 
-static void *reboot_if_blank(void)
+static bool found_provisioned;
+
+/* If the key does not survive, this repeats until Twister gives up. */
+static int reboot_if_blank(void)
 {
-	if (device_restart()) {
-		/* If the key did not survive, this repeats until Twister gives up. */
-		TC_PRINT("Provisioned; rebooting\n");
+	found_provisioned = !device_restart();
+	if (!found_provisioned) {
 		sys_reboot(SYS_REBOOT_COLD);
 	}
-	return NULL;
+	return 0;
 }
 
-/* Suites run in the order of their names. */
-ZTEST_SUITE(boot, NULL, reboot_if_blank, NULL, NULL, NULL);
+SYS_INIT(reboot_if_blank, APPLICATION, 98);
 
-TEST(boot, the_key_outlives_a_reboot)
+TEST_SUITE(reboot);
+
+TEST(reboot, the_key_outlives_it)
 {
-	CHECK(!device_restart());
+	CHECK(found_provisioned);
 }
