@@ -45,8 +45,7 @@ async function showReadings(area, address, stream, from) {
       limit: PAGE_SIZE,
     });
     const first = entries[0]?.index;
-    if (first === undefined)
-      return void fill(area, notice("", "The database has no final readings here."));
+    if (first === undefined) throw new Error("The database has no final readings here.");
     const older = button("Older", go(Math.max(0, first - PAGE_SIZE)), { disabled: first === 0 });
     const newer = button("Newer", go(next ?? 0), { disabled: next === null });
     const rows = entries.reverse().map(readingRow);
@@ -68,7 +67,6 @@ function readings({ address, streams }) {
   const options = streams
     .toReversed()
     .map((stream) => el("option", { value: stream }, `Stream ${stream}`));
-  /** @type {HTMLSelectElement} */
   const choice = el("select", { onchange: load, ariaLabel: "Stream" }, ...options);
   load();
   return [el("div", { className: "heading" }, el("h3", {}, "Final readings"), choice), area];

@@ -1,6 +1,7 @@
 // Builds elements. Strings only ever become text, so nothing from a device can become markup.
 
 /** @typedef {Node | string | false | null | undefined} Child */
+/** @typedef {Partial<HTMLButtonElement> | Partial<HTMLAnchorElement>} Properties */
 
 /**
  * @template {Element} E
@@ -15,7 +16,7 @@ export function fill(parent, ...children) {
 /**
  * @template {keyof HTMLElementTagNameMap} K
  * @param {K} tag
- * @param {NoInfer<Partial<HTMLElementTagNameMap[K]>>} properties
+ * @param {Properties} properties
  * @param {Child[]} children
  */
 export function el(tag, properties, ...children) {
@@ -36,7 +37,7 @@ export function byId(id, type) {
 /**
  * @param {string} text
  * @param {() => unknown} onclick
- * @param {Partial<HTMLButtonElement>} properties
+ * @param {Properties} properties
  */
 export const button = (text, onclick, properties = {}) =>
   el("button", { type: "button", onclick, ...properties }, text);

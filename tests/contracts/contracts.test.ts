@@ -4,7 +4,9 @@ import { existsSync, readFileSync } from "node:fs";
 import { after, describe, test } from "node:test";
 import { blake2b } from "@noble/hashes/blake2.js";
 import {
+  type CallExceptionError,
   type Contract,
+  type ContractTransactionResponse,
   concat,
   hexlify,
   keccak256,
@@ -18,7 +20,8 @@ import {
 import { ARTIFACTS_PATH } from "../../relay/src/contracts/artifacts.js";
 import { startAnvil } from "../../relay/src/dev/anvil.js";
 import { packagePath } from "../../relay/src/paths.js";
-import { auditPath } from "../../relay/src/proof/tree.js";
+import { auditPath, levelsOf, rootOf } from "../../relay/src/proof/tree.js";
+import { leafHash } from "../../relay/src/protocol/merkle.js";
 import { compiled, deployed, hashOnChain } from "./probes.js";
 
 // Cancun: Prague's floor on the price of calldata would hide what the code costs.
@@ -27,9 +30,9 @@ after(() => anvil.stop());
 const [device, stranger] = [anvil.wallet(0), anvil.wallet(1)];
 const probe = await deployed(device, "LibraryProbe");
 
-const mined = async (sent: Promise<{ wait(): Promise<any> }>) => (await sent).wait();
+const mined = async (sent: Promise<ContractTransactionResponse>) => (await (await sent).wait())!;
 const reverts = (call: Promise<unknown>, name: string) =>
-  assert.rejects(call, (error: any) => {
+  assert.rejects(call, (error: CallExceptionError) => {
     assert.equal(error.revert?.name, name);
     return true;
   });
@@ -91,9 +94,13 @@ describe("EtchProof", () => {
       new Uint8Array(10),
     ]);
     const leaves = Array.from({ length: count }, (_, i) => leafOf(i));
+    const tree = levelsOf(
+      hash,
+      leaves.map((leaf) => leafHash(hash, leaf)),
+    );
     return leaves.map((leaf, i) => {
-      const { root, path } = auditPath(hash, leaves, i);
-      return { root: hexlify(root), proof: { header, index: 900 + i, leaf, path } };
+      const path = auditPath(tree, i);
+      return { root: hexlify(rootOf(tree)), proof: { header, index: 900 + i, leaf, path } };
     });
   }
 

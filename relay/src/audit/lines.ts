@@ -50,15 +50,16 @@ function readLine(json: string, place: Place, reader: LineReader): void {
     }
     value = null;
   }
-  if (value?.format !== undefined) {
-    const { data } = batchLine.safeParse(value);
-    if (!data) return reader.unreadable?.(place);
-    const { format, hashes, ...anchor } = data;
-    return reader.batch(anchor, splitHashes(Buffer.from(hashes, "base64")), place);
-  }
   const isEntry = typeof value?.device === "string" && typeof value.stream === "string";
-  if (value && isEntry && Number.isSafeInteger(value.index)) reader.entry(value, json, place);
-  else reader.unreadable?.(place);
+  const batch = value?.format !== undefined && batchLine.safeParse(value).data;
+  if (batch) {
+    const { format, hashes, ...anchor } = batch;
+    reader.batch(anchor, splitHashes(Buffer.from(hashes, "base64")), place);
+  } else if (value && isEntry && Number.isSafeInteger(value.index)) {
+    reader.entry(value, json, place);
+  } else {
+    reader.unreadable?.(place);
+  }
 }
 
 async function readFile(file: string, reader: LineReader): Promise<void> {

@@ -1,7 +1,7 @@
 // Matches an export's lines to the ledger, one at a time, keeping ten bytes for each leaf.
 import { type Details, detailsOf, type Entry, leafOf } from "../proof/entry.js";
 import type { Anchor } from "../proof/proof.js";
-import { auditPath } from "../proof/tree.js";
+import { levelsOf, rootOf } from "../proof/tree.js";
 import { fromHex, type Hex, toHex } from "../protocol/bytes.js";
 import { encodeHeader } from "../protocol/commitment.js";
 import { decodeLeaf } from "../protocol/leaves.js";
@@ -34,7 +34,7 @@ const at = ({ file, line }: Place): string => `${file}:${line}`;
 
 function hasRoot(batch: Committed, hashes: Buffer[]): boolean {
   if (hashes.length !== batch.count || hashes.at(-1)?.length !== 32) return false;
-  return toHex(auditPath(batch.hashId, hashes, 0).root) === batch.root;
+  return toHex(rootOf(levelsOf(batch.hashId, hashes))) === batch.root;
 }
 
 export class Matcher implements LineReader {
@@ -85,13 +85,16 @@ export class Matcher implements LineReader {
     if (entry.device !== this.device) return;
     const { stream, index } = entry;
     const batch = batchAt(this.ledger, stream, index);
-    if (!batch)
-      return this.findings.add("not on chain", "no final commitment covers it", stream, index);
+    if (!batch) {
+      this.findings.add("not on chain", "no final commitment covers it", stream, index);
+      return;
+    }
 
     const slot = batch.slot + index - batch.first;
     const { states, leads, times, details } = this.leaves;
     if (this.whole.has(batch) || this.opened(batch).seen[index - batch.first]) {
-      return this.findings.add("repeated", `it comes again in ${place.file}`, stream, index);
+      this.findings.add("repeated", `it comes again in ${place.file}`, stream, index);
+      return;
     }
     if (this.previous?.stream === stream && index < this.previous.index) {
       const why = `at ${at(place)}, it follows index ${this.previous.index}`;
@@ -143,7 +146,8 @@ export class Matcher implements LineReader {
     }
     if (!listed) {
       const why = "the batch does not make its root, and no true list of hashes shows where";
-      return this.findings.add("unverifiable", why, stream, first, first + batch.count - 1);
+      this.findings.add("unverifiable", why, stream, first, first + batch.count - 1);
+      return;
     }
     const positions = new Map(splitHashes(listed).map((hash, i) => [hash.toString("latin1"), i]));
     for (const [i, hash] of splitHashes(found).entries()) {

@@ -42,9 +42,8 @@ function boardOf(image: string): string {
   );
   if (named) return named;
   const config = join(dirname(image), ".config");
-  const target =
-    existsSync(config) && /^CONFIG_BOARD_TARGET="(.*)"/m.exec(readFileSync(config, "utf8"));
-  return (target && target[1]) || "an unknown board";
+  const settings = existsSync(config) ? readFileSync(config, "utf8") : "";
+  return /^CONFIG_BOARD_TARGET="(.*)"/m.exec(settings)?.[1] ?? "an unknown board";
 }
 
 /** Takes zephyr.elf, zephyr.exe or a build directory. */

@@ -99,6 +99,8 @@ export async function startFirmware(
   mkdirSync(stateDir, { recursive: true, mode: 0o700 });
   const child = startChild(firmware.program, [...firmware.args, ...args], { cwd: stateDir });
   const device = await attach(child);
+  // Echo more than doubles the time that an emulated UART takes. This has no answer.
+  child.stdin?.write("shell echo off\n");
   if (brokerPort === undefined) return device;
   try {
     await device.shell.run("period 0");

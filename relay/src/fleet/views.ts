@@ -57,7 +57,11 @@ export interface FleetView {
 const joined = ({ db }: Session) =>
   db.selectFrom("devices as d").innerJoin("accounts as a", "a.address", "d.address");
 
-const backlog = sql<number>`a.journal_end - a.journal_first`;
+/** The last poll's journal, less what has become final since. */
+const backlog = sql<number>`case
+  when a.proven_end >= a.journal_end then 0
+  when a.proven_end > a.journal_first then a.journal_end - a.proven_end
+  else a.journal_end - a.journal_first end`;
 
 function fleet(session: Session) {
   const rows = joined(session)

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { JsonRpcProvider, Wallet } from "ethers";
+import type { Wallet } from "ethers";
 import { messageOf, UserError } from "../errors.js";
 import { ask } from "../proof/node.js";
 import { connect } from "./chain.js";
@@ -25,6 +25,8 @@ export async function openWallet({ keystore, passwordFile }: KeyOptions): Promis
     await readUserText(keystore, 1 << 20),
     await readPassword(passwordFile),
   ];
+  // Loaded late, since ethers takes longer than most commands that share a file with this.
+  const { Wallet } = await import("ethers");
   try {
     return new Wallet((await Wallet.fromEncryptedJson(json, password)).privateKey);
   } catch (cause) {
@@ -35,6 +37,7 @@ export async function openWallet({ keystore, passwordFile }: KeyOptions): Promis
 /** The same key, able to send. There is no cache, which would give stale nonces. */
 export async function onChain(wallet: Wallet, url: string, chainId: bigint): Promise<Wallet> {
   await ask(connect(url, chainId), "eth_chainId");
+  const { JsonRpcProvider } = await import("ethers");
   const options = {
     staticNetwork: true,
     cacheTimeout: -1,

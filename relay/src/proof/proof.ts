@@ -4,7 +4,7 @@ import { UserError } from "../errors.js";
 import { fromHex, toHex } from "../protocol/bytes.js";
 import { decodeHeader } from "../protocol/commitment.js";
 import { type Entry, entryOf } from "./entry.js";
-import { auditPath } from "./tree.js";
+import { auditPath, levelsOf } from "./tree.js";
 
 const FORMAT = "etch-proof/1";
 
@@ -62,7 +62,7 @@ export function makeProof(
   leaf: Buffer,
 ): Proof {
   const { hashId, stream, first } = decodeHeader(fromHex(anchor.header));
-  const { path } = auditPath(hashId, leafHashes, index - first);
+  const path = auditPath(levelsOf(hashId, leafHashes), index - first);
   const entry = entryOf(anchor.device, stream, index, leaf);
   return { format: FORMAT, entry, ...anchor, index, leaf: toHex(leaf), path: path.map(toHex) };
 }

@@ -2,21 +2,19 @@
 import type { HashId } from "../protocol/hashes.js";
 import { nodeHash, parentLevel } from "../protocol/merkle.js";
 
-/** The siblings from one leaf's hash up to the root, and that root. */
-export function auditPath(
-  hashId: HashId,
-  leafHashes: readonly Buffer[],
-  position: number,
-): { path: Buffer[]; root: Buffer } {
-  const path: Buffer[] = [];
-  let level = leafHashes;
-  for (let at = position; level.length > 1; at >>= 1) {
-    const sibling = level[at ^ 1];
-    if (sibling) path.push(sibling);
+/** A whole tree, from the leaves' hashes up to the root. */
+export function levelsOf(hashId: HashId, leafHashes: Buffer[]): Buffer[][] {
+  const levels = [leafHashes];
+  for (let level = leafHashes; level.length > 1; levels.push(level))
     level = parentLevel(hashId, level);
-  }
-  return { path, root: level[0] as Buffer };
+  return levels;
 }
+
+export const rootOf = (levels: Buffer[][]): Buffer => levels.at(-1)?.[0] as Buffer;
+
+/** The siblings from one leaf up to the root. */
+export const auditPath = (levels: Buffer[][], position: number): Buffer[] =>
+  levels.flatMap((level, height) => level[(position >> height) ^ 1] ?? []);
 
 /** Where a path leads, or undefined if it has the wrong length for that place in the tree. */
 export function rootFromPath(
