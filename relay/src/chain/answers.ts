@@ -26,6 +26,8 @@ export interface Receipt {
   from: Hex;
   to: Hex | undefined;
   succeeded: boolean;
+  /** EIP-7702: its authorisations may have used more nonces than its own. */
+  setsCode: boolean;
   gasUsed: number;
   /** With any L1 data fee. */
   paid: bigint;
@@ -115,6 +117,7 @@ export function readReceipt(value: unknown): Receipt {
     from: hexOf(receipt.from, "sender", 20),
     to: receipt.to ? hexOf(receipt.to, "destination", 20) : undefined,
     succeeded: numberOf(receipt.status, "status") === 1,
+    setsCode: receipt.type === "0x4",
     gasUsed,
     paid: BigInt(gasUsed) * price + amountOf(receipt.l1Fee ?? "0x", "L1 fee"),
     events,

@@ -2,19 +2,22 @@ import type { RpcFailure } from "./rpc.js";
 
 /* The one place that knows how nodes word things. */
 
-export type Submission = "accepted" | "underpriced" | "noFunds" | "gasTooLow" | "refused";
+export type Submission =
+  "accepted" | "outbid" | "underpriced" | "noFunds" | "gasTooLow" | "gasTooHigh" | "refused";
 
 const SUBMISSIONS: [Submission, RegExp][] = [
   ["accepted", /already ?known|\bknown transaction|already imported|existing txn? with same hash/i],
   // The nonce is used, perhaps by this very transaction. The blocks will tell.
   ["accepted", /nonce too low|OldNonce|nonce has already been used/i],
-  [
-    "underpriced",
-    /replacement|could not replace|underpriced|fee ?too ?low|less than block base fee/i,
-  ],
+  ["outbid", /replacement|could not replace/i],
+  ["underpriced", /underpriced|fee ?too ?low|less than block base fee/i],
   ["underpriced", /below (the )?(configured )?minimum|gas price too low|maxFeePerGas.*too low/i],
   ["noFunds", /insufficient ?funds|upfront cost exceeds|doesn't have enough funds|overdraft/i],
   ["gasTooLow", /intrinsic gas (too low|exceeds)|floor data gas|requires at least \d+ gas/i],
+  [
+    "gasTooHigh",
+    /exceeds (the )?block gas limit|gas (limit )?too high|GasLimitExceeded|gas limit.*\bcap\b/i,
+  ],
 ];
 
 /** What an answer to eth_sendRawTransaction means. Anything unmatched is tried again later. */

@@ -7,6 +7,8 @@ import {
   fallsShort,
   feeCap,
   gasNeeded,
+  isPaddedPastFunds,
+  isUnusable,
   l1Cost,
   larger,
   replacing,
@@ -141,27 +143,47 @@ export function finalOf(account: Account, situation: Situation): FinalBody | und
   };
 }
 
+/** Fees that meet the hints, and beat each version that a node's pool may hold. */
+function feesToAsk(account: Account, nonce: number, { chain }: Situation) {
+  const latest = latestAt(account, nonce);
+  let { tip } = chain;
+  let fee = 0n;
+  for (const rival of versionsAt(account, nonce)) {
+    // The latest is outbid even so: the device signs again only for more of something.
+    const inflated = rival === latest && rival.verdict === Verdict.gasTooHigh;
+    if (isUnusable(rival, chain) && !inflated) continue;
+    tip = larger(tip, replacing(rival.tip, chain));
+    if (rival.verdict !== Verdict.underpriced) fee = larger(fee, replacing(rival.fee, chain));
+  }
+  return { tip, fee: larger(fee, feeCap({ ...chain, tip })) };
+}
+
+/** A call keeps the gas that its author gave it, unless that is what stands in its way. */
+function gasToAsk(account: Account, version: Version, { chain }: Situation): bigint {
+  const needed = gasNeeded(version, chain);
+  const ample = withMargin(needed);
+  if (version.verdict === Verdict.gasTooHigh && version.gas <= ample) return BigInt(needed);
+  const hinders =
+    account.state === DeviceState.overCeiling ||
+    isUnusable(version, chain) ||
+    isPaddedPastFunds(account, version, chain);
+  return needed > 0 && (version.batch || hinders) ? ample : version.gas;
+}
+
 /** The same until the device answers, so that asking again costs it no second signature. */
 export function resignsOf(account: Account, situation: Situation): Resign[] {
-  const { chain } = situation;
   const resigns: Resign[] = [];
-  // While something else is in the way, higher fees would only cost more.
-  if (account.waiting === 0 || holdOf(account, situation) !== Reason.none) return resigns;
+  const hold = account.waiting > 0 ? holdOf(account, situation) : undefined;
+  if (hold !== Reason.none && hold !== Reason.noFunds) return resigns;
   for (let nonce = account.included; resigns.length < MAX_RESIGNS; nonce++) {
     const chosen = choose(account, nonce, account.balance, situation);
     if (!chosen) break;
-    const latest = latestAt(account, nonce);
-    if (chosen !== latest || !fallsShort(account, latest, situation)) continue;
-
-    let { tip } = chain;
-    let fee = feeCap(chain);
-    for (const rival of versionsAt(account, nonce)) {
-      tip = larger(tip, replacing(rival.tip, chain));
-      fee = larger(fee, replacing(rival.fee, chain));
-    }
-    const needed = gasNeeded(latest, chain);
-    const gas = latest.gas < needed ? withMargin(needed) : latest.gas;
-    resigns.push({ type: "resign", nonce, tip, fee: larger(fee, tip), gas });
+    if (chosen.stream !== account.stream || !fallsShort(account, chosen, situation)) continue;
+    // While the account is short, only a transaction that costs less can help.
+    if (hold === Reason.noFunds && !isPaddedPastFunds(account, chosen, situation.chain)) break;
+    const gas = gasToAsk(account, chosen, situation);
+    if (chosen.verdict === Verdict.gasTooHigh && (gas === 0n || gas >= chosen.gas)) break;
+    resigns.push({ type: "resign", nonce, ...feesToAsk(account, nonce, situation), gas });
   }
   return resigns;
 }

@@ -5,7 +5,7 @@ import {
   type FinalBody,
   finalDigest,
 } from "../protocol/downlink.js";
-import type { Account } from "../store/account.js";
+import type { Account, Version } from "../store/account.js";
 import type { ChainState } from "../store/chain-state.js";
 import { Ledger, type Work } from "../store/ledger.js";
 import { finalOf, outcomesOf, progressOf, resignsOf, storedNonce } from "./answers.js";
@@ -39,6 +39,8 @@ function standingOf(account: Account): Standing {
 export class Step {
   readonly tally = new Tally();
   readonly replies: [Hex, Reply][] = [];
+  /** Set if this step may take transactions that are ready for the node. */
+  sending: Version[] | undefined;
   private readonly open = new Map<Account, Standing | undefined>();
 
   constructor(
@@ -76,7 +78,7 @@ export class Step {
   /** Settles the watched accounts, and tells each device its news. */
   close(situation: Situation, withResigns = false): void {
     for (const [account, before] of this.open) {
-      settle(account, situation, this.tally);
+      settle(account, situation, this.tally, this.sending);
       if (!before) continue;
       const after = standingOf(account);
       const moreIsFinal =

@@ -8,13 +8,13 @@ import { type Account, Verdict, type Version } from "../store/account.js";
 import type { ChainState } from "../store/chain-state.js";
 import type { Work } from "../store/ledger.js";
 import { query } from "../store/table.js";
+import { noteRefusal } from "./admission.js";
 import type { EngineOptions } from "./context.js";
 import { isStalled } from "./fees.js";
 import { surveyHoles } from "./holes.js";
-import { noteRefusal } from "./intake.js";
 import type { Lease } from "./lease.js";
 import { observeEvent, observeProbe, recordReceipt } from "./observe.js";
-import { type Plan, planFor } from "./plan.js";
+import { markSent, type Plan, planFor } from "./plan.js";
 import type { Situation } from "./settings.js";
 import { settle } from "./settle.js";
 import { placeOf, versionsAt } from "./versions.js";
@@ -49,6 +49,8 @@ function judgeSubmission(version: Version, error: RpcFailure | undefined): void 
 
 /** Carries out the plans of the accounts that are due. */
 export class Driver {
+  /** Already marked as sent, in the commit that stored them. */
+  readonly outbox: Version[] = [];
   private findings = new Map<Hex, Finding[]>();
 
   constructor(
@@ -67,12 +69,12 @@ export class Driver {
          limit ${ACCOUNTS_PER_PASS}) as by_block`,
       [this.options.now(), chain.finalBlock],
     );
-    if (due.length === 0) return false;
-    const errands = await this.plan(due.map(({ address }) => address));
+    if (due.length === 0 && this.outbox.length === 0) return false;
+    const errands = due.length > 0 ? await this.plan(due.map(({ address }) => address)) : [];
 
     this.findings = new Map();
     try {
-      await this.submit(errands);
+      await this.submit([...this.outbox.splice(0), ...errands.flatMap((errand) => errand.send)]);
       await this.probe(errands, chain);
       await this.estimate(errands);
       for (const errand of errands) {
@@ -84,7 +86,7 @@ export class Driver {
     return this.findings.size > 0 || due.length >= ACCOUNTS_PER_PASS;
   }
 
-  /** Records each errand as done. If the relay dies first, the usual wait brings it round again. */
+  /** Records each errand as done before it is, which saves a second commit when all goes well. */
   private plan(addresses: Hex[]): Promise<Errand[]> {
     return this.lease.fenced(async (step, situation) => {
       const { now, settings } = situation;
@@ -93,9 +95,7 @@ export class Driver {
       for (const account of (await step.lockAndWatch(addresses)).values()) {
         if (account.dueBlock !== null) settle(account, situation, step.tally);
         const plan = planFor(account, situation);
-        const [first, last] = [plan.send[0], plan.send.at(-1)];
-        if (plan.retry || first?.nonce === account.included) account.sentAt = now;
-        if (last) account.sentBelow = last.nonce + 1;
+        markSent(account, plan, now);
         const searching = plan.findEvents || plan.findReceipts.length > 0;
         if (searching && ++searches > SEARCHES_PER_PASS) {
           plan.findEvents = false;
@@ -103,7 +103,7 @@ export class Driver {
         } else if (searching || plan.estimateSweep) {
           account.lookupAt = now + settings.resendMs;
         }
-        if (plan.survey) await surveyHoles(step.work.session, account);
+        if (plan.survey) await surveyHoles(step.work.session, account, now);
         const { address, owner, seenUntil, blindUntil } = account;
         errands.push(Object.assign(plan, { address, owner, seenUntil, blindUntil }));
       }
@@ -131,8 +131,8 @@ export class Driver {
     });
   }
 
-  private async submit(errands: Errand[]): Promise<void> {
-    const versions = errands.flatMap((errand) => errand.send).filter((version) => version.raw);
+  private async submit(wanted: Version[]): Promise<void> {
+    const versions = wanted.filter((version) => version.raw);
     let errors: (RpcFailure | undefined)[];
     try {
       errors = await this.node.submit(versions.map((version) => version.raw as Buffer));
@@ -149,7 +149,7 @@ export class Driver {
       this.found(sent.device, (account, { now }) => {
         const version = sameVersion(account, sent);
         if (version) judgeSubmission(version, error);
-        if (result !== "refused") return;
+        if (result !== "refused" && result !== "gasTooHigh") return;
         noteRefusal(
           account,
           Reason.none,

@@ -79,7 +79,7 @@ export class Engine {
    * If the database fails, it tells the devices so, and throws.
    */
   handle(messages: readonly Inbound[]): Promise<number> {
-    return handleMessages(this.desk, messages);
+    return handleMessages(this.desk, this.lease, this.driver.outbox, messages);
   }
 
   /**
@@ -88,14 +88,13 @@ export class Engine {
    */
   async round(): Promise<boolean> {
     if (!this.desk.totals.empty && this.isDue("sample", SAMPLE_MS)) await this.sample();
-    const chain = await this.lease.hold();
-    if (!chain) return false;
     try {
-      return await this.drive(chain);
+      const chain = await this.lease.hold();
+      if (!chain) return false;
+      return await this.drive(chain).catch((error) => this.noteFault(chain, error));
     } catch (error) {
-      if (error instanceof NodeError) await this.noteFault(chain, error.message);
-      else if (!(error instanceof LeaseLostError)) throw error;
-      return false;
+      if (error instanceof LeaseLostError) return false;
+      throw error;
     }
   }
 
@@ -147,17 +146,16 @@ export class Engine {
   }
 
   /** A lasting fault lets the lease lapse: another relay may have a better way to a node. */
-  private async noteFault(known: ChainState, fault: string): Promise<void> {
+  private async noteFault(known: ChainState, error: unknown): Promise<false> {
+    if (!(error instanceof NodeError)) throw error;
+    const fault = error.message;
     this.node.rpc.rotate?.();
-    if (known.fault === fault) return;
+    if (known.fault === fault) return false;
     if (known.fault === null) this.options.log?.error({ fault }, "cannot follow the chain");
-    try {
-      await this.lease.fenced((step, { chain }) =>
-        writeChain(step.work.session, { ...chain, fault }),
-      );
-    } catch (error) {
-      if (!(error instanceof LeaseLostError)) throw error;
-    }
+    await this.lease.fenced((step, { chain }) =>
+      writeChain(step.work.session, { ...chain, fault }),
+    );
+    return false;
   }
 
   private async sample(): Promise<void> {

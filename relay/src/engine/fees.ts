@@ -34,12 +34,27 @@ export function isStalled(account: Account, version: Version, { now, settings }:
   return now - Math.max(version.storedAt, account.waitingSince ?? now) >= settings.stallMs;
 }
 
-/** Whether only a new signature can get this mined. */
+/** Whether its gas limit alone keeps it out of every block. */
+export function isUnusable(version: Version, chain: ChainState): boolean {
+  return version.verdict === Verdict.gasTooHigh || version.gas < gasNeeded(version, chain);
+}
+
+/** Whether the account could pay for it, were its gas limit no more than it needs. */
+export function isPaddedPastFunds(account: Account, version: Version, chain: ChainState): boolean {
+  const needed = gasNeeded(version, chain);
+  const cost = worstCost(version, chain);
+  const padding = (version.gas - withMargin(needed)) * version.fee;
+  return needed > 0 && cost > account.balance && cost - padding <= account.balance;
+}
+
+/** Whether it takes a new signature to get this mined. */
 export function fallsShort(account: Account, version: Version, situation: Situation): boolean {
   const { chain } = situation;
-  if (version.verdict === Verdict.underpriced || version.fee < chain.baseFee) return true;
-  if (version.gas < gasNeeded(version, chain)) return true;
-  const offersLess = version.tip < chain.tip || version.fee < chain.baseFee + chain.tip;
+  const { verdict, tip, fee } = version;
+  if (verdict === Verdict.underpriced || verdict === Verdict.outbid || fee < chain.baseFee)
+    return true;
+  if (isUnusable(version, chain) || isPaddedPastFunds(account, version, chain)) return true;
+  const offersLess = tip < chain.tip || fee < chain.baseFee + chain.tip;
   return offersLess && isStalled(account, version, situation);
 }
 

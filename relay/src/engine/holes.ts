@@ -45,7 +45,7 @@ export function findHoles(spans: readonly Span[], freed: number, limit: number):
 }
 
 /** Works out afresh which of a device's leaves the relay can never make whole. */
-export async function surveyHoles({ db }: Session, account: Account): Promise<void> {
+export async function surveyHoles({ db }: Session, account: Account, now: number): Promise<void> {
   const device = account.address;
   const batches = await db
     .selectFrom("batches")
@@ -86,4 +86,6 @@ export async function surveyHoles({ db }: Session, account: Account): Promise<vo
   await db.deleteFrom("holes").where("device", "=", device).execute();
   if (rows.length > 0) await db.insertInto("holes").values(rows.slice(0, MAX_HOLES)).execute();
   account.surveyAt = null;
+  // A millisecond of rest for each row read, so that no device can keep the driver at this.
+  account.lookupAt = Math.max(account.lookupAt, now + batches.length);
 }

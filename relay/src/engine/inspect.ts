@@ -1,7 +1,6 @@
-import { type Hex, MalformedError, toHex } from "../protocol/bytes.js";
+import { type Hex, MalformedError } from "../protocol/bytes.js";
 import { Reason } from "../protocol/codes.js";
 import { type Commitment, decodeCommitCall } from "../protocol/commitment.js";
-import { merkleRoot } from "../protocol/merkle.js";
 import { decodeTransaction, type Transaction } from "../protocol/transaction.js";
 import { type Call, decodeUplink, type Leaves, type Poll } from "../protocol/uplink.js";
 
@@ -21,7 +20,7 @@ export interface CheckedCommit {
   raw: Buffer;
   tx: Transaction;
   commitment: Commitment;
-  /** If they are all here, they match the root. */
+  /** Not hashed yet: that waits until the device's allowance has paid for it. */
   leaves: Buffer[];
 }
 
@@ -53,25 +52,12 @@ export function checkSigned(tx: Transaction, device: Hex, chainId: bigint): Refu
   return undefined;
 }
 
-export function matchesRoot(
-  { hashId, root }: Pick<Commitment, "hashId" | "root">,
-  leaves: readonly Buffer[],
-): boolean {
-  return toHex(merkleRoot(hashId, leaves)) === root;
-}
-
-export const wrongRoot = (nonce: number | bigint): Refusal =>
-  refusal(nonce, Reason.wrongRoot, "the leaves do not match the root");
-
-function checkCommit(raw: Buffer, tx: Transaction, leaves: Buffer[]): CheckedCommit | Refusal {
+function checkCommit(raw: Buffer, tx: Transaction, leaves: Buffer[]): CheckedCommit {
   if (tx.value !== 0n || tx.accessList.length > 0 || tx.authorisations.length > 0) {
     throw new MalformedError("a commit has no value, access list or authorisations");
   }
   const commitment = decodeCommitCall(tx.data);
   if (leaves.length > commitment.count) throw new MalformedError("more leaves than the batch has");
-  if (leaves.length === commitment.count && !matchesRoot(commitment, leaves)) {
-    return wrongRoot(tx.nonce);
-  }
   return { type: "commit", raw, tx, commitment, leaves };
 }
 

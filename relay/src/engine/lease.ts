@@ -1,4 +1,6 @@
+import type { Hex } from "../protocol/bytes.js";
 import { type ChainState, extendLease, readChain, takeLease } from "../store/chain-state.js";
+import { query } from "../store/table.js";
 import type { Desk, Step } from "./desk.js";
 import type { Situation } from "./settings.js";
 
@@ -19,18 +21,30 @@ export class Lease {
     return this.epoch !== undefined;
   }
 
+  covers(chain: ChainState): boolean {
+    return chain.leaseEpoch === this.epoch;
+  }
+
   /** The chain's row if this relay drives, as it now does if nobody else did. */
   async hold(): Promise<ChainState | undefined> {
     const { store, name, settings, log } = this.desk.options;
     const chain = await readChain(store);
-    if (chain.leaseEpoch === this.epoch) return chain;
+    if (this.covers(chain)) return chain;
     const now = this.desk.options.now();
     this.epoch = undefined;
     if (chain.leaseUntil > now) return undefined;
     this.epoch = await takeLease(store, name, now, now + settings.leaseMs);
     if (this.epoch === undefined) return undefined;
     log?.info({ epoch: this.epoch }, "driving the accounts");
-    return readChain(store);
+    return this.fenced(async (step, situation) => {
+      // The last driver may have died with transactions that it had marked as sent.
+      const sql = "select address from accounts where waiting > 0";
+      const waiting = await query<{ address: Hex }>(step.work.session, sql);
+      const accounts = await step.lockAndWatch(waiting.map(({ address }) => address));
+      for (const account of accounts.values()) account.sentBelow = 0;
+      step.close(situation);
+      return situation.chain;
+    });
   }
 
   /** Runs a step only if the lease is still ours, and extends it. */

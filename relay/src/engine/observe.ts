@@ -27,6 +27,7 @@ export function recordReceipt(version: Version, receipt: Receipt): void {
 export function observeMined(account: Account, version: Version, receipt: Receipt, now: number) {
   recordReceipt(version, receipt);
   raiseCount(account, version.nonce, version.nonce + 1, receipt.blockNumber, now);
+  if (receipt.setsCode) account.probedAt = null;
   const spent = receipt.paid + (receipt.succeeded ? version.value : 0n);
   account.balance = larger(0n, account.balance - spent);
 }

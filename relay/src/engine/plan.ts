@@ -1,11 +1,11 @@
 import { ZERO_HASH } from "../protocol/bytes.js";
 import { DeviceState } from "../protocol/codes.js";
 import { type Account, Verdict, type Version } from "../store/account.js";
-import { contractOf, fallsShort, gasNeeded, isStalled, worstCost } from "./fees.js";
+import { contractOf, fallsShort, gasNeeded, isStalled, isUnusable, worstCost } from "./fees.js";
 import type { Situation } from "./settings.js";
-import { dearest, isCall, isOnChain, isWhole, versionsAt } from "./versions.js";
+import { isCall, isOnChain, isWhole, versionsAt } from "./versions.js";
 
-/* What next for this account? Nothing here changes anything, or knows of I/O. */
+/* What next for this account? A function of the account and the situation, and of nothing else. */
 
 const MAX_BACKOFF_MS = 300_000;
 const BALANCE_REFRESH_MS = 3_600_000;
@@ -34,19 +34,31 @@ export interface Plan {
   dueAt: number | null;
 }
 
+/** 0 for a version that can be mined as it is, and more the further it is from that. */
+function handicap(account: Account, version: Version, funds: bigint, situation: Situation): number {
+  if (isUnusable(version, situation.chain)) return 3;
+  if (worstCost(version, situation.chain) > funds) return 2;
+  return fallsShort(account, version, situation) ? 1 : 0;
+}
+
 /**
- * An erased journal's transactions go first while they can be mined as they are, because the relay
- * has the only copy of those readings. The new stream's batch can move to another nonce.
+ * Which version to push at a nonce: the dearest of those that can be mined, or else the latest of
+ * those that come nearest. An erased journal's go first while they can be mined, because the relay
+ * has the only copy of those readings, and the new stream's batch can move to another nonce.
  */
 export function choose(account: Account, nonce: number, funds: bigint, situation: Situation) {
   const whole = versionsAt(account, nonce).filter(isWhole);
   if (whole.length <= 1) return whole[0];
-  const affordable = whole.filter((version) => worstCost(version, situation.chain) <= funds);
-  const candidates = affordable.length > 0 ? affordable : whole;
-  const current = candidates.filter((version) => version.stream === account.stream);
-  const former = dearest(candidates.filter((version) => version.stream !== account.stream));
-  const viable = former?.verdict === Verdict.none && !fallsShort(account, former, situation);
-  return viable ? former : (dearest(current) ?? former);
+  let best: { version: Version; rank: number } | undefined;
+  for (const version of whole) {
+    let rank = handicap(account, version, funds, situation);
+    if (version.stream !== account.stream) {
+      rank = rank === 0 && version.verdict === Verdict.none ? -1 : rank + 4;
+    }
+    const ties = rank === best?.rank && (rank > 0 || version.fee >= best.version.fee);
+    if (!best || rank < best.rank || ties) best = { version, rank };
+  }
+  return best?.version;
 }
 
 function lacksGas(account: Account, version: Version, situation: Situation): boolean {
@@ -62,14 +74,14 @@ export function queueOf(account: Account, situation: Situation): Queue {
   for (let nonce = account.included, funds = account.balance; ; nonce++) {
     const version = choose(account, nonce, funds, situation);
     if (!version) return { ready };
+    if (isCall(version) && version.gasNeeded === null && version.value <= funds) {
+      return { ready, blocked: { version, by: "estimate" } };
+    }
     funds -= worstCost(version, chain);
     if (funds < 0n) return { ready, blocked: { version, by: "funds" } };
     // A commit to a former contract goes even so: once it has failed, its batch can move.
     if (version.intent === account.contract && contractOf(chain, version.intent)?.reverts) {
       return { ready, blocked: { version, by: "reverts" } };
-    }
-    if (isCall(version) && version.gasNeeded === null) {
-      return { ready, blocked: { version, by: "estimate" } };
     }
     if (lacksGas(account, version, situation)) return { ready, blocked: { version, by: "gas" } };
     ready.push(version);
@@ -152,4 +164,11 @@ export function planFor(
     plan.dueAt = Math.min(account.dueAt ?? now, now);
   }
   return plan;
+}
+
+/** Records a plan's sending as done. If the relay dies first, its successor sends everything again. */
+export function markSent(account: Account, { send, retry }: Plan, now: number): void {
+  const last = send.at(-1);
+  if (retry || send[0]?.nonce === account.included) account.sentAt = now;
+  if (last) account.sentBelow = last.nonce + 1;
 }

@@ -1,12 +1,13 @@
 import type { Hex } from "../protocol/bytes.js";
 import { Reason } from "../protocol/codes.js";
 import type { Poll } from "../protocol/uplink.js";
-import type { Account, BatchPlace } from "../store/account.js";
+import type { Account, BatchPlace, Version } from "../store/account.js";
 import { readChain } from "../store/chain-state.js";
 import { barredProgress, lacksNode, progressOf, resignsOf, sweepOf } from "./answers.js";
 import type { Desk, Step } from "./desk.js";
 import { inspect, type Request, refusal } from "./inspect.js";
 import { Intake } from "./intake.js";
+import type { Lease } from "./lease.js";
 import type { Situation } from "./settings.js";
 import { settle } from "./settle.js";
 import { Tally } from "./tally.js";
@@ -59,12 +60,14 @@ function turnAway(step: Step, device: Hex, { requests }: Visit): void {
   if (poll) step.reply(device, barredProgress(poll.tag, poll.oldest, Reason.notEnrolled));
 }
 
-/** Gives the arrival time of each transaction that became whole. */
-async function receive(step: Step, visits: Map<Hex, Visit>): Promise<number[]> {
+/** Gives the arrival time of each transaction that became whole, and those now marked as sent. */
+async function receive(step: Step, visits: Map<Hex, Visit>, lease: Lease) {
   const { work } = step;
   const accounts = await work.lock(visits.keys());
   // After the locks, so that the accounts are at least as new as what this says is final.
   const situation = step.situation(await readChain(work.session));
+  // The driver need not write each account a second time, only to note that it sent these.
+  if (lease.covers(situation.chain) && !lacksNode(situation)) step.sending = [];
 
   const places: [Account, BatchPlace][] = [];
   for (const [device, { requests }] of visits) {
@@ -87,22 +90,27 @@ async function receive(step: Step, visits: Map<Hex, Visit>): Promise<number[]> {
     const intake = new Intake(account, situation);
     for (const request of visit.requests) intake.take(request);
     if (intake.unfinished) await intake.finish(work);
-    for (let i = 0; i < intake.stored; i++) arrivals.push(visit.at);
-    for (const why of intake.refusals) step.reply(device, why);
+    for (let i = 0; i < intake.assembly.completed; i++) arrivals.push(visit.at);
+    for (const why of intake.admission.refusals) step.reply(device, why);
 
     const { poll, barred } = intake;
     if (!poll) continue;
-    settle(account, situation, step.tally);
+    settle(account, situation, step.tally, step.sending);
     if (account.latestPolicy > poll.policyVersion) await offerPolicies(step, account);
     if (barred) step.reply(device, barredProgress(poll.tag, poll.oldest, barred));
     else answer(step, account, poll, situation);
   }
   step.close(situation);
-  return arrivals;
+  return { arrivals, sending: step.sending ?? [] };
 }
 
 /** Takes a group of messages in one commit, and says how many transactions that stored. */
-export async function handleMessages(desk: Desk, messages: readonly Inbound[]): Promise<number> {
+export async function handleMessages(
+  desk: Desk,
+  lease: Lease,
+  outbox: Version[],
+  messages: readonly Inbound[],
+): Promise<number> {
   const { settings, now, observer } = desk.options;
   const visits = new Map<Hex, Visit>();
   const started = now();
@@ -115,14 +123,14 @@ export async function handleMessages(desk: Desk, messages: readonly Inbound[]): 
   }
   if (visits.size === 0) return 0;
 
-  let arrivals: number[];
-  try {
-    arrivals = await desk.run((step) => receive(step, visits));
-  } catch (error) {
-    const why = refusal(0, Reason.cannotStore, "the relay cannot write to its database");
-    for (const device of visits.keys()) desk.send(device, why);
-    throw error;
-  }
+  const { arrivals, sending } = await desk
+    .run((step) => receive(step, visits, lease))
+    .catch((error) => {
+      const why = refusal(0, Reason.cannotStore, "the relay cannot write to its database");
+      for (const device of visits.keys()) desk.send(device, why);
+      throw error;
+    });
+  for (const version of sending) outbox.push(version);
   const tally = new Tally();
   const durable = now();
   for (const at of arrivals) {

@@ -2,7 +2,7 @@ import { ZERO_HASH } from "../protocol/bytes.js";
 import { Reason } from "../protocol/codes.js";
 import { type Account, Verdict, type Version } from "../store/account.js";
 import { contractOf } from "./fees.js";
-import { planFor, queueOf } from "./plan.js";
+import { markSent, planFor, queueOf } from "./plan.js";
 import type { Situation } from "./settings.js";
 import type { Tally } from "./tally.js";
 import { endOf, isOnChain, isWhole, versionsFrom } from "./versions.js";
@@ -10,10 +10,11 @@ import { endOf, isOnChain, isWhole, versionsFrom } from "./versions.js";
 /* Brings all that is derived in an account up to date, after any change to it or to the chain. */
 
 export function requestSurvey(account: Account, { now, settings }: Situation): void {
-  account.surveyAt ??= now + settings.retryMs;
+  account.surveyAt ??= Math.max(now + settings.retryMs, account.lookupAt);
 }
 
 function advanceFinality(account: Account, { chain }: Situation): void {
+  const { blindUntil } = account;
   let dueBlock = Infinity;
   for (const { nonce, blockNumber } of account.versions) {
     if (blockNumber === null) continue;
@@ -22,11 +23,14 @@ function advanceFinality(account: Account, { chain }: Situation): void {
       continue;
     }
     account.finalNonce = Math.max(account.finalNonce, nonce + 1);
-    if (account.blindUntil === null) account.seenUntil = Math.max(account.seenUntil, blockNumber);
+    if (blindUntil === null) account.seenUntil = Math.max(account.seenUntil, blockNumber);
   }
-  for (const block of [account.blindUntil, ...account.batches.map((batch) => batch.blockNumber)]) {
-    if (block !== null && block > chain.finalBlock) dueBlock = Math.min(dueBlock, block);
+  for (const { blockNumber } of account.batches) {
+    if (blockNumber !== null && blockNumber > chain.finalBlock)
+      dueBlock = Math.min(dueBlock, blockNumber);
   }
+  if (blindUntil !== null && blindUntil > chain.finalBlock)
+    dueBlock = Math.min(dueBlock, blindUntil);
   account.dueBlock = dueBlock === Infinity ? null : dueBlock;
 }
 
@@ -97,7 +101,13 @@ function countWaiting(account: Account, now: number): void {
   else if (account.waitingSince === null) account.waitingSince = account.sentAt = now;
 }
 
-export function settle(account: Account, situation: Situation, tally: Tally): void {
+/** Given `sending`, it moves there whatever is ready for the node, instead of leaving it due. */
+export function settle(
+  account: Account,
+  situation: Situation,
+  tally: Tally,
+  sending?: Version[],
+): void {
   advanceFinality(account, situation);
   dropSpent(account, situation);
   advanceProven(account, situation, tally);
@@ -105,7 +115,12 @@ export function settle(account: Account, situation: Situation, tally: Tally): vo
 
   const queue = queueOf(account, situation);
   const { ready, blocked } = queue;
-  const plan = planFor(account, situation, queue);
+  let plan = planFor(account, situation, queue);
+  if (sending && plan.send.length > 0 && !plan.retry) {
+    sending.push(...plan.send);
+    markSent(account, plan, situation.now);
+    plan = planFor(account, situation, queue);
+  }
   account.dueAt = plan.dueAt;
   const short = ready[0] ? ready[0].verdict === Verdict.noFunds : blocked?.by === "funds";
   // A balance that is about to be asked for again is no ground for a new alarm.

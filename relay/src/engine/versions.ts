@@ -36,16 +36,23 @@ export const hasEvent = (batch: Batch): boolean => batch.blockNumber !== null;
 
 export const endOf = (batch: Batch): number => batch.firstIndex + batch.leafCount;
 
-/** Fees only rise, so the dearest is the one that the device signed last. */
-export function dearest(versions: readonly Version[]): Version | undefined {
-  let best: Version | undefined;
-  for (const version of versions) if (!best || version.fee >= best.fee) best = version;
-  return best;
+/** What the device's current stream last sent for a nonce. */
+export function latestAt(account: Account, nonce: number): Version | undefined {
+  const { versions, stream } = account;
+  for (let at = lowerBound(account, nonce + 1) - 1; versions[at]?.nonce === nonce; at--) {
+    const version = versions[at] as Version;
+    if (version.raw && version.stream === stream) return version;
+  }
+  return undefined;
 }
 
-/** What the device's current stream last signed at a nonce. */
-export function latestAt(account: Account, nonce: number): Version | undefined {
-  return dearest(versionsAt(account, nonce).filter((v) => v.raw && v.stream === account.stream));
+/** A device sends only what it signed last, so a version that comes again is the latest again. */
+export function makeLatest(account: Account, version: Version, now: number): void {
+  const last = account.versions[lowerBound(account, version.nonce + 1) - 1] as Version;
+  if (last === version) return;
+  account.versions.splice(account.versions.indexOf(version), 1);
+  account.versions.splice(lowerBound(account, version.nonce + 1), 0, version);
+  version.storedAt = Math.max(now, last.storedAt + 1);
 }
 
 /** The same for every version of a call, whatever its fees. */
@@ -55,6 +62,8 @@ export function intentOf({ to, value, data }: Pick<Transaction, "to" | "value" |
 
 /** Adds a transaction of which nothing more is known yet. */
 export function addVersion(account: Account, nonce: number, hash: Hex, now: number): Version {
+  const at = lowerBound(account, nonce + 1);
+  const before = account.versions[at - 1];
   const version: Version = {
     device: account.address,
     nonce,
@@ -68,14 +77,14 @@ export function addVersion(account: Account, nonce: number, hash: Hex, now: numb
     fee: 0n,
     gas: 0n,
     value: 0n,
-    storedAt: now,
+    storedAt: before?.nonce === nonce ? Math.max(now, before.storedAt + 1) : now,
     gasNeeded: null,
     verdict: 0,
     blockNumber: null,
     succeeded: 0,
     batch: undefined,
   };
-  account.versions.splice(lowerBound(account, nonce + 1), 0, version);
+  account.versions.splice(at, 0, version);
   return version;
 }
 
@@ -90,6 +99,7 @@ export function holdVersion(
   const rivals = versionsAt(account, nonce);
   const version =
     rivals.find((v) => v.hash === tx.hash) ?? addVersion(account, nonce, tx.hash, now);
+  makeLatest(account, version, now);
   // A copy, so as not to keep alive the socket's buffer that it came in.
   version.raw = Buffer.from(raw);
   version.stream = stream;

@@ -7,10 +7,10 @@ import { MAX_MESSAGE_SIZE } from "../protocol/codes.js";
 const BURST_MS = 10_000;
 const GROUP_SIZE = 1000;
 /** Of one device's messages, so that its backlog delays the others' by one group at most. */
-const GROUP_SHARE = 256;
+const GROUP_SHARE = 64;
 const MAX_WAITING = 50_000;
 /** The least time from one commit to the next: messages that wait for it share its cost. */
-const GATHER_MS = 10;
+const GATHER_MS = 20;
 
 export type Dropped = "rate" | "overload";
 

@@ -131,6 +131,7 @@ const SCHEMA = section({
     intervalMs: milliseconds.default(10_000),
     pruneAfterDays: count(0).optional(),
   }).optional(),
+  sawtooth: section({ url: setting(url("https", "http")) }).optional(),
   limits: section({
     messagesPerSecond: count(1).default(500),
     window: count(1).default(DEFAULT_LIMITS.window),
@@ -216,7 +217,8 @@ export async function loadConfig(given?: string, env = process.env): Promise<Con
   for (const [place, schema] of settingsOf(SCHEMA)) {
     const value = place.reduce<unknown>((at, name) => (isTree(at) ? at[name] : undefined), tree);
     if (file && value && typeof value === "string") {
-      const isFile = schema === path || (schema === database && !isPostgresUrl(value));
+      const isFile =
+        schema === path || (schema === database && !isPostgresUrl(value) && value !== ":memory:");
       if (isFile) put(tree, place, resolve(dirname(file), value));
     }
     const override = env[`ETCH_${place.join("_").replace(/[A-Z]/g, "_$&").toUpperCase()}`];

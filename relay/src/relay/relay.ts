@@ -2,7 +2,6 @@ import { randomBytes } from "node:crypto";
 import { hostname } from "node:os";
 import { pino } from "pino";
 import type { Registry } from "prom-client";
-import { resultOf } from "../chain/answers.js";
 import { HttpRpc } from "../chain/http-rpc.js";
 import { lacksNode } from "../engine/answers.js";
 import type { Log } from "../engine/context.js";
@@ -105,11 +104,18 @@ async function assemble(config: Config, overrides: Overrides, cleanups: Cleanup[
   const tooFast = encodeDownlink(
     refusal(0, Reason.overLimit, `over ${messagesPerSecond} messages a second`),
   );
+  const sawtooth =
+    config.sawtooth &&
+    (await import("../sawtooth/forwarder.js")).forwarder({
+      ...{ ...config.sawtooth, store, key, log },
+      publish: (device, bytes) => link?.publish(device, bytes),
+    });
+  cleanups.push(() => sawtooth?.close());
   const inbox = new Inbox({
     messagesPerSecond,
     async handle(group) {
       metrics.messages.inc(group.length);
-      if (!(await engine.handle(group).catch(storeFailed))) return;
+      if (!(await engine.handle(sawtooth?.take(group) ?? group).catch(storeFailed))) return;
       storeFailedAt = 0;
       rounds.wake();
     },
@@ -135,10 +141,9 @@ async function assemble(config: Config, overrides: Overrides, cleanups: Cleanup[
   let httpUrl: string | undefined;
   if (config.http) {
     const { startHttp } = await import("../http/server.js");
-    const send = async (method: string, params: unknown[]) =>
-      resultOf((await rpc.batch([{ method, params }]))[0], method);
+    const { nodeOf } = await import("../proof/node.js");
     const server = await startHttp({
-      ...{ ...config.http, store, registry, ready, node: { send }, finality: settings.finality },
+      ...{ ...config.http, store, registry, ready, node: nodeOf(rpc), finality: settings.finality },
       onError: (error) => log.error({ error: messageOf(error) }, "an HTTP request failed"),
     });
     cleanups.push(() => server.stop());

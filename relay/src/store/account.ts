@@ -32,6 +32,9 @@ export const Verdict = {
   refused: 3,
   /** Its nonce is final, and the node has no receipt for it. */
   neverMined: 4,
+  /** The pool holds a rival that it does not beat. */
+  outbid: 5,
+  gasTooHigh: 6,
 } as const;
 
 /** One version of a transaction. A nonce may have several. */
@@ -114,7 +117,7 @@ export interface AccountFields {
 }
 
 export interface Account extends AccountFields {
-  /** In order of nonce. */
+  /** In order of nonce, and then of `storedAt`. */
   versions: Version[];
   /** Every variant of each batch that a version commits. */
   batches: Batch[];

@@ -6,8 +6,10 @@ import { inTransaction, type Session, type Store } from "./store.js";
 import { eachItem, query, type Table } from "./table.js";
 
 /** Roughly, in bytes. */
-const CACHE_SIZE = 96 << 20;
+const CACHE_SIZE = 64 << 20;
 const ROW_SIZE = 1000;
+/** Its position among an account's fields. */
+const REVISION = 1;
 
 /** An account, and what the database holds for each of its rows. */
 interface Entry {
@@ -17,6 +19,8 @@ interface Entry {
   batches: Map<Account["batches"][number], unknown[]>;
   pieces: Map<Piece, unknown[]>;
   size: number;
+  /** Set until its transaction commits. If that fails, it is never used again. */
+  busy: boolean;
 }
 
 interface LockedRow {
@@ -30,23 +34,25 @@ interface LockedRow {
 /** The difference between some rows and what the database holds. */
 class Changes<Row extends object> {
   private readonly gone: Row[] = [];
-  private readonly written: unknown[][] = [];
+  private readonly rows: Row[] = [];
+  private readonly values: unknown[][] = [];
 
   constructor(private readonly table: Table<Row>) {}
 
   /** Says whether any row differs, and takes `saved` forward. */
-  compare<R extends Row>(rows: readonly R[], saved: Map<R, unknown[]>, wrote?: (row: R) => void) {
-    let changed = false;
+  compare<R extends Row>(rows: readonly R[], saved: Map<R, unknown[]>): boolean {
+    const before = this.rows.length;
     for (const row of rows) {
-      const before = saved.get(row);
-      if (before && !this.table.differs(row, before)) continue;
-      const values = this.table.values(row);
-      this.written.push(values);
-      wrote?.(row);
-      saved.set(row, wrote ? this.table.values(row) : values);
-      changed = true;
+      let values = saved.get(row);
+      if (values && !this.table.refresh(row, values)) continue;
+      if (!values) {
+        values = this.table.values(row);
+        saved.set(row, values);
+      }
+      this.rows.push(row);
+      this.values.push(values);
     }
-    if (saved.size === rows.length) return changed;
+    if (saved.size === rows.length) return this.rows.length > before;
     const present = new Set(rows);
     for (const row of saved.keys()) {
       if (present.has(row)) continue;
@@ -57,8 +63,10 @@ class Changes<Row extends object> {
   }
 
   async apply(session: Session): Promise<void> {
-    await this.table.delete(session, this.gone);
-    await this.table.write(session, this.written);
+    if (this.gone.length > 0) await this.table.delete(session, this.gone);
+    if (this.rows.length > 0) await this.table.write(session, this.values);
+    for (const [i, row] of this.rows.entries())
+      this.table.release(row, this.values[i] as unknown[]);
   }
 }
 
@@ -68,7 +76,7 @@ export class Work {
 
   constructor(
     readonly session: Session,
-    private readonly takeCached: (address: Hex) => Entry | undefined,
+    private readonly cache: ReadonlyMap<Hex, Entry>,
   ) {}
 
   /** Call it once: taking every lock together, in one order, rules out deadlock. */
@@ -85,9 +93,13 @@ export class Work {
     );
     const stale: Hex[][] = [];
     for (const { address, revision } of rows) {
-      const cached = this.takeCached(address);
-      if (cached?.account.revision === revision) this.entries.set(address, cached);
-      else stale.push([address]);
+      const cached = this.cache.get(address);
+      if (cached?.account.revision === revision && !cached.busy) {
+        cached.busy = true;
+        this.entries.set(address, cached);
+      } else {
+        stale.push([address]);
+      }
     }
     if (stale.length > 0) await this.load(stale);
 
@@ -116,6 +128,7 @@ export class Work {
         batches: new Map(),
         pieces: new Map(),
         size: 0,
+        busy: true,
       });
     }
     for (const piece of await PIECES.read(this.session, addresses)) {
@@ -176,37 +189,36 @@ export class Work {
     const batches = new Changes(BATCHES);
     const pieces = new Changes(PIECES);
     const accounts: unknown[][] = [];
+    const fields = new Set([REVISION]);
     for (const entry of this.entries.values()) {
-      const { account } = entry;
-      const committed = new Set(account.versions.map((version) => version.batch));
-      const loose = account.batches.some((batch) => !committed.has(batch));
-      if (loose) {
-        account.batches = account.batches.filter(
-          (batch) => committed.has(batch) || batch.storedAt !== null || batch.blockNumber !== null,
-        );
-      }
-      let changed = versions.compare(account.versions, entry.versions);
-      changed = batches.compare(account.batches, entry.batches, dropLeaves) || changed;
-      changed = pieces.compare(account.pieces, entry.pieces, dropBytes) || changed;
+      const { account, saved } = entry;
+      const loose = dropEmptyBatches(account);
+      let changed = ACCOUNTS.refresh(account, saved, fields);
+      changed = versions.compare(account.versions, entry.versions) || changed;
+      changed = batches.compare(account.batches, entry.batches) || changed;
+      changed = pieces.compare(account.pieces, entry.pieces) || changed;
       if (loose) releaseBatches(entry);
-      if (!changed && !ACCOUNTS.differs(account, entry.saved)) continue;
-      account.revision = revision;
-      entry.saved = ACCOUNTS.values(account);
-      accounts.push(entry.saved);
+      if (!changed) continue;
+      saved[REVISION] = account.revision = revision;
+      accounts.push(saved);
     }
     await versions.apply(this.session);
     await batches.apply(this.session);
     await pieces.apply(this.session);
-    await ACCOUNTS.write(this.session, accounts);
+    await ACCOUNTS.write(this.session, accounts, fields);
   }
 }
 
-function dropLeaves(batch: Account["batches"][number]): void {
-  batch.leaves = null;
-}
-
-function dropBytes(piece: Piece): void {
-  piece.bytes = null;
+/** Drops batches with no transaction, leaves or event. Says whether any lacks a transaction. */
+function dropEmptyBatches(account: Account): boolean {
+  // They mostly pair off in order, which spares the set.
+  if (account.batches.every((batch, i) => account.versions[i]?.batch === batch)) return false;
+  const committed = new Set(account.versions.map((version) => version.batch));
+  if (account.batches.every((batch) => committed.has(batch))) return false;
+  account.batches = account.batches.filter(
+    (batch) => committed.has(batch) || batch.storedAt !== null || batch.blockNumber !== null,
+  );
+  return true;
 }
 
 /** Batches that no transaction commits any more are history: they stay in the database alone. */
@@ -228,7 +240,7 @@ function sizeOf({ versions, batches, pieces }: Account): number {
  * revision is the one that was just read under the lock.
  */
 export class Ledger {
-  /** The least recently used comes first. */
+  /** The longest here comes first, and goes first. */
   private readonly cache = new Map<Hex, Entry>();
   private cacheSize = 0;
   /** Relays start far apart, so that no two ever write the same revision. */
@@ -236,33 +248,35 @@ export class Ledger {
 
   constructor(readonly store: Store) {}
 
-  /** An account leaves the cache while it is worked on, so a failure cannot leave it half changed. */
-  private readonly take = (address: Hex): Entry | undefined => {
-    const entry = this.cache.get(address);
-    if (entry) {
-      this.cache.delete(address);
-      this.cacheSize -= entry.size;
+  private evict(address: Hex): void {
+    this.cacheSize -= this.cache.get(address)?.size ?? 0;
+    this.cache.delete(address);
+  }
+
+  private keep(address: Hex, entry: Entry): void {
+    if (this.cache.get(address) !== entry) {
+      this.evict(address);
+      this.cache.set(address, entry);
+      entry.size = 0;
     }
-    return entry;
-  };
+    const size = sizeOf(entry.account);
+    this.cacheSize += size - entry.size;
+    entry.size = size;
+    entry.busy = false;
+  }
 
   /** Resolves once every change is durable. */
   async transact<T>(change: (work: Work) => Promise<T>): Promise<T> {
     const { result, entries } = await inTransaction(this.store, async (session) => {
-      const work = new Work(session, this.take);
+      const work = new Work(session, this.cache);
       const result = await change(work);
       await work.save(++this.revision);
       return { result, entries: work.entries };
     });
-    for (const [address, entry] of entries) {
-      this.take(address);
-      entry.size = sizeOf(entry.account);
-      this.cache.set(address, entry);
-      this.cacheSize += entry.size;
-    }
+    for (const [address, entry] of entries) this.keep(address, entry);
     if (this.cacheSize > CACHE_SIZE) {
       for (const address of this.cache.keys()) {
-        this.take(address);
+        this.evict(address);
         if (this.cacheSize <= CACHE_SIZE) break;
       }
     }

@@ -26,18 +26,21 @@ export function eachItem({ dialect }: Session, kind: "text" | "tuple"): string {
 /** How a field is kept. A `once` field is a blob that is written, and not read back. */
 type Kind = "text" | "number" | "decimal" | "blob" | "once";
 
+const MAX_SHAPES = 256;
+
 const columnOf = (field: string) => field.replace(/[A-Z]/g, (upper) => `_${upper.toLowerCase()}`);
 
 /** SQLite caches statements, so it is sent few shapes; PostgreSQL is sent few statements. */
 function rowsPerStatement({ dialect }: Session, remaining: number): number {
   if (dialect === "postgres") return Math.min(remaining, 500);
-  return remaining >= 16 ? 16 : 1;
+  return [32, 8].find((count) => remaining >= count) ?? 1;
 }
 
 export class Table<Row extends object> {
   private readonly fields: (keyof Row & string)[];
   private readonly decimals: (keyof Row)[];
-  private readonly upserts = new Map<number, string>();
+  private readonly everyField: number[];
+  private readonly upserts = new Map<string, string>();
   private readonly columns: string;
 
   /** The first `keySize` fields are the primary key. */
@@ -47,6 +50,7 @@ export class Table<Row extends object> {
     private readonly kinds: Record<keyof Row & string, Kind>,
   ) {
     this.fields = Object.keys(kinds) as (keyof Row & string)[];
+    this.everyField = this.fields.map((_, i) => i);
     this.decimals = this.fields.filter((field) => kinds[field] === "decimal");
     this.columns = this.fields
       .map((field) => `${kinds[field] === "once" ? "null" : `t.${columnOf(field)}`} as "${field}"`)
@@ -57,8 +61,25 @@ export class Table<Row extends object> {
     return this.fields.map((field) => row[field]);
   }
 
-  differs(row: Row, values: readonly unknown[]): boolean {
-    return this.fields.some((field, i) => row[field] !== values[i]);
+  /** Brings `values` up to date. Says whether any differed, and adds their positions to `changed`. */
+  refresh(row: Row, values: unknown[], changed?: Set<number>): boolean {
+    const { fields } = this;
+    let differed = false;
+    for (let i = 0; i < fields.length; i++) {
+      const value = row[fields[i] as keyof Row];
+      if (value === values[i]) continue;
+      values[i] = value;
+      changed?.add(i);
+      differed = true;
+    }
+    return differed;
+  }
+
+  /** Frees a row's `once` field, which comes last, after it was written. */
+  release(row: Row, values: unknown[]): void {
+    const field = this.fields.at(-1) as keyof Row & string;
+    if (this.kinds[field] !== "once") return;
+    (row as Record<string, unknown>)[field] = values[values.length - 1] = null;
   }
 
   private keyMatch(size: number): string {
@@ -96,9 +117,13 @@ export class Table<Row extends object> {
     );
   }
 
-  private upsert(count: number): string {
-    const columns = this.fields.map(columnOf);
-    const updates = this.fields.slice(this.keySize).map((field) => {
+  private upsert(count: number, positions: readonly number[]): string {
+    const shape = `${count}/${positions}`;
+    const known = this.upserts.get(shape);
+    if (known) return known;
+    const fields = positions.map((i) => this.fields[i] as keyof Row & string);
+    const columns = fields.map(columnOf);
+    const updates = fields.slice(this.keySize).map((field) => {
       const column = columnOf(field);
       return this.kinds[field] === "once"
         ? `${column} = coalesce(excluded.${column}, ${this.name}.${column})`
@@ -107,21 +132,28 @@ export class Table<Row extends object> {
     const row = `(${columns.map(() => "?").join()})`;
     const sql = `insert into ${this.name} (${columns.join()}) values ${Array(count).fill(row).join()}
       on conflict (${columns.slice(0, this.keySize).join()}) do update set ${updates.join()}`;
-    if (count <= 16) this.upserts.set(count, sql);
+    if (this.upserts.size >= MAX_SHAPES) this.upserts.clear();
+    this.upserts.set(shape, sql);
     return sql;
   }
 
-  /** Inserts or replaces rows, given as `values` gives them. */
-  async write(session: Session, rows: readonly unknown[][]): Promise<void> {
+  /**
+   * Inserts or replaces rows, given as `values` gives them. With `changed`, it writes only the
+   * fields at those positions: for rows that exist, in a table whose other columns have defaults.
+   */
+  async write(session: Session, rows: readonly unknown[][], changed?: Set<number>): Promise<void> {
+    const positions = this.everyField.filter((i) => !changed || i < this.keySize || changed.has(i));
     for (let at = 0; at < rows.length; ) {
       const count = rowsPerStatement(session, rows.length - at);
       const parameters: unknown[] = [];
-      for (const end = at + count; at < end; at++) {
-        for (const value of rows[at] as unknown[]) {
+      for (const row of rows.slice(at, at + count)) {
+        for (const position of positions) {
+          const value = row[position];
           parameters.push(typeof value === "bigint" ? value.toString() : value);
         }
       }
-      await query(session, this.upserts.get(count) ?? this.upsert(count), parameters);
+      await query(session, this.upsert(count, positions), parameters);
+      at += count;
     }
   }
 }

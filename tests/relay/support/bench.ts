@@ -83,6 +83,11 @@ export class Bench {
     this.engine = await this.openEngine();
   }
 
+  async close(): Promise<void> {
+    this.http.close();
+    await this.store.close();
+  }
+
   /** Gives a function that puts the database back as it is now. */
   backUp(): () => Promise<void> {
     const bytes = this.store.sqlite!.serialize();
@@ -148,7 +153,7 @@ export class Bench {
     const matches = this.said.filter(
       (m) => m.type === type && (!device || m.device === device.address),
     );
-    return matches as Extract<Downlink, { type: Type }>[];
+    return matches as unknown as Extract<Downlink, { type: Type }>[];
   }
 
   async holes(): Promise<unknown[][]> {

@@ -127,14 +127,14 @@ export async function startPostgres() {
 /** mk/relay.mk builds it, and names it here. */
 export const GETH = process.env.GETH && existsSync(process.env.GETH) ? process.env.GETH : undefined;
 
-/** geth's development chain, with these balances. With no period it mines each transaction at once. */
-export async function startGeth(balances: Map<string, bigint>, period: number, ...args: string[]) {
+/** geth's development chain, with these accounts in its genesis. With no period it mines each transaction at once. */
+export async function startGeth(alloc: Record<string, object>, period: number, ...args: string[]) {
   const folder = scratchFolder();
   const run = (...words: string[]) => execFileSync(GETH!, words, { stdio: "pipe" }).toString();
   const genesis = JSON.parse(run("--dev", "dumpgenesis"));
   const gasLimit = 1_000_000_000;
   genesis.gasLimit = toQuantity(gasLimit);
-  for (const [address, wei] of balances) genesis.alloc[address] = { balance: toQuantity(wei) };
+  Object.assign(genesis.alloc, alloc);
   writeFileSync(join(folder, "genesis.json"), JSON.stringify(genesis));
   run("--datadir", folder, "init", join(folder, "genesis.json"));
 
@@ -142,7 +142,7 @@ export async function startGeth(balances: Map<string, bigint>, period: number, .
     ...["--dev", "--dev.period", `${period}`, "--dev.gaslimit", `${gasLimit}`, "--datadir", folder],
     ...["--miner.gaslimit", `${gasLimit}`, "--ipcdisable", "--nodiscover", "--maxpeers", "0"],
     ...["--http", "--http.addr", "127.0.0.1", "--http.port", "0", "--http.api", "eth,txpool"],
-    ...args,
+    ...["--rpc.txfeecap", "0", ...args],
   ]);
   const port = (await waitForOutput(child, /HTTP server started +endpoint=127.0.0.1:(\d+) /))[1];
   const url = `http://127.0.0.1:${port}`;

@@ -8,7 +8,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 /** Polls until something is true, with a limit that a loaded machine will not reach. */
 export async function until<T>(
   check: () => T | Promise<T>,
-  limitMs = Number(process.env.LIM ?? 90_000),
+  limitMs = 90_000,
 ): Promise<NonNullable<T>> {
   for (const start = Date.now(); Date.now() - start < limitMs; await sleep(15)) {
     const result = await check();

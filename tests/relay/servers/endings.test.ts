@@ -3,12 +3,12 @@ import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import { after, type TestContext, test } from "node:test";
 import { hexlify, keccak256, toBeHex, toQuantity, Wallet } from "ethers";
-import { OP_STACK_ORACLE } from "../../relay/src/chain/quote.js";
-import { DeviceState, Outcome, Reason } from "../../relay/src/protocol/codes.js";
-import { signingKey } from "../../relay/src/protocol/keys.js";
-import type { ConfigInput } from "../../relay/src/relay/config.js";
-import { startRelay } from "../../relay/src/relay/relay.js";
-import { enrol } from "../../relay/src/store/enrolment.js";
+import { OP_STACK_ORACLE } from "../../../relay/src/chain/quote.js";
+import { DeviceState, Outcome, Reason } from "../../../relay/src/protocol/codes.js";
+import { signingKey } from "../../../relay/src/protocol/keys.js";
+import type { ConfigInput } from "../../../relay/src/relay/config.js";
+import { startRelay } from "../../../relay/src/relay/relay.js";
+import { enrol } from "../../../relay/src/store/enrolment.js";
 import {
   assertNotarisedOnce,
   ETHER,
@@ -16,12 +16,12 @@ import {
   REVERTING_CODE,
   startChain,
   type TestChain,
-} from "./support/chain.js";
-import { type Job, ModelDevice } from "./support/device.js";
-import { type Call, startProxy } from "./support/proxy.js";
-import { startMosquitto, startPostgres } from "./support/servers.js";
-import { connect, QUICK } from "./support/site.js";
-import { until } from "./support/waiting.js";
+} from "../support/chain.js";
+import { type Job, ModelDevice } from "../support/device.js";
+import { type Call, startProxy } from "../support/proxy.js";
+import { startMosquitto, startPostgres } from "../support/servers.js";
+import { connect, QUICK } from "../support/site.js";
+import { until } from "../support/waiting.js";
 
 const [mosquitto, postgres] = await Promise.all([startMosquitto(), startPostgres()]);
 after(() => Promise.all([mosquitto.stop(), postgres.stop()]));
