@@ -6,6 +6,9 @@
 #include "watchdog.h"
 
 #include <etch/zephyr_signer.h>
+#ifdef CONFIG_ETCH_SAWTOOTH
+#include <etch/zephyr_sawtooth.h>
+#endif
 
 #include <zephyr/logging/log.h>
 
@@ -147,11 +150,14 @@ static int exchange(uint64_t *wake_ms)
 
 	if (received > 0) {
 		etch_notary_receive(notary, message, received);
+		IF_ENABLED(CONFIG_ETCH_SAWTOOTH, (etch_sawtooth_take(notary, message, received);))
 	}
 
 	size_t size = etch_notary_step(notary, message, wake_ms);
 
 	etch_notary_status(notary, &status);
+	IF_ENABLED(CONFIG_ETCH_SAWTOOTH,
+		   (size = etch_sawtooth_next(message, wake_ms, &status.settled, size);))
 	if (size == 0 && status.settled) {
 		k_event_post(&progress, UPLOAD_SETTLED);
 	}

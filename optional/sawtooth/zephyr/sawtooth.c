@@ -1,0 +1,66 @@
+#include <etch/zephyr_sawtooth.h>
+
+#include "device.h"
+
+#include <etch/zephyr_signer.h>
+#ifdef CONFIG_ETCH_PASSPHRASE
+#include <etch/zephyr_passphrase.h>
+#endif
+
+/* Only under the device's lock. */
+static struct etch_sawtooth *client(void)
+{
+	static struct etch_sawtooth instance;
+	static struct etch_vault vault;
+
+	if (instance.vault == NULL) {
+		/* Etch would not be running if the signer had failed to open the same storage. */
+		(void)etch_zephyr_vault_open(&vault);
+		etch_sawtooth_open(
+			&instance, &vault,
+			COND_CODE_1(CONFIG_ETCH_PASSPHRASE, (etch_passphrase_vault()), (&vault)),
+			&etch_zephyr_entropy);
+	}
+	return &instance;
+}
+
+int etch_sawtooth_key(uint8_t out[ETCH_SAWTOOTH_KEY_SIZE])
+{
+	int error = etch_device_lock(NULL);
+
+	return error ? error : etch_device_commit(etch_sawtooth_provision(client(), out));
+}
+
+int etch_sawtooth_send(const char *verb, const char *name, uint32_t value)
+{
+	int error = etch_device_lock(NULL);
+
+	return error ? error : etch_device_commit(etch_sawtooth_queue(client(), verb, name, value));
+}
+
+int etch_sawtooth_status(uint8_t id[64])
+{
+	int error = etch_device_lock(NULL);
+
+	return error ? error : etch_device_commit(etch_sawtooth_state(client(), id));
+}
+
+void etch_sawtooth_take(const struct etch_notary *notary, const uint8_t *message, size_t size)
+{
+	const struct etch_identity *identity = etch_notary_identity(notary);
+
+	if (identity != NULL) {
+		etch_sawtooth_receive(client(), (struct etch_span){message, size},
+				      identity->address, identity->terms.relay);
+	}
+}
+
+size_t etch_sawtooth_next(uint8_t message[ETCH_MESSAGE_MAX], uint64_t *wake_ms, bool *settled,
+			  size_t size)
+{
+	uint8_t id[64];
+
+	/* The relay keeps no batch, so an upload has to wait for the verdict. */
+	*settled &= etch_sawtooth_state(client(), id) != ETCH_SAWTOOTH_PENDING;
+	return size > 0 ? size : etch_sawtooth_step(client(), message, wake_ms, k_uptime_get());
+}

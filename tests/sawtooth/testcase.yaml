@@ -1,0 +1,4 @@
+tests:
+  etch.sawtooth:
+    tags: etch
+    platform_allow: [native_sim/native/64]
