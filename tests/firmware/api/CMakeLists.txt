@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.20)
+set(EXTRA_DTC_OVERLAY_FILE ragged.overlay)
+include(../common/port.cmake)
+project(etch_api C)
+
+target_sources(app PRIVATE src/main.c)

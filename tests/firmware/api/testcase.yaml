@@ -1,0 +1,3 @@
+tests:
+  etch.port.api:
+    platform_allow: [mps2/an386/qemu]

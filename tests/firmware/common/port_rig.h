@@ -1,0 +1,14 @@
+#ifndef PORT_RIG_H
+#define PORT_RIG_H
+
+#include <etch/etch.h>
+
+/** With a policy that allows EIP-191 messages and nothing else. */
+int rig_provision(void);
+
+/** The next byte that Etch sends on the link does not return until rig_release_link(). */
+void rig_stall_link(void);
+void rig_await_stall(void);
+void rig_release_link(void);
+
+#endif
