@@ -258,7 +258,11 @@ void etch_account_report_state(struct etch_account *account)
 	}
 
 	/* The operator should hear of what only the device knows without a long wait. */
-	if (event.state >= ETCH_STATE_OVER_CEILING && event.state != ETCH_STATE_REFUSED) {
+	bool relay_knows = event.state == account->session.told ||
+			   event.state == ETCH_STATE_SYNCING ||
+			   event.state == ETCH_STATE_NO_FUNDS || event.state == ETCH_STATE_REFUSED;
+
+	if (!relay_knows) {
 		etch_uplink_poll_now(account);
 	}
 	event.reason = event.state == ETCH_STATE_FAULT ? account->obstacle : 0;

@@ -30,12 +30,14 @@ static const char *explain(const struct explanation *list, int error)
 
 int etch_console_fail(etch_console_print print, void *context, int error, const char *sentence)
 {
-	static const struct explanation names[] = {
-		{E2BIG, "E2BIG"},   {EACCES, "EACCES"},     {EEXIST, "EEXIST"},
-		{EINVAL, "EINVAL"}, {EMSGSIZE, "EMSGSIZE"}, {ENODEV, "ENODEV"},
-		{ENOENT, "ENOENT"}, {ENOSPC, "ENOSPC"},     {ENOTSUP, "ENOTSUP"},
-		{EPERM, "EPERM"},   {EROFS, "EROFS"},       {ETIMEDOUT, "ETIMEDOUT"},
-		{EXDEV, "EXDEV"},   {EBADMSG, "EBADMSG"},   {0, "EIO"}};
+	static const struct explanation names[] = {{E2BIG, "E2BIG"},         {EBUSY, "EBUSY"},
+						   {EACCES, "EACCES"},       {EEXIST, "EEXIST"},
+						   {EINVAL, "EINVAL"},       {EMSGSIZE, "EMSGSIZE"},
+						   {ENODEV, "ENODEV"},       {ENOENT, "ENOENT"},
+						   {ENOSPC, "ENOSPC"},       {ENOTSUP, "ENOTSUP"},
+						   {EPERM, "EPERM"},         {EROFS, "EROFS"},
+						   {ETIMEDOUT, "ETIMEDOUT"}, {EXDEV, "EXDEV"},
+						   {EBADMSG, "EBADMSG"},     {0, "EIO"}};
 
 	print(context, "error ");
 	print(context, explain(names, error));
@@ -115,6 +117,7 @@ static int provision(const struct console *console, int argc, char **argv)
 {
 	static const struct explanation reasons[] = {
 		{EINVAL, "the policy is malformed; `etch policy` on the host prints one"},
+		{EACCES, "the key is locked; set or give its passphrase first"},
 		{EEXIST, "another policy is set; only its owner can change it"},
 		{EPERM, "this board makes development keys, which sign for test chains only"},
 		{0, "the key backend or its storage failed"}};

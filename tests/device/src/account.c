@@ -117,8 +117,10 @@ TEST(account, waits_for_funds)
 	CHECK_EQUAL(rig_status().state, ETCH_STATE_NO_FUNDS);
 	CHECK_EQUAL(rig_status().pending, 0);
 	CHECK(relay.polls < 20);
+	CHECK_EQUAL(relay.reported_state, ETCH_STATE_NO_FUNDS);
 	relay.hold = 0;
 	relay_serve(120000);
+	CHECK_EQUAL(relay.reported_state, ETCH_STATE_READY);
 	relay_check_serials(2);
 }
 

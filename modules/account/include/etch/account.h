@@ -65,6 +65,7 @@ struct etch_session {
 	bool awaiting; /* The last poll has had no answer. */
 	bool has_news; /* The relay should get a poll without waiting for the timer. */
 	bool refused;
+	enum etch_state told; /* In the last poll. */
 	struct etch_progress progress;
 	uint64_t priced_at_ms;
 	uint64_t poll_at_ms;
