@@ -183,24 +183,17 @@ test("a stranger and a revoked device are turned away", async () => {
   assert.equal(await count(bench, "transactions"), 0);
 });
 
+function policyFor({ terms }: ModelDevice, version: number): Buffer {
+  return encodePolicy({
+    ...{ ...terms, version, owner: terms.relay, flags: 0, calls: [], domains: [], delegates: [] },
+    ...{ maxValue: 0n, maxFee: 0n, budget: 0n, refill: 0n },
+  });
+}
+
 test("a poll is answered with later policies, the clock and progress, in that order", async () => {
   const bench = await Bench.open(chain);
   const device = await bench.device();
-  const { chainId, contract, relay } = device.terms;
-  const policies = [1, 2, 3].map((version) =>
-    encodePolicy({
-      ...{ version, chainId, contract, relay, owner: relay, flags: 0 },
-      ...{
-        maxValue: 0n,
-        maxFee: 0n,
-        budget: 0n,
-        refill: 0n,
-        calls: [],
-        domains: [],
-        delegates: [],
-      },
-    }),
-  );
+  const policies = [1, 2, 3].map((version) => policyFor(device, version));
   for (const policy of policies)
     await queuePolicy(bench.store, device.address, policy, randomBytes(65));
   bench.said = [];
@@ -221,12 +214,16 @@ test("a poll is answered with later policies, the clock and progress, in that or
   );
 });
 
-test("a retired device is asked, once, for all that it can send", async () => {
+test("the first poll of a retired device gets a sweep of all that it can send, and no second", async () => {
   const bench = await Bench.open(chain);
   const device = await bench.device();
   const owner = bench.stranger().address;
+  await queuePolicy(bench.store, device.address, policyFor(device, 2), randomBytes(65));
+  device.policyVersion = 2;
+  await bench.step();
   device.state = DeviceState.retired;
-  await bench.until(() => bench.heard("sweep")[0]);
+  device.poll();
+  await bench.deliver();
   const { value, gas, nonce } = bench.heard("sweep")[0]!;
   assert.deepEqual([nonce, value + gas * device.progress!.fee], [0, ETHER]);
   device.call(owner, gas, undefined, value);

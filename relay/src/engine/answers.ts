@@ -191,7 +191,7 @@ export function resignsOf(account: Account, situation: Situation): Resign[] {
 export function sweepOf(account: Account, { chain }: Situation): Downlink | undefined {
   const { sweepGas, included } = account;
   const idle = account.oldestNonce === included && account.waiting === 0;
-  if (account.state !== DeviceState.retired || !idle || sweepGas === null) return undefined;
+  if (account.state !== DeviceState.retired || !idle || !sweepGas) return undefined;
   const gas = BigInt(sweepGas);
   const cost = gas * feeCap(chain) + l1Cost(chain);
   const value = account.balance - cost;

@@ -177,10 +177,7 @@ export class Driver {
       if (estimateSweep) {
         questions.push({ from: address, to: owner ?? address, value: 1n });
         takers.push((gas) =>
-          this.found(address, (account, { now }) => {
-            if (typeof gas === "number") account.sweepGas = gas;
-            else account.lookupAt = now + 100 * this.options.settings.resendMs;
-          }),
+          this.amend(address, { sweepGas: typeof gas === "number" ? gas : 0, lookupAt: 0 }),
         );
       }
       if (!estimate?.raw) continue;

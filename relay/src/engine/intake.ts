@@ -67,6 +67,8 @@ export class Intake {
     const { chain } = this.situation;
     this.poll = poll;
     this.barred = Reason.none;
+    const failedBefore = account.sweepGas === 0 && poll.state !== account.state;
+    if (failedBefore || poll.policyVersion !== account.policyVersion) account.sweepGas = null;
     account.state = poll.state;
     account.policyVersion = poll.policyVersion;
     if (poll.chainId !== chain.chainId) {

@@ -104,7 +104,9 @@ function planHistory(plan: Plan, account: Account, { chain, now }: Situation): n
       if (!takerOf(account, version.nonce)) calls.push(version);
     }
   }
-  const sweep = account.state === DeviceState.retired && account.sweepGas === null;
+  // A retired device polls once and falls silent, so the answer is got ready at any policy update.
+  const mayRetire = account.state === DeviceState.retired || account.latestPolicy > 0;
+  const sweep = mayRetire && account.sweepGas === null && account.balance > 0n;
   if (!commits && !sweep && calls.length === 0) return null;
   if (now >= account.lookupAt) {
     plan.findReceipts = calls;

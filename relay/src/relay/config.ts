@@ -198,7 +198,7 @@ async function readTree(file: string): Promise<Tree> {
   let tree: unknown;
   try {
     // With no types, YAML cannot take an address for a number, or round a large one.
-    tree = parseYaml(yaml, { schema: "failsafe", logLevel: "error" }) ?? {};
+    tree = parseYaml(yaml.replace(/\r\n?/g, "\n"), { schema: "failsafe", logLevel: "error" }) ?? {};
   } catch (error) {
     throw new UserError(`${file}: ${messageOf(error).split(/:?\n/)[0]}`);
   }

@@ -104,6 +104,7 @@ export interface AccountFields {
   /** Nonces below this have been offered to the node, the lowest of them at `sentAt`. */
   sentBelow: number;
   sentAt: number;
+  /** What a transfer to the owner needs, or 0 if it would fail. */
   sweepGas: number | null;
   /** The earliest time for the next search of the chain's history. */
   lookupAt: number;
