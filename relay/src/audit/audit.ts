@@ -119,7 +119,7 @@ export async function audit(options: AuditOptions): Promise<AuditReport> {
   }
   const isWhole = !range.stream && range.to === undefined && options.toBlock === undefined;
   if (isWhole && records?.some(({ type }) => type === "retired") && !streams.at(-1)?.ended) {
-    const why = "its owner retired the device, yet its stream has no end: a tail was withheld";
+    const why = "its owner retired it, yet its stream has no end, so a tail may be withheld";
     findings.add("not ended", why, streams.at(-1)?.stream);
   }
   const readings = streams.reduce((sum, stream) => sum + stream.readings, 0);

@@ -1,5 +1,6 @@
 import { ContractFactory, type Signer } from "ethers";
 import { type Artifact, artifact } from "./artifacts.js";
+import { mined } from "./mined.js";
 
 export interface Deployment {
   address: string;
@@ -14,7 +15,7 @@ export async function deploy(
 ): Promise<Deployment> {
   const { abi, bytecode } = typeof contract === "string" ? artifact(contract) : contract;
   const request = await new ContractFactory(abi, bytecode).getDeployTransaction(...args);
-  const receipt = await (await signer.sendTransaction(request)).wait();
-  if (!receipt?.contractAddress) throw new Error("the deployment made no contract");
+  const receipt = await mined(await signer.sendTransaction(request));
+  if (!receipt.contractAddress) throw new Error("the deployment made no contract");
   return { address: receipt.contractAddress, block: receipt.blockNumber };
 }

@@ -54,8 +54,9 @@ export async function startChain(contractName = "Notary", args: string[] = []): 
 export async function startStack(
   folder: string,
   changes: Partial<ConfigInput> = {},
+  contractName = "Notary",
 ): Promise<Stack> {
-  const chain = await startChain();
+  const chain = await startChain(contractName);
   const { anvil, chainId, contract } = chain;
   const config = {
     database: join(folder, "etch.db"),

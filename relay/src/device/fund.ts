@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Wallet } from "ethers";
+import { mined } from "../contracts/mined.js";
 import { UserError } from "../errors.js";
 import type { Hex } from "../protocol/bytes.js";
 
@@ -16,5 +17,5 @@ export async function fundOnce(wallet: Wallet, address: Hex, wei: bigint): Promi
   }
   const value = wei - (await provider.getBalance(address));
   if (value <= 0n || (await provider.getTransactionCount(address)) > 0) return;
-  await (await wallet.sendTransaction({ to: address, value, nonce })).wait();
+  await mined(await wallet.sendTransaction({ to: address, value, nonce }));
 }

@@ -68,16 +68,17 @@ export async function provision(shell: DeviceShell, order: Order): Promise<Label
   const address = parse.address(info.address ?? "");
   await checkSerial(store, address, serial);
 
+  // Before it knows the broker, so that its first poll is not refused.
+  await order.fund?.(address);
   if (tls) await installCertificate(shell, store, address, tls);
+  await enrol(store, [{ address, label: serial }]);
+  // Kept so that later updates can start from it. The device has this version, so it is never sent.
+  await queuePolicy(store, address, encodePolicy(policy), NO_BYTES);
   if (!isLocked) {
     for (const command of tls ? uploadCommands("ca", tls.authority.certificate) : [])
       await shell.run(command);
     if (broker) await shell.run(`broker ${broker.host} ${broker.port}`);
   }
-  await order.fund?.(address);
-  await enrol(store, [{ address, label: serial }]);
-  // Kept so that later updates can start from it. The device has this version, so it is never sent.
-  await queuePolicy(store, address, encodePolicy(policy), NO_BYTES);
   if (order.lock && !isLocked) await shell.run("lock");
 
   const { backend = "", protection = "", development = "" } = info;

@@ -1,5 +1,6 @@
 import { Contract, type Signer } from "ethers";
 import { artifact } from "../contracts/artifacts.js";
+import { mined } from "../contracts/mined.js";
 import { UserError } from "../errors.js";
 import type { Hex } from "../protocol/bytes.js";
 import { type OwnerRecord, recordSchema } from "./records.js";
@@ -36,7 +37,7 @@ export async function attest(
   const hashes: Hex[] = [];
   for (let at = 0; at < encoded.length; at += RECORDS_PER_TRANSACTION) {
     const sent = await send(encoded.slice(at, at + RECORDS_PER_TRANSACTION));
-    hashes.push((await sent.wait()).hash);
+    hashes.push((await mined(sent)).hash);
   }
   return hashes;
 }
