@@ -19,3 +19,16 @@ $(eval $(call c_suite,stm32,$(wildcard tests/stm32/src/*.c) tests/models/pka_mod
 $(eval $(call fuzzer,se05x_t1,$(SE05X)/t1.c))
 $(eval $(call fuzzer,se05x_tlv,$(SE05X)/tlv.c,-lmbedcrypto))
 $(eval $(call fuzzer,se05x_scp03,$(SE05X)/scp03.c,-lmbedcrypto))
+
+TWISTER_OUT ?= twister-out
+CHECKS += check-comparison check-comparison-types
+.PHONY: comparison check-comparison check-comparison-types
+
+comparison: ## Tables and a chart of the backends, from a Twister run of tests/comparison
+	@python3 -B tests/comparison/report.py $(TWISTER_OUT) $(BUILD)
+
+check-comparison-types: $(PYTHON_TOOLS)
+	$(call check,$(VENV)/bin/mypy --strict --cache-dir $(BUILD)/mypy-comparison tests/comparison)
+
+check-comparison:
+	$(call check,python3 -B -m unittest discover -s tests/comparison)

@@ -52,7 +52,6 @@ static void write_word(void *context, uint32_t offset, uint32_t value)
 {
 	struct hash_model *model = context;
 
-	model->accesses++;
 	if (offset == CR) {
 		require(model, value == (model->peripheral.sha256_bits | DATATYPE_BYTES | INIT),
 			"the mode is SHA-256 of bytes");
@@ -82,7 +81,6 @@ static uint32_t read_word(void *context, uint32_t offset)
 	struct hash_model *model = context;
 	uint32_t word = 0;
 
-	model->accesses++;
 	if (offset == SR) {
 		if (model->busy_polls > 0 && !model->stuck && --model->busy_polls == 0) {
 			model->ready = true;

@@ -12,7 +12,6 @@ struct hash_model {
 	bool stuck; /**< A fault: no digest comes. */
 	/** The first rule that the driver broke, or NULL. */
 	const char *violation;
-	uint32_t accesses;
 
 	bool started;
 	bool has_word;
@@ -26,8 +25,5 @@ struct hash_model {
 
 /** @p sha256_bits are the bits of the control register that select SHA-256 on this family. */
 void hash_model_init(struct hash_model *model, uint32_t sha256_bits);
-
-/** Under Zephyr, the one that the driver talks to. */
-extern struct hash_model zephyr_hash_model;
 
 #endif

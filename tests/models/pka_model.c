@@ -177,7 +177,6 @@ static void wait(void *context, uint32_t limit_ms)
 /* Returns NULL for a register, and for an access that the chip would ignore. */
 static uint32_t *begin_access(struct pka_model *model, uint32_t offset)
 {
-	model->accesses++;
 	require(model, model->held, "the peripheral is clocked");
 	require(model, offset % 4 == 0, "accesses are aligned");
 	if (offset <= CLRFR) {

@@ -23,7 +23,6 @@ struct pka_model {
 	enum pka_fault fault;
 	/** The first rule that the driver broke, or NULL. */
 	const char *violation;
-	uint32_t accesses;
 	uint64_t slept_ms;
 
 	bool held;

@@ -155,7 +155,7 @@ static void take_receipt(struct se05x_model *model, uint8_t pcb)
 
 static void soft_reset(struct se05x_model *model)
 {
-	/* As read from an SE050 by Nitrokey's se05x driver. */
+	/* The sample in the tests of Nitrokey's se05x driver. */
 	uint8_t answer[] = {0x00, 0xa0, 0x00, 0x00, 0x03, 0x96, 0x04, 0x03, 0xe8, 0x00, 0xfe, 0x02,
 			    0x0b, 0x03, 0xe8, 0x08, 0x01, 0x00, 0x00, 0x00, 0x00, 0x64, 0x00, 0x00,
 			    0x0a, 'J',  'C',  'O',  'P',  '4',  ' ',  'A',  'T',  'P',  'O'};

@@ -7,8 +7,4 @@ if(NOT CONFIG_DT_HAS_ETCH_SE05X_ENABLED)
     "no enabled etch,se05x node. Add one, or build with --shield nxp_om_se05x.")
 endif()
 
-if(CONFIG_MBEDTLS_ENABLE_HEAP AND CONFIG_MBEDTLS_HEAP_SIZE LESS 2048)
-  message(FATAL_ERROR "CONFIG_ETCH_SIGNER_SE05X needs a CONFIG_MBEDTLS_HEAP_SIZE of at least 2048.")
-endif()
-
 zephyr_library_sources(binding.c factory_keys.c key.c scp03.c session.c t1.c tlv.c zephyr.c)

@@ -8,7 +8,7 @@
 
 TEST_SUITE(se05x_formats);
 
-/* A session with a real card, from the tests of Osmocom's pySim (SCP03_Test_AES128_33). */
+/* A session from the tests of Osmocom's pySim (SCP03_Test_AES128_33). */
 #define CARD_REPLY "000000000000000000003003703b1aca81e821f219081cdc01c26b372d000003"
 #define EID_REPLY                                                                                  \
 	"f3ba2b1013aa6224f5e1c138d71805c569e5439b47576260b75fc021b25097cb2e68f8a0144975b99000"
