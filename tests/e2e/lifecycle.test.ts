@@ -154,6 +154,14 @@ describe("a device's life", async () => {
     );
     const update = ["device", "update", "--all", ...config, "--policy", second];
     await fails(/the owner of 0x\w+ is/, ...update, ...keyOptions(stranger));
+    const astray = saved(await etch("policy", "--from", first, "--contract", stranger.address));
+    await fails(
+      /does not name the policy's contract/,
+      ...update,
+      "--policy",
+      astray,
+      ...keyOptions(owner),
+    );
     assert.equal(await etch(...update, ...keyOptions(owner)), "Queued version 2 for 1 device.");
     assert.equal(await etch(...update, ...keyOptions(owner)), "Queued version 2 for 0 devices.");
     await fails(/an update needs a higher one/, ...update, "--policy", first, ...keyOptions(heir));
@@ -182,7 +190,6 @@ describe("a device's life", async () => {
     await until(async () =>
       /status +retired/.test(await etch("device", "show", device, ...config)),
     );
-    await wake();
     await until(
       async () => (await anvil.provider.getBalance(heir.address)) > before + parseEther("0.009"),
     );

@@ -10,7 +10,7 @@ import { daysOption } from "../options/days.js";
 import * as parse from "../options/parse.js";
 import { addConfigOption, type StoreOptions, withStore } from "../options/store.js";
 import { type KeyOptions, onChain, openWallet } from "../options/wallet.js";
-import { readPolicyFile } from "../owner/policy.js";
+import { checkServed, readPolicyFile } from "../owner/policy.js";
 import { Authority } from "../pki/authority.js";
 
 interface Options
@@ -58,11 +58,7 @@ export default function (command: Command): void {
         if (lock && !broker)
           throw new UserError("--lock needs --broker, which cannot be set afterwards");
         const policy = await readPolicyFile(options.policy);
-        if (policy.chainId !== chain.id || policy.contract !== chain.contract) {
-          throw new UserError(
-            "the policy names another chain or contract than the relay's configuration",
-          );
-        }
+        checkServed(policy, chain);
         const known = await store.db.selectFrom("chain").select("relay").executeTakeFirst();
         if (known && known.relay !== policy.relay) {
           throw new UserError(

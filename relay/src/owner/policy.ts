@@ -3,6 +3,7 @@ import { UserError } from "../errors.js";
 import { readUserText } from "../options/files.js";
 import { MalformedError } from "../protocol/bytes.js";
 import { decodePolicy, encodePolicy, type Policy } from "../protocol/policy.js";
+import type { Config } from "../relay/config.js";
 
 const MILLIETHER = 10n ** 15n;
 
@@ -34,6 +35,18 @@ export function checkPolicy(policy: Policy): Policy {
   if (policy.maxFee > policy.budget)
     throw new UserError("the max fee is more than the whole budget");
   return policy;
+}
+
+/** The relay would refuse a device that had this policy, and so could not send it a better one. */
+export function checkServed({ chainId, contract }: Policy, chain: Config["chain"]): void {
+  if (chainId !== chain.id) {
+    throw new UserError(`the policy is for chain ${chainId}, and the relay for ${chain.id}`);
+  }
+  if (![chain.contract, ...chain.formerContracts].includes(contract)) {
+    throw new UserError(
+      `the relay's configuration does not name the policy's contract, ${contract}`,
+    );
+  }
 }
 
 /** The shell command, less its leading `etch`. */

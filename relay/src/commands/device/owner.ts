@@ -2,7 +2,7 @@ import { UserError } from "../../errors.js";
 import * as parse from "../../options/parse.js";
 import { type StoreOptions, withStore } from "../../options/store.js";
 import { addKeyOptions, type KeyOptions, onChain, openWallet } from "../../options/wallet.js";
-import { readPolicyFile } from "../../owner/policy.js";
+import { checkServed, readPolicyFile } from "../../owner/policy.js";
 import { retire, updatePolicy } from "../../owner/updates.js";
 import type { Hex } from "../../protocol/bytes.js";
 import { signingKey } from "../../protocol/keys.js";
@@ -35,8 +35,7 @@ export function addOwnerCommands(command: AddCommand): void {
         if (Boolean(options.all) === addresses.length > 0)
           throw new UserError("name some devices, or give --all");
         const policy = await readPolicyFile(options.policy);
-        if (policy.chainId !== chain.id)
-          throw new UserError(`the policy is not for chain ${chain.id}`);
+        checkServed(policy, chain);
         const key = signingKey((await openWallet(options)).privateKey);
         const count = await updatePolicy(
           store,
