@@ -40,18 +40,18 @@ static int faulty_set(void *context, uint8_t item, const uint8_t *bytes, size_t 
 }
 
 static struct test_entropy entropy;
+static struct test_clock running_time;
 
 static void open_guard(void)
 {
 	static struct etch_vault vault;
-	static struct test_clock clock;
 	static struct etch_guard guard;
-	struct etch_guard_config config = {.vault = &vault, .clock = &clock.clock};
+	struct etch_guard_config config = {.vault = &vault, .clock = &running_time.clock};
 
 	open_storage();
 	vault = storage;
 	vault.set = faulty_set;
-	test_clock_init(&clock);
+	test_clock_init(&running_time);
 	test_entropy_init(&entropy, entropy.state);
 	CHECK_OK(conformance_backend.open_key(&config.key, &vault, &entropy.entropy));
 	etch_guard_open(&guard, &device.signer, &config);
@@ -108,6 +108,8 @@ void device_reset(struct etch_policy *policy)
 
 	device_restart();
 	CHECK_OK(SIGNER(identity, &identity));
+	/* Returns what an earlier run on the same flash reserved. */
+	running_time.now_ms += 60000;
 	policy->terms.version = identity.terms.version + 1;
 
 	size_t size = test_policy_encode(encoded, policy);

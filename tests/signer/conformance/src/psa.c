@@ -14,10 +14,14 @@ static int open_key(struct etch_key *out, const struct etch_vault *vault,
 {
 	psa_key_attributes_t attributes = etch_psa_key_attributes(KEY_ID);
 	psa_key_id_t id;
-	psa_status_t status = psa_import_key(&attributes, conformance_key, 32, &id);
+	uint8_t note = 1;
 
-	CHECK(status == PSA_SUCCESS || status == PSA_ERROR_ALREADY_EXISTS);
-	CHECK_OK(psa_purge_key(KEY_ID));
+	/* Only once, or a key that failed to persist would go unnoticed. */
+	if (vault->get(vault->context, &note, 1, ETCH_VAULT_BACKEND_ITEM) == -ENOENT) {
+		CHECK_OK(psa_import_key(&attributes, conformance_key, 32, &id));
+		CHECK_OK(vault->set(vault->context, ETCH_VAULT_BACKEND_ITEM, &note, 1));
+	}
+	psa_purge_key(KEY_ID);
 	return etch_zephyr_key_open(out, vault, entropy);
 }
 
