@@ -3,7 +3,12 @@ find_package(Zephyr REQUIRED HINTS $ENV{ZEPHYR_BASE})
 project(etch_signer_conformance)
 
 target_sources(app PRIVATE src/conformance.c src/device.c ../../support/signer_doubles.c)
-target_sources_ifdef(CONFIG_REBOOT app PRIVATE src/reboot.c)
+
+# Only these two keep their flash across a reboot.
+if(CONFIG_REBOOT AND (CONFIG_ARCH_POSIX OR CONFIG_BUILD_WITH_TFM))
+  target_sources(app PRIVATE src/reboot.c)
+endif()
+
 target_include_directories(app PRIVATE src)
 
 target_sources_ifdef(CONFIG_ETCH_SIGNER_PSA app PRIVATE src/psa.c)
