@@ -116,7 +116,7 @@ async function measure(child: ChildProcess, run: () => Promise<Outcome>, holder?
   return { ...figures, lost: lost + unsent, duplicated };
 }
 
-async function measureEtch() {
+async function startEtch(): Promise<ChildProcess> {
   const node = [process.execPath, ...(process.env.RELAY_FLAGS?.split(" ") ?? [])];
   const relay = await spawnRelay(config, [...node, packagePath("relay/dist/cli.js")]);
   const unknown = store.db
@@ -127,8 +127,12 @@ async function measureEtch() {
   await until(
     async () => relay.output().includes("subscribed") && !(await unknown.executeTakeFirst()),
   );
+  return relay.child;
+}
+
+async function measureEtch() {
   const pace = { rounds: ROUNDS, perSecond: RATE, inFlight: 4 * RATE };
-  return measure(relay.child, () => crowd.runEtch(pace), store);
+  return measure(await startEtch(), () => crowd.runEtch(pace), store);
 }
 
 async function measureBaseline() {
@@ -149,6 +153,8 @@ async function measureBaseline() {
   );
 }
 
+// A relay of its own meets the new accounts, so that both measured runs start equally cold.
+await stopChild(await startEtch(), "SIGTERM");
 const etch = await measureEtch();
 if (HISTORY > 0) await addHistory(store);
 const withHistory = HISTORY > 0 ? await measureEtch() : undefined;

@@ -1,6 +1,7 @@
 // What the relay takes from a device, and what it says back.
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
+import { join } from "node:path";
 import { after, test } from "node:test";
 import { decodeRlp, encodeRlp, getBytes, N, toBeArray } from "ethers";
 import { DeviceState, Reason } from "../../relay/src/protocol/codes.js";
@@ -8,9 +9,11 @@ import { HashId } from "../../relay/src/protocol/hashes.js";
 import { unpackLeaves } from "../../relay/src/protocol/leaves.js";
 import { encodePolicy } from "../../relay/src/protocol/policy.js";
 import { queuePolicy, revoke } from "../../relay/src/store/enrolment.js";
+import { openStore } from "../../relay/src/store/store.js";
 import { Bench } from "./support/bench.js";
 import { assertNotarisedOnce, ETHER, startChain } from "./support/chain.js";
 import { type Job, type ModelDevice, reading } from "./support/device.js";
+import { scratchFolder } from "./support/waiting.js";
 
 const chain = await startChain();
 after(() => chain.stop());
@@ -169,10 +172,11 @@ for (const [name, reason, fault] of FAULTS) {
   });
 }
 
-test("a stranger and a revoked device are turned away", async () => {
-  const bench = await Bench.open(chain);
+test("a stranger, and a device revoked through another connection, are turned away", async () => {
+  const file = join(scratchFolder(), "etch.db");
+  const bench = await Bench.open(chain, {}, { store: await openStore(file) });
   const revoked = await bench.device();
-  await revoke(bench.store, revoked.address);
+  await revoke(await openStore(file), revoked.address);
   revoked.record();
   const stranger = bench.stranger();
   await bench.step();

@@ -6,7 +6,7 @@ import { merkleRoot } from "../protocol/merkle.js";
 import { decodeTransaction } from "../protocol/transaction.js";
 import type { Call } from "../protocol/uplink.js";
 import { type Account, type Batch, type Piece, variantsAt } from "../store/account.js";
-import type { Work } from "../store/ledger.js";
+import type { Work } from "../store/work.js";
 import type { Admission } from "./admission.js";
 import { storedNonce } from "./answers.js";
 import { checkSigned, type Refusal, refusal, refusingMalformed } from "./inspect.js";

@@ -7,7 +7,8 @@ import {
 } from "../protocol/downlink.js";
 import type { Account, Version } from "../store/account.js";
 import type { ChainState } from "../store/chain-state.js";
-import { Ledger, type Work } from "../store/ledger.js";
+import { Ledger } from "../store/ledger.js";
+import type { Work } from "../store/work.js";
 import { finalOf, outcomesOf, progressOf, resignsOf, storedNonce } from "./answers.js";
 import type { EngineOptions } from "./context.js";
 import type { Situation } from "./settings.js";
@@ -15,7 +16,7 @@ import { settle } from "./settle.js";
 import { Tally } from "./tally.js";
 
 /** A `final` is signed only after the commit, so that no lock waits for it. */
-export type Reply = Downlink | { type: "unsigned"; body: FinalBody; account: Account };
+export type Reply = Downlink | { type: "unsigned"; body: FinalBody };
 
 /** What a device would want to hear of, should it change. */
 interface Standing {
@@ -59,7 +60,7 @@ export class Step {
 
   replyFinal(account: Account, situation: Situation): void {
     const body = finalOf(account, situation);
-    if (body) this.reply(account.address, { type: "unsigned", body, account });
+    if (body) this.reply(account.address, { type: "unsigned", body });
   }
 
   /** Notes how an account stands before it is changed, so that `close` can tell what is news. */
@@ -104,7 +105,6 @@ export class Desk {
   /** Since the last sample was written. */
   totals = new Tally();
   private readonly ledger: Ledger;
-  private readonly signed = new WeakMap<Account, { digest: Buffer; signature: Buffer }>();
 
   constructor(readonly options: EngineOptions) {
     this.ledger = new Ledger(options.store);
@@ -126,18 +126,12 @@ export class Desk {
   }
 
   send(device: Hex, reply: Reply): void {
-    if (reply.type === "refused") this.options.observer?.refused?.(reply.reason);
-    const message = reply.type === "unsigned" ? this.sign(reply.account, reply.body) : reply;
-    this.options.publish(device, encodeDownlink(message));
-  }
-
-  private sign(account: Account, body: FinalBody): Downlink {
-    const digest = finalDigest(account.address, body);
-    let last = this.signed.get(account);
-    if (!last?.digest.equals(digest)) {
-      last = { digest, signature: this.options.key.sign(digest) };
-      this.signed.set(account, last);
-    }
-    return { type: "final", body, signature: last.signature };
+    const { key, observer, publish } = this.options;
+    if (reply.type === "refused") observer?.refused?.(reply.reason);
+    const message: Downlink =
+      reply.type === "unsigned"
+        ? { type: "final", body: reply.body, signature: key.sign(finalDigest(device, reply.body)) }
+        : reply;
+    publish(device, encodeDownlink(message));
   }
 }

@@ -6,8 +6,8 @@ import { Reason } from "../protocol/codes.js";
 import { decodeTransaction, intrinsicGas } from "../protocol/transaction.js";
 import { type Account, Verdict, type Version } from "../store/account.js";
 import type { ChainState } from "../store/chain-state.js";
-import type { Work } from "../store/ledger.js";
 import { query } from "../store/table.js";
+import type { Work } from "../store/work.js";
 import { noteRefusal } from "./admission.js";
 import type { EngineOptions } from "./context.js";
 import { isStalled } from "./fees.js";
@@ -94,6 +94,7 @@ export class Driver {
       let searches = 0;
       for (const account of (await step.lockAndWatch(addresses)).values()) {
         if (account.dueBlock !== null) settle(account, situation, step.tally);
+        if (account.dueAt === null || account.dueAt > now) continue;
         const plan = planFor(account, situation);
         markSent(account, plan, now);
         const searching = plan.findEvents || plan.findReceipts.length > 0;

@@ -161,6 +161,6 @@ export class Engine {
   private async sample(): Promise<void> {
     const { totals } = this.desk;
     this.desk.totals = new Tally();
-    await writeSample(this.options.store, totals, Math.floor(this.options.now()));
+    await this.desk.run(({ work }) => writeSample(work.session, totals, this.options.now()));
   }
 }

@@ -2,7 +2,7 @@ import type { Hex } from "../protocol/bytes.js";
 import { Reason } from "../protocol/codes.js";
 import type { Poll } from "../protocol/uplink.js";
 import { type Account, variantsAt } from "../store/account.js";
-import type { Work } from "../store/ledger.js";
+import type { Work } from "../store/work.js";
 import { Admission } from "./admission.js";
 import { Assembly, matchesRoot, wrongRoot } from "./assembly.js";
 import { contractOf } from "./fees.js";

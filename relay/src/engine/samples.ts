@@ -1,4 +1,4 @@
-import type { Store } from "../store/store.js";
+import type { Session } from "../store/store.js";
 import { query } from "../store/table.js";
 import { DAY_MS } from "./settings.js";
 import type { Tally } from "./tally.js";
@@ -7,15 +7,15 @@ const MINUTE_MS = 60_000;
 const KEPT_MS = 400 * DAY_MS;
 
 /** Adds to this minute's row, which every relay shares. */
-export async function writeSample(store: Store, tally: Tally, now: number): Promise<void> {
+export async function writeSample(session: Session, tally: Tally, now: number): Promise<void> {
   const { stored, storedMs, finalised, readings, finalMs, spentGwei } = tally;
   const sums = ["stored", "stored_ms", "finalised", "readings", "final_ms", "spent_gwei"];
   await query(
-    store,
+    session,
     `insert into samples (minute, ${sums.join()}) values (?, ?, ?, ?, ?, ?, ?)
      on conflict (minute) do update
      set ${sums.map((column) => `${column} = samples.${column} + excluded.${column}`).join()}`,
     [now - (now % MINUTE_MS), stored, storedMs, finalised, readings, finalMs, spentGwei],
   );
-  await query(store, "delete from samples where minute < ?", [now - KEPT_MS]);
+  await query(session, "delete from samples where minute < ?", [now - KEPT_MS]);
 }

@@ -1,233 +1,14 @@
 import { randomInt } from "node:crypto";
 import type { Hex } from "../protocol/bytes.js";
-import { type Account, type BatchPlace, type Piece, variantsAt } from "./account.js";
-import { ACCOUNTS, BATCHES, PIECES, VERSIONS } from "./account-tables.js";
+import type { Account } from "./account.js";
 import { inTransaction, type Session, type Store } from "./store.js";
-import { eachItem, query, type Table } from "./table.js";
+import { query } from "./table.js";
+
+import { type Entry, Work } from "./work.js";
 
 /** Roughly, in bytes. */
 const CACHE_SIZE = 64 << 20;
 const ROW_SIZE = 1000;
-/** Its position among an account's fields. */
-const REVISION = 1;
-
-/** An account, and what the database holds for each of its rows. */
-interface Entry {
-  account: Account;
-  saved: unknown[];
-  versions: Map<Account["versions"][number], unknown[]>;
-  batches: Map<Account["batches"][number], unknown[]>;
-  pieces: Map<Piece, unknown[]>;
-  size: number;
-  /** Set until its transaction commits. If that fails, it is never used again. */
-  busy: boolean;
-}
-
-interface LockedRow {
-  address: Hex;
-  revision: number;
-  enrolled: number;
-  owner: Hex | null;
-  latestPolicy: number | null;
-}
-
-/** The difference between some rows and what the database holds. */
-class Changes<Row extends object> {
-  private readonly gone: Row[] = [];
-  private readonly rows: Row[] = [];
-  private readonly values: unknown[][] = [];
-
-  constructor(private readonly table: Table<Row>) {}
-
-  /** Says whether any row differs, and takes `saved` forward. */
-  compare<R extends Row>(rows: readonly R[], saved: Map<R, unknown[]>): boolean {
-    const before = this.rows.length;
-    for (const row of rows) {
-      let values = saved.get(row);
-      if (values && !this.table.refresh(row, values)) continue;
-      if (!values) {
-        values = this.table.values(row);
-        saved.set(row, values);
-      }
-      this.rows.push(row);
-      this.values.push(values);
-    }
-    if (saved.size === rows.length) return this.rows.length > before;
-    const present = new Set(rows);
-    for (const row of saved.keys()) {
-      if (present.has(row)) continue;
-      this.gone.push(row);
-      saved.delete(row);
-    }
-    return true;
-  }
-
-  async apply(session: Session): Promise<void> {
-    if (this.gone.length > 0) await this.table.delete(session, this.gone);
-    if (this.rows.length > 0) await this.table.write(session, this.values);
-    for (const [i, row] of this.rows.entries())
-      this.table.release(row, this.values[i] as unknown[]);
-  }
-}
-
-/** One database transaction over some accounts. Change them freely: it writes what differs. */
-export class Work {
-  readonly entries = new Map<Hex, Entry>();
-
-  constructor(
-    readonly session: Session,
-    private readonly cache: ReadonlyMap<Hex, Entry>,
-  ) {}
-
-  /** Call it once: taking every lock together, in one order, rules out deadlock. */
-  async lock(addresses: Iterable<Hex>): Promise<Map<Hex, Account>> {
-    const { session } = this;
-    const rows = await query<LockedRow>(
-      session,
-      `select a.address, a.revision, d.owner, d.policy_version as "latestPolicy",
-         case when d.enrolled_at is not null and d.revoked_at is null then 1 else 0 end as enrolled
-       from accounts as a left join devices as d on d.address = a.address
-       where a.address in (select k.value from ${eachItem(session, "text")})
-       ${session.dialect === "postgres" ? "order by a.address for update of a" : ""}`,
-      [JSON.stringify([...addresses])],
-    );
-    const stale: Hex[][] = [];
-    for (const { address, revision } of rows) {
-      const cached = this.cache.get(address);
-      if (cached?.account.revision === revision && !cached.busy) {
-        cached.busy = true;
-        this.entries.set(address, cached);
-      } else {
-        stale.push([address]);
-      }
-    }
-    if (stale.length > 0) await this.load(stale);
-
-    const accounts = new Map<Hex, Account>();
-    for (const row of rows) {
-      const { account } = this.entry(row.address);
-      account.enrolled = row.enrolled === 1;
-      account.owner = row.owner;
-      account.latestPolicy = row.latestPolicy ?? 0;
-      accounts.set(row.address, account);
-    }
-    return accounts;
-  }
-
-  private entry(address: Hex): Entry {
-    return this.entries.get(address) as Entry;
-  }
-
-  private async load(addresses: Hex[][]): Promise<void> {
-    for (const fields of await ACCOUNTS.read(this.session, addresses)) {
-      const rest = { versions: [], batches: [], pieces: [], enrolled: false, owner: null };
-      this.entries.set(fields.address, {
-        account: { ...fields, ...rest, latestPolicy: 0 },
-        saved: ACCOUNTS.values(fields),
-        versions: new Map(),
-        batches: new Map(),
-        pieces: new Map(),
-        size: 0,
-        busy: true,
-      });
-    }
-    for (const piece of await PIECES.read(this.session, addresses)) {
-      const { account, pieces } = this.entry(piece.device);
-      account.pieces.push(piece);
-      pieces.set(piece, PIECES.values(piece));
-    }
-
-    const rows = await VERSIONS.read(this.session, addresses);
-    const commits = rows.filter((row) => row.firstIndex !== null);
-    const batches = await this.readBatches(commits.map((c) => [c.device, c.stream, c.firstIndex]));
-    const keyOf = (row: (typeof rows | typeof batches)[number]) =>
-      `${row.device}${row.stream}${row.firstIndex}/${row.variant}`;
-    const byKey = new Map(batches.map((batch) => [keyOf(batch), batch]));
-    for (const row of rows.sort((a, b) => a.nonce - b.nonce || a.storedAt - b.storedAt)) {
-      const { account, versions } = this.entry(row.device);
-      const version = { ...row, batch: byKey.get(keyOf(row)) };
-      account.versions.push(version);
-      versions.set(version, VERSIONS.values(version));
-    }
-  }
-
-  private async readBatches(places: unknown[][]): Promise<Account["batches"]> {
-    const found = await BATCHES.read(this.session, places);
-    for (const batch of found) {
-      const { account, batches } = this.entry(batch.device);
-      account.batches.push(batch);
-      batches.set(batch, BATCHES.values(batch));
-    }
-    return found;
-  }
-
-  /** Brings whatever batches start at these places into their accounts. */
-  async recall(places: readonly (readonly [Account, BatchPlace])[]): Promise<void> {
-    const missing = places.filter(([account, place]) => variantsAt(account, place).length === 0);
-    await this.readBatches(missing.map(([{ address }, at]) => [address, at.stream, at.firstIndex]));
-  }
-
-  /** The bytes of some pieces of one subject, in their order. */
-  async bytesOf(pieces: readonly Piece[]): Promise<Buffer[]> {
-    const stored = pieces.filter((piece) => !piece.bytes);
-    const [sample] = stored;
-    const starts = stored.map((piece) => piece.start);
-    const rows = sample
-      ? await query<{ start: number; bytes: Buffer }>(
-          this.session,
-          `select start, bytes from pieces
-           where device = ? and subject = ? and start between ? and ?`,
-          [sample.device, sample.subject, Math.min(...starts), Math.max(...starts)],
-        )
-      : [];
-    const byStart = new Map(rows.map((row) => [row.start, row.bytes]));
-    return pieces.map((piece) => piece.bytes ?? (byStart.get(piece.start) as Buffer));
-  }
-
-  async save(revision: number): Promise<void> {
-    const versions = new Changes(VERSIONS);
-    const batches = new Changes(BATCHES);
-    const pieces = new Changes(PIECES);
-    const accounts: unknown[][] = [];
-    const fields = new Set([REVISION]);
-    for (const entry of this.entries.values()) {
-      const { account, saved } = entry;
-      const loose = dropEmptyBatches(account);
-      let changed = ACCOUNTS.refresh(account, saved, fields);
-      changed = versions.compare(account.versions, entry.versions) || changed;
-      changed = batches.compare(account.batches, entry.batches) || changed;
-      changed = pieces.compare(account.pieces, entry.pieces) || changed;
-      if (loose) releaseBatches(entry);
-      if (!changed) continue;
-      saved[REVISION] = account.revision = revision;
-      accounts.push(saved);
-    }
-    await versions.apply(this.session);
-    await batches.apply(this.session);
-    await pieces.apply(this.session);
-    await ACCOUNTS.write(this.session, accounts, fields);
-  }
-}
-
-/** Drops batches with no transaction, leaves or event. Says whether any lacks a transaction. */
-function dropEmptyBatches(account: Account): boolean {
-  // They mostly pair off in order, which spares the set.
-  if (account.batches.every((batch, i) => account.versions[i]?.batch === batch)) return false;
-  const committed = new Set(account.versions.map((version) => version.batch));
-  if (account.batches.every((batch) => committed.has(batch))) return false;
-  account.batches = account.batches.filter(
-    (batch) => committed.has(batch) || batch.storedAt !== null || batch.blockNumber !== null,
-  );
-  return true;
-}
-
-/** Batches that no transaction commits any more are history: they stay in the database alone. */
-function releaseBatches({ account, batches }: Entry): void {
-  const inUse = new Set(account.versions.map((v) => `${v.stream}${v.firstIndex}`));
-  account.batches = account.batches.filter(
-    (batch) => inUse.has(`${batch.stream}${batch.firstIndex}`) || !batches.delete(batch),
-  );
-}
 
 function sizeOf({ versions, batches, pieces }: Account): number {
   let size = (1 + versions.length + batches.length + pieces.length) * ROW_SIZE;
@@ -235,9 +16,16 @@ function sizeOf({ versions, batches, pieces }: Account): number {
   return size;
 }
 
+/** Changes with any write, by this connection or another. PostgreSQL has no such thing. */
+async function writeMark(session: Session): Promise<string | undefined> {
+  if (session.dialect !== "sqlite") return undefined;
+  const sql = "select total_changes() || '/' || data_version as mark from pragma_data_version";
+  return (await query<{ mark: string }>(session, sql))[0]?.mark;
+}
+
 /**
  * Runs transactions over accounts. The database is the truth: a cached account is used only if its
- * revision is the one that was just read under the lock.
+ * revision is known, under the lock, to be the one in the database.
  */
 export class Ledger {
   /** The longest here comes first, and goes first. */
@@ -245,6 +33,9 @@ export class Ledger {
   private cacheSize = 0;
   /** Relays start far apart, so that no two ever write the same revision. */
   private revision = randomInt(2 ** 48 - 1);
+  /** An era lasts while nobody else writes, and within it no revision need be read again. */
+  private era = 0;
+  private mark: string | undefined;
 
   constructor(readonly store: Store) {}
 
@@ -262,18 +53,21 @@ export class Ledger {
     const size = sizeOf(entry.account);
     this.cacheSize += size - entry.size;
     entry.size = size;
-    entry.busy = false;
   }
 
   /** Resolves once every change is durable. */
   async transact<T>(change: (work: Work) => Promise<T>): Promise<T> {
     const { result, entries } = await inTransaction(this.store, async (session) => {
-      const work = new Work(session, this.cache);
+      const before = await writeMark(session);
+      if (before === undefined || before !== this.mark) this.era++;
+      const work = new Work(session, this.cache, this.era);
       const result = await change(work);
       await work.save(++this.revision);
+      this.mark = await writeMark(session);
+      for (const [address, entry] of work.entries) this.keep(address, entry);
       return { result, entries: work.entries };
     });
-    for (const [address, entry] of entries) this.keep(address, entry);
+    for (const entry of entries.values()) entry.busy = false;
     if (this.cacheSize > CACHE_SIZE) {
       for (const address of this.cache.keys()) {
         this.evict(address);

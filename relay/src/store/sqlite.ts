@@ -17,7 +17,9 @@ export function openSqlite(source: string | Buffer): Database.Database {
   database.pragma("synchronous = full");
   database.pragma("fullfsync = on");
   database.pragma("foreign_keys = on");
-  database.pragma("cache_size = -65536");
+  database.pragma("cache_size = -32768");
+  // Or each statement that writes many rows would first copy their pages to a temporary file.
+  database.pragma("temp_store = memory");
   // A checkpoint copies each page once however often it changed, so fewer of them cost less.
   database.pragma("wal_autocheckpoint = 16384");
   return database;
