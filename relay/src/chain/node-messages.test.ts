@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { classifySubmission, type Submission } from "./node-messages.js";
+import { classifySubmission, isBatchLimit, isRateLimit, type Submission } from "./node-messages.js";
 
 const WORDINGS: Record<Submission, string[]> = {
   accepted: [
@@ -36,5 +36,13 @@ test("each client's wording means the same", () => {
   for (const [meaning, messages] of Object.entries(WORDINGS)) {
     for (const message of messages)
       assert.equal(classifySubmission({ code: -32000, message }), meaning, message);
+  }
+});
+
+test("a contract's revert cannot pass for a limit of the node's", () => {
+  const words = "batch rate limit";
+  for (const isLimit of [isRateLimit, isBatchLimit]) {
+    assert.ok(isLimit({ code: -32005, message: words }));
+    assert.ok(!isLimit({ code: 3, message: `execution reverted: ${words}` }));
   }
 });

@@ -33,12 +33,18 @@ export function isRevert({ code, message }: RpcFailure): boolean {
   );
 }
 
-export function isRateLimit({ code, message }: RpcFailure): boolean {
-  return code === 429 || /rate.?limit|too many requests|request rate|per second/i.test(message);
+/** A contract chooses the words of its revert, so they must never pass for the node's own. */
+const nodeSays = (error: RpcFailure, pattern: RegExp) =>
+  pattern.test(error.message) && !isRevert(error);
+
+export function isRateLimit(error: RpcFailure): boolean {
+  return (
+    error.code === 429 || nodeSays(error, /rate.?limit|too many requests|request rate|per second/i)
+  );
 }
 
-export function isBatchLimit({ message }: RpcFailure): boolean {
-  return /\bbatch(es|ing)?\b|response too large/i.test(message);
+export function isBatchLimit(error: RpcFailure): boolean {
+  return nodeSays(error, /\bbatch(es|ing)?\b|response too large/i);
 }
 
 export function isUnknownMethod({ code, message }: RpcFailure): boolean {

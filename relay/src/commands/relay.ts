@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import type { Command } from "commander";
 import { addConfigOption, type StoreOptions } from "../options/store.js";
 import { loadConfig } from "../relay/config.js";
@@ -12,6 +13,8 @@ export default function (command: Command): void {
     .action(async ({ config: file, check }: StoreOptions & { check?: boolean }) => {
       const config = await loadConfig(file);
       if (check) return console.log("the configuration is valid");
+      // Left alone on a large machine, V8 lets garbage grow to three times the live heap.
+      setFlagsFromString("--heap-growing-percent=120");
       const relay = await runRelay(config);
       await new Promise((resolve) => process.once("SIGINT", resolve).once("SIGTERM", resolve));
       setTimeout(() => process.exit(), STOP_MS).unref();

@@ -24,6 +24,8 @@ import { Rounds } from "./rounds.js";
 
 /** A relay that failed to write is not ready for this long, unless it has written since. */
 const STORE_FAULT_MS = 30_000;
+/** How long a stop waits for a node. */
+const LAST_ROUND_MS = 5000;
 
 /** What a program may give in place of keystores and of logs on standard output. */
 export interface Overrides {
@@ -95,9 +97,10 @@ async function assemble(config: Config, overrides: Overrides, cleanups: Cleanup[
   };
   const interval = Math.min(settings.pollMs, settings.leaseMs / 4);
   const rounds = new Rounds(() => engine.round().catch(storeFailed), interval);
-  cleanups.push(() => {
-    rpc.close();
-    return rounds.stop();
+  cleanups.push(async () => {
+    const impatience = setTimeout(() => rpc.close(), LAST_ROUND_MS);
+    await rounds.stop();
+    clearTimeout(impatience);
   });
 
   const { messagesPerSecond } = config.limits;
