@@ -13,7 +13,7 @@ include $(sort $(wildcard mk/*.mk))
 .PHONY: help test clean
 
 help: ## List these targets
-	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | sort | expand -t 16
+	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | sort | expand -t 18
 
 test: ## Lint, types and every test that needs no Zephyr tree
 	@rm -rf $(RESULTS)

@@ -16,7 +16,8 @@ bool etch_uplink_all_stored(const struct etch_account *account)
 /* Once the relay holds everything it sends news unasked, and polls only make up for losses. */
 static bool only_listening(const struct etch_account *account)
 {
-	return !account->session.awaiting && etch_uplink_all_stored(account) &&
+	return !account->session.awaiting && account->session.progress.price.gas_limit != 0 &&
+	       etch_uplink_all_stored(account) &&
 	       etch_signing_due_ms(account) > etch_account_now(account);
 }
 
