@@ -49,3 +49,7 @@ tests:
     platform_allow: [nucleo_f439zi]
     required_snippets: [etch-f439-hash]
     extra_args: [SHIELD=nxp_om_se05x, EXTRA_CONF_FILE=production.conf]
+  etch.board.mcuboot:
+    build_only: true
+    sysbuild: true
+    platform_allow: [nucleo_f439zi, nucleo_wb55rg, b_u585i_iot02a]

@@ -56,6 +56,7 @@ test("bad commands get one line that names the cause", async () => {
     ["period 1x", "EINVAL"],
     ["link", "EINVAL"],
     [`record -x ${"00".repeat(513)}`, "EMSGSIZE"],
+    [`send - 0 ${"00".repeat(660)}`, "EMSGSIZE"],
     ["nonsense", "ENOTSUP"],
   ] as const) {
     await assert.rejects(run(command), { code }, command);

@@ -50,6 +50,11 @@ bool etch_shell_number(uint32_t *out, const char *text, uint32_t max)
 
 static int run_console(const struct shell *shell, size_t argc, char **argv)
 {
+	/* Zephyr's shell drops what does not fit, and runs the rest. */
+	if (shell->ctx->cmd_buff_len >= CONFIG_SHELL_CMD_BUFF_SIZE - 1) {
+		return etch_shell_answer(shell, -EMSGSIZE, "the line is too long for the shell");
+	}
+
 	struct etch_notary *notary;
 	int error = etch_device_lock(&notary);
 
