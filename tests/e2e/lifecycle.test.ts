@@ -144,7 +144,7 @@ describe("a device's life", async () => {
     assert.match(verdict, /reading: 4.1\n.*owner: instrument, serial =TL-1$/s);
     assert.match(
       await etch("device", "list", ...config),
-      new RegExp(`${device} +(ok|syncing) .* ago +0 .* =TL-1$`),
+      new RegExp(`${device} +ok .* ago +0 .* =TL-1$`),
     );
   });
 
