@@ -197,6 +197,12 @@ static int generate(void *context)
 	return etch_vault_key_generate(pka->vault, pka->entropy);
 }
 
+/* Kept in RAM, since decrypting it from the vault costs more than all else that the CPU does. */
+static int load_key(struct etch_stm32_pka *pka)
+{
+	return pka->loaded ? 0 : etch_vault_key_load(pka->vault, pka->key);
+}
+
 /*
  * A signature that has the key for its nonce yields the public key as its point. Unlike v1's
  * multiplication, it does not take the key's length in bits. Its s is wiped unread.
@@ -204,36 +210,34 @@ static int generate(void *context)
 static int public_key(void *context, uint8_t out[64])
 {
 	static const uint8_t one[NUMBER_SIZE] = {[NUMBER_SIZE - 1] = 1};
-	const struct etch_stm32_pka *pka = context;
-	uint8_t key[NUMBER_SIZE];
-	int error = etch_vault_key_load(pka->vault, key);
+	struct etch_stm32_pka *pka = context;
+	int error = load_key(pka);
 
 	if (error == 0) {
-		error = compute(pka->bus, NULL, out, &(struct operands){one, one, key});
+		error = compute(pka->bus, NULL, out, &(struct operands){one, one, pka->key});
 	}
-	etch_wipe(key, sizeof(key));
+	pka->loaded = error == 0;
 	return error;
 }
 
 static int sign(void *context, struct etch_signature *out, const uint8_t digest[32],
 		const uint8_t *extra)
 {
-	const struct etch_stm32_pka *pka = context;
-	uint8_t key[NUMBER_SIZE];
+	struct etch_stm32_pka *pka = context;
 	uint8_t nonce[NUMBER_SIZE];
 	uint8_t point[64];
-	int error = etch_vault_key_load(pka->vault, key);
+	int error = load_key(pka);
 
 	if (error == 0) {
 		/* No second attempt: an r or s of zero is a fault, far likelier than chance. */
-		etch_secp256k1_nonce(nonce, digest, key, extra, 0);
-		error = compute(pka->bus, out, point, &(struct operands){digest, key, nonce});
+		etch_secp256k1_nonce(nonce, digest, pka->key, extra, 0);
+		error = compute(pka->bus, out, point, &(struct operands){digest, pka->key, nonce});
 	}
 	if (error != 0) {
 		etch_wipe(out, sizeof(*out));
 	}
-	etch_wipe(key, sizeof(key));
 	etch_wipe(nonce, sizeof(nonce));
+	pka->loaded = error == 0;
 	return error;
 }
 

@@ -6,7 +6,8 @@ int etch_zephyr_key_open(struct etch_key *out, const struct etch_vault *vault,
 {
 	static struct etch_stm32_pka pka;
 
-	pka = (struct etch_stm32_pka){etch_zephyr_pka_bus(), vault, entropy};
+	pka = (struct etch_stm32_pka){
+		.bus = etch_zephyr_pka_bus(), .vault = vault, .entropy = entropy};
 	*out = etch_stm32_pka_key(&pka);
 	return 0;
 }

@@ -117,6 +117,7 @@ void meter_require(int error, const char *what)
 {
 	if (error != 0) {
 		printk("comparison failed: %s gave %d\n", what, error);
+		printk("PROJECT EXECUTION FAILED\n"); /* Twister stops at this. */
 		k_panic();
 	}
 }

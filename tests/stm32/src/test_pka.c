@@ -10,7 +10,7 @@ TEST_SUITE(stm32_pka);
 static struct pka_model model;
 static struct test_vault vault;
 static struct test_entropy entropy;
-static struct etch_stm32_pka pka = {&model.bus, &vault.vault, &entropy.entropy};
+static struct etch_stm32_pka pka;
 static struct etch_key key;
 static uint8_t secret[32];
 
@@ -19,6 +19,8 @@ static void start(enum etch_pka_version version, const char *secret_hex)
 	pka_model_init(&model, version);
 	test_vault_init(&vault);
 	test_entropy_init(&entropy, version);
+	pka = (struct etch_stm32_pka){
+		.bus = &model.bus, .vault = &vault.vault, .entropy = &entropy.entropy};
 	key = etch_stm32_pka_key(&pka);
 	test_unhex(secret, secret_hex);
 	entropy.next = secret;
@@ -124,13 +126,12 @@ TEST(stm32_pka, each_fault_gives_its_errno_a_wiped_ram_and_then_recovery)
 TEST(stm32_pka, the_model_notices_a_driver_for_the_other_version)
 {
 	struct etch_pka_bus bus;
-	struct etch_stm32_pka mistaken = {&bus, &vault.vault, &entropy.entropy};
 	uint8_t point[64];
 
 	start(ETCH_PKA_V2, EIP155_KEY);
 	bus = model.bus;
 	bus.version = ETCH_PKA_V1;
-	key = etch_stm32_pka_key(&mistaken);
+	pka.bus = &bus;
 	CHECK_OK(key.ops->generate(key.context));
 	CHECK(key.ops->public_key(key.context, point) != 0);
 	CHECK(model.violation != NULL);

@@ -18,7 +18,7 @@ static int open_key(struct etch_key *out, const struct etch_vault *vault,
 #else
 	static struct etch_stm32_pka pka;
 
-	pka = (struct etch_stm32_pka){&model->bus, vault, entropy};
+	pka = (struct etch_stm32_pka){.bus = &model->bus, .vault = vault, .entropy = entropy};
 	*out = etch_stm32_pka_key(&pka);
 	return 0;
 #endif

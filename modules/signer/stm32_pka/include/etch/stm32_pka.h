@@ -21,10 +21,14 @@ struct etch_pka_bus {
 	void (*wait)(void *context, uint32_t limit_ms);
 };
 
+/** Set the first three fields, and zero the rest. */
 struct etch_stm32_pka {
 	const struct etch_pka_bus *bus;
 	const struct etch_vault *vault;
 	const struct etch_entropy *entropy;
+
+	uint8_t key[32];
+	bool loaded;
 };
 
 /**
