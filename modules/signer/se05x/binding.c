@@ -140,11 +140,8 @@ static int create_owner(struct etch_se05x *se, const struct secrets *secrets)
 static int start_owner_session(struct etch_se05x *se, uint8_t out[SESSION_ID_SIZE])
 {
 	uint8_t data[6];
-	const struct etch_apdu start = {
-		.header = {0x80, 0x04, 0x00, 0x1b},
-		.data = data,
-		.size = etch_se05x_put_id(data, CHANNEL_OWNER_ID),
-	};
+	const struct etch_apdu start =
+		etch_se05x_about(data, SE05X_START_SESSION, CHANNEL_OWNER_ID);
 	struct etch_span id;
 	int error = etch_se05x_ask(se, &id, &start);
 
@@ -183,11 +180,7 @@ static bool refused(const struct etch_se05x *se)
 static int check_channel_required(struct etch_se05x *se)
 {
 	uint8_t data[6];
-	const struct etch_apdu exists = {
-		.header = {0x80, 0x04, 0x00, 0x27},
-		.data = data,
-		.size = etch_se05x_put_id(data, CHANNEL_OWNER_ID),
-	};
+	const struct etch_apdu exists = etch_se05x_about(data, SE05X_EXISTS, CHANNEL_OWNER_ID);
 	int result = etch_se05x_select(se, SE05X_APPLET);
 
 	if (result != 0) {

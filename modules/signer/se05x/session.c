@@ -184,14 +184,19 @@ size_t etch_se05x_put_id(uint8_t *out, uint32_t object_id)
 	return etch_tlv_put(out, SE05X_TAG_1, id, sizeof(id));
 }
 
-int etch_se05x_find(struct etch_se05x *se, uint32_t object_id)
+struct etch_apdu etch_se05x_about(uint8_t data[6], uint8_t operation, uint32_t object_id)
 {
-	uint8_t data[6];
-	const struct etch_apdu exists = {
-		.header = {0x80, 0x04, 0x00, 0x27},
+	return (struct etch_apdu){
+		.header = {0x80, 0x04, 0x00, operation},
 		.data = data,
 		.size = etch_se05x_put_id(data, object_id),
 	};
+}
+
+int etch_se05x_find(struct etch_se05x *se, uint32_t object_id)
+{
+	uint8_t data[6];
+	const struct etch_apdu exists = etch_se05x_about(data, SE05X_EXISTS, object_id);
 	struct etch_span result;
 	int error = etch_se05x_ask(se, &result, &exists);
 

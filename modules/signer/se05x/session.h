@@ -8,6 +8,9 @@
 enum {
 	SE05X_KEY_VERSION = 0x0b,
 
+	SE05X_START_SESSION = 0x1b,
+	SE05X_EXISTS = 0x27,
+
 	SE05X_TAG_SESSION = 0x10,
 	SE05X_TAG_POLICY = 0x11,
 	SE05X_TAG_1 = 0x41,
@@ -53,6 +56,9 @@ int etch_se05x_ask(struct etch_se05x *se, struct etch_span *out, const struct et
 
 /** Writes the field that names an object, and returns its size. */
 size_t etch_se05x_put_id(uint8_t *out, uint32_t object_id);
+
+/** A management command that names one object. It points to @p data. */
+struct etch_apdu etch_se05x_about(uint8_t data[6], uint8_t operation, uint32_t object_id);
 
 /** Returns 0 if the object exists, and -ENOENT only on the chip's authenticated word. */
 int etch_se05x_find(struct etch_se05x *se, uint32_t object_id);
