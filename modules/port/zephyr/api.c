@@ -21,7 +21,7 @@ int etch_record_data(uint64_t *index, const struct etch_data *data, const char *
 int etch_send(uint64_t *id, const struct etch_call *call)
 {
 	struct etch_notary *notary;
-	int error = etch_device_lock(&notary);
+	int error = etch_device_lock_for_crypto(&notary);
 
 	return error ? error : etch_device_commit(etch_notary_send(notary, id, call));
 }
@@ -29,7 +29,7 @@ int etch_send(uint64_t *id, const struct etch_call *call)
 int etch_provision(const uint8_t *policy, size_t size)
 {
 	struct etch_notary *notary;
-	int error = etch_device_lock(&notary);
+	int error = etch_device_lock_for_crypto(&notary);
 
 	return error ? error : etch_device_commit(etch_notary_provision(notary, policy, size));
 }
@@ -79,7 +79,7 @@ int etch_identity(struct etch_identity *out)
 int etch_sign_message(struct etch_signature *out, const struct etch_data *message)
 {
 	const struct etch_signer *signer = etch_device_signer();
-	int error = etch_device_lock(NULL);
+	int error = etch_device_lock_for_crypto(NULL);
 
 	return error ? error
 		     : etch_device_commit(signer->ops->sign_message(signer->context, out, message));
@@ -89,7 +89,7 @@ int etch_sign_typed(struct etch_signature *out, const uint8_t domain[32],
 		    const uint8_t struct_hash[32])
 {
 	const struct etch_signer *signer = etch_device_signer();
-	int error = etch_device_lock(NULL);
+	int error = etch_device_lock_for_crypto(NULL);
 
 	return error ? error
 		     : etch_device_commit(
@@ -100,7 +100,7 @@ int etch_sign_authorization(struct etch_signature *out,
 			    const struct etch_authorization *authorization)
 {
 	const struct etch_signer *signer = etch_device_signer();
-	int error = etch_device_lock(NULL);
+	int error = etch_device_lock_for_crypto(NULL);
 
 	return error ? error
 		     : etch_device_commit(signer->ops->sign_authorization(signer->context, out,

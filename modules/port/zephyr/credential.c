@@ -89,7 +89,7 @@ static int vouch_for_key(uint8_t key[ETCH_TLS_KEY_SIZE], uint8_t voucher[65])
 int etch_tls_key(uint8_t key[ETCH_TLS_KEY_SIZE], uint8_t voucher[65])
 {
 	struct etch_notary *notary;
-	int error = etch_device_lock(&notary);
+	int error = etch_device_lock_for_crypto(&notary);
 
 	if (error == 0) {
 		error = etch_notary_identity(notary) != NULL ? vouch_for_key(key, voucher)
@@ -127,7 +127,7 @@ static int check_key(const uint8_t *der, size_t size)
 
 static int store(const char *setting, const uint8_t *der, size_t size, bool is_own)
 {
-	int error = etch_device_lock(NULL);
+	int error = etch_device_lock_for_crypto(NULL);
 
 	if (error != 0) {
 		return error;
@@ -174,18 +174,12 @@ static int load_own(void)
 	return newest_in_doubt ? load(&own, NEWEST) : 0;
 }
 
-/* Under the device's lock, since Mbed TLS's key store has none and the signer uses it too. */
 static int load_key(void)
 {
 	size_t size;
-	int error = etch_device_lock(NULL);
 
-	if (error == 0) {
-		error = from_psa(psa_export_key(KEY_ID, private_key.secret,
-						sizeof(private_key.secret), &size));
-		etch_device_unlock();
-	}
-	return error;
+	return from_psa(
+		psa_export_key(KEY_ID, private_key.secret, sizeof(private_key.secret), &size));
 }
 
 int etch_credential_load(void)

@@ -16,7 +16,9 @@ LOG_MODULE_REGISTER(etch, CONFIG_ETCH_LOG_LEVEL);
 #define HAS_CALLS FIXED_PARTITION_EXISTS(etch_calls_partition)
 
 static K_MUTEX_DEFINE(mutex);
-static bool held;
+static K_MUTEX_DEFINE(crypto_mutex); /* Taken before the other, never after. */
+static k_tid_t holder;
+static bool holds_crypto;
 static int watch;
 static bool running;
 
@@ -41,32 +43,51 @@ static struct etch_notary_config config = {
 	.window = CONFIG_ETCH_WINDOW,
 };
 
-static int take_lock(void)
+void etch_device_reserve_crypto(void)
 {
-	if (k_is_in_isr()) {
+	if (IS_ENABLED(CONFIG_ETCH_TLS)) {
+		k_mutex_lock(&crypto_mutex, K_FOREVER);
+	}
+}
+
+void etch_device_release_crypto(void)
+{
+	if (IS_ENABLED(CONFIG_ETCH_TLS)) {
+		k_mutex_unlock(&crypto_mutex);
+	}
+}
+
+static int take_lock(bool for_crypto)
+{
+	/* Zephyr's mutexes nest, but the notary must not be entered twice. */
+	if (k_is_in_isr() || holder == k_current_get()) {
 		return -EDEADLK;
+	}
+	if (for_crypto) {
+		etch_device_reserve_crypto();
 	}
 	k_mutex_lock(&mutex, K_FOREVER);
-	/* Zephyr's mutexes nest, but the notary must not be entered twice. */
-	if (held) {
-		k_mutex_unlock(&mutex);
-		return -EDEADLK;
-	}
-	held = true;
+	holder = k_current_get();
+	holds_crypto = for_crypto;
 	watch = etch_watchdog_arm();
 	return 0;
 }
 
 void etch_device_unlock(void)
 {
+	bool release_crypto = holds_crypto;
+
 	etch_watchdog_disarm(watch);
-	held = false;
+	holder = NULL;
 	k_mutex_unlock(&mutex);
+	if (release_crypto) {
+		etch_device_release_crypto();
+	}
 }
 
-int etch_device_lock(struct etch_notary **out)
+static int lock_running(struct etch_notary **out, bool for_crypto)
 {
-	int error = take_lock();
+	int error = take_lock(for_crypto);
 
 	if (error == 0 && !running) {
 		etch_device_unlock();
@@ -76,6 +97,16 @@ int etch_device_lock(struct etch_notary **out)
 		*out = &notary;
 	}
 	return error;
+}
+
+int etch_device_lock(struct etch_notary **out)
+{
+	return lock_running(out, false);
+}
+
+int etch_device_lock_for_crypto(struct etch_notary **out)
+{
+	return lock_running(out, true);
 }
 
 int etch_device_commit(int result)
@@ -136,7 +167,7 @@ static int open_device(void)
 
 int etch_init(etch_event_handler on_event, void *context)
 {
-	int error = take_lock();
+	int error = take_lock(false);
 
 	if (error != 0) {
 		return error;

@@ -56,7 +56,8 @@ static int run_console(const struct shell *shell, size_t argc, char **argv)
 	}
 
 	struct etch_notary *notary;
-	int error = etch_device_lock(&notary);
+	bool signs = strcmp(argv[0], "provision") == 0 || strcmp(argv[0], "send") == 0;
+	int error = signs ? etch_device_lock_for_crypto(&notary) : etch_device_lock(&notary);
 
 	if (error != 0) {
 		return etch_shell_answer(shell, error, "Etch is not running");

@@ -129,6 +129,18 @@ static struct etch_notary *lock_notary(void)
 	return notary;
 }
 
+static int begin_link_work(void)
+{
+	etch_device_reserve_crypto();
+	return etch_watchdog_arm();
+}
+
+static void end_link_work(int watch)
+{
+	etch_watchdog_disarm(watch);
+	etch_device_release_crypto();
+}
+
 static void set_link(bool up)
 {
 	atomic_set(&link_up, up);
@@ -186,10 +198,10 @@ static int converse(void)
 {
 	while (undisturbed()) {
 		uint64_t wake_ms;
-		int watch = etch_watchdog_arm();
+		int watch = begin_link_work();
 		int error = exchange(&wake_ms);
 
-		etch_watchdog_disarm(watch);
+		end_link_work(watch);
 		if (error != 0) {
 			return error;
 		}
@@ -206,10 +218,10 @@ static int converse(void)
 /* One connection from start to end. Returns 0 if the application ended it. */
 static int run_link(const uint8_t address[ETCH_ADDRESS_SIZE], uint32_t *backoff_ms)
 {
-	int watch = etch_watchdog_arm();
+	int watch = begin_link_work();
 	int error = etch_link_open(address);
 
-	etch_watchdog_disarm(watch);
+	end_link_work(watch);
 	if (error != 0) {
 		return error;
 	}
@@ -221,9 +233,9 @@ static int run_link(const uint8_t address[ETCH_ADDRESS_SIZE], uint32_t *backoff_
 	error = converse();
 	set_link(false);
 
-	watch = etch_watchdog_arm();
+	watch = begin_link_work();
 	etch_link_close(error == 0);
-	etch_watchdog_disarm(watch);
+	end_link_work(watch);
 	if (k_uptime_get() - opened_ms >= STABLE_MS) {
 		*backoff_ms = BACKOFF_MIN_MS;
 	}

@@ -1,7 +1,8 @@
 /*
  * Etch for Zephyr applications: call etch_init() once, then etch_record().
  *
- * Any thread may call these, but no interrupt handler. Only etch_upload() waits for the network.
+ * Any thread may call these, but no interrupt handler. Recording never waits for the network.
+ * With TLS, the calls that use the key take turns with the link, and may wait out a handshake.
  * Besides the errors listed, each may return:
  *
  *   -ENODEV   etch_init() has not succeeded.
