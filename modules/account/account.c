@@ -39,11 +39,37 @@ void etch_account_stumble(struct etch_account *account, int error)
 	}
 }
 
+/*
+ * A journal on external flash can outlive the key. The new key takes over the readings that are
+ * not final, but none of the old one's nonces, signatures or calls.
+ */
+static int bind_ledger(struct etch_account *account)
+{
+	static const uint8_t unbound[ETCH_ADDRESS_SIZE];
+	const struct etch_queue *calls = &account->config.queues[ETCH_QUEUE_CALLS];
+	struct etch_settlement settled = account->ledger.settled;
+	bool had_key = memcmp(settled.address, unbound, ETCH_ADDRESS_SIZE) != 0;
+
+	if (memcmp(settled.address, account->identity.address, ETCH_ADDRESS_SIZE) == 0) {
+		return 0;
+	}
+	memcpy(settled.address, account->identity.address, ETCH_ADDRESS_SIZE);
+	if (!had_key) {
+		return etch_ledger_settle(&account->ledger, &settled);
+	}
+	settled.nonce = 0;
+	settled.freed[ETCH_QUEUE_CALLS] = calls->ops != NULL ? calls->log->next : 0;
+	return etch_ledger_restart(&account->ledger, &settled);
+}
+
 void etch_account_load_identity(struct etch_account *account)
 {
 	const struct etch_signer *signer = account->config.signer;
 
 	account->identity_error = signer->ops->identity(signer->context, &account->identity);
+	if (account->identity_error == 0 && bind_ledger(account) != 0) {
+		account->identity_error = -EIO;
+	}
 	if (account->identity_error != 0 && account->identity_error != -ENOENT) {
 		etch_account_stumble(account, -EIO);
 	}

@@ -15,6 +15,7 @@ static void encode_settlement(struct etch_row *row, const struct etch_settlement
 	etch_rlp_put_u64(&writer, settled->freed[ETCH_QUEUE_BATCHES]);
 	etch_rlp_put_u64(&writer, settled->freed[ETCH_QUEUE_CALLS]);
 	etch_rlp_put_u64(&writer, settled->readings);
+	etch_rlp_put_bytes(&writer, settled->address, ETCH_ADDRESS_SIZE);
 	row->key = SETTLEMENT_KEY;
 	row->size = writer.size;
 }
@@ -29,6 +30,7 @@ static int decode_settlement(struct etch_settlement *out, const struct etch_row 
 	out->freed[ETCH_QUEUE_BATCHES] = etch_rlp_get_u64(&reader);
 	out->freed[ETCH_QUEUE_CALLS] = etch_rlp_get_u64(&reader);
 	out->readings = etch_rlp_get_u64(&reader);
+	etch_rlp_get_fixed(&reader, out->address, ETCH_ADDRESS_SIZE);
 	return failed ? -EXDEV : 0;
 }
 
@@ -309,6 +311,21 @@ int etch_ledger_settle(struct etch_ledger *ledger, const struct etch_settlement 
 		ledger->has_settlement = true;
 		derive(ledger);
 	}
+	return error;
+}
+
+int etch_ledger_restart(struct etch_ledger *ledger, const struct etch_settlement *settled)
+{
+	if (ledger->doubtful) {
+		return -EIO;
+	}
+	memset(ledger->slots, 0, ledger->slot_count * sizeof(*ledger->slots));
+	ledger->settled = *settled;
+	derive(ledger);
+
+	int error = change_bank(ledger);
+
+	ledger->doubtful = error != 0;
 	return error;
 }
 

@@ -274,6 +274,25 @@ TEST(account, an_erased_ledger_is_rebuilt_from_the_relay)
 	relay_check_serials(8);
 }
 
+TEST(account, a_new_key_takes_over_the_readings_but_not_the_nonces)
+{
+	rig_start();
+	relay_init();
+	relay.included = relay.final = 7;
+	relay.mines = false;
+	start_with_batches(2);
+	CHECK_EQUAL(rig_status().next_nonce, 9);
+
+	test_signer_init(&rig.signer, 99);
+	CHECK_OK(rig_boot());
+	CHECK_OK(rig_provision());
+	CHECK_OK(rig_boot());
+	relay_init();
+	relay_serve(0);
+	CHECK_EQUAL(relay.included, 2);
+	relay_check_serials(6);
+}
+
 TEST(account, refuses_to_open_with_too_few_slots_or_too_little_room)
 {
 	start_unmined(3);

@@ -58,6 +58,8 @@ struct etch_settlement {
 	uint64_t nonce;
 	uint64_t freed[ETCH_QUEUE_COUNT];
 	uint64_t readings;
+	uint8_t address[ETCH_ADDRESS_SIZE]; /**< Whose nonces these are. Zeros before provisioning.
+					     */
 };
 
 struct etch_ledger {
@@ -108,6 +110,9 @@ int etch_ledger_store(struct etch_ledger *ledger, struct etch_slot *slot,
 
 /** Durable on success. Frees the slots whose entries are all final. */
 int etch_ledger_settle(struct etch_ledger *ledger, const struct etch_settlement *settled);
+
+/** Durable on success. Forgets every signed job. */
+int etch_ledger_restart(struct etch_ledger *ledger, const struct etch_settlement *settled);
 
 /** In RAM only, until the next settlement: a relay cannot wear the flash out with nonces. */
 void etch_ledger_set_final_nonce(struct etch_ledger *ledger, uint64_t nonce);
