@@ -73,10 +73,9 @@ export async function surveyHoles({ db }: Session, account: Account, now: number
     stream.spans.push({ first, end, stored: batch.stored_at !== null, mined });
     stream.limit = Math.max(stream.limit, end);
   }
-  // What the device still has, it can still send.
-  const { journalFirst } = account;
-  if (account.stream)
-    Object.assign(streamOf(account.stream), { freed: journalFirst, limit: journalFirst });
+  // What the device still has, it can still send. A late poll may understate what it has freed.
+  const freed = Math.max(account.journalFirst, account.provenEnd);
+  if (account.stream) Object.assign(streamOf(account.stream), { freed, limit: freed });
 
   const rows = [...streams].flatMap(([stream, { spans, freed, limit }]) =>
     findHoles(spans, freed, limit).map(({ first, end, kind }) => {

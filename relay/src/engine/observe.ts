@@ -4,6 +4,7 @@ import { type Hex, ZERO_HASH } from "../protocol/bytes.js";
 import { type Account, Verdict, type Version, variantsAt } from "../store/account.js";
 import { contractOf, larger } from "./fees.js";
 import type { Situation } from "./settings.js";
+import { requestSurvey } from "./settle.js";
 import { addBatch, addVersion, findBatch, forget } from "./versions.js";
 
 /* Takes news of the chain into an account. */
@@ -47,8 +48,9 @@ export function observeEvent(
   account: Account,
   { commitment, contract }: CommittedEvent,
   source: { blockNumber: number; hash: Hex; gasUsed?: number; paid?: bigint },
-  { chain }: Situation,
+  situation: Situation,
 ): void {
+  const { chain } = situation;
   const batch = findBatch(account, commitment) ?? addBatch(account, commitment);
   const known = batch.blockNumber !== null && contractOf(chain, batch.contract);
   if (
@@ -62,6 +64,7 @@ export function observeEvent(
   batch.gasUsed = source.gasUsed ?? null;
   batch.paid = source.paid ?? null;
   if (batch.storedAt !== null) return;
+  if (batch.stream !== account.stream) requestSurvey(account, situation);
 
   // The root that was mined is not one whose leaves are here, so the device must be asked again.
   const others = variantsAt(account, batch).filter((other) => other !== batch);

@@ -97,7 +97,8 @@ export async function startPostgres() {
   execFileSync(postgresProgram("initdb"), init, { ...options, stdio: "pipe" });
   const port = await freePort();
   const launch = async () => {
-    const args = ["-D", folder, "-h", "127.0.0.1", "-p", `${port}`, "-k", ""];
+    // With no fsync, which guards against a power cut and not against the crashes made here.
+    const args = ["-D", folder, "-h", "127.0.0.1", "-p", `${port}`, "-k", "", "-F"];
     const child = startChild(postgresProgram("postgres"), args, options);
     await waitForOutput(child, /ready to accept connections/);
     return child;
