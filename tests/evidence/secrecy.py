@@ -15,7 +15,8 @@ def operations(machine: Machine, key: int, turn: int) -> Iterator[str]:
     """Stops after each call. The blinding, digest and hedge change with each turn."""
     source = random.Random(turn)
     context, out = bytearray(CONTEXT_SIZE), bytearray(65)
-    digest = 0 if turn % 3 == 1 else source.getrandbits(256)
+    # The digest is public, and at -Og the code notices one that is exactly zero.
+    digest = 1 if turn % 3 == 1 else source.getrandbits(256)
     machine.call("etch_secp256k1_seed", context, source.randbytes(32))
     yield "seed"
     assert machine.call("etch_secp256k1_key_valid", big_endian(key)) == 1
