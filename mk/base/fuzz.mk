@@ -14,7 +14,7 @@ $(BUILD)/fuzzed/modules/crypto/%.o: modules/crypto/%.c
 
 $(BUILD)/fuzzed/%.o: %.c
 	@mkdir -p $(@D)
-	@clang $(HOST_CFLAGS) -Itests/harness -Itests/support -Wno-missing-prototypes -O1 $(SANITIZE) \
+	@clang $(HOST_CFLAGS) -Itests/harness -Itests/support -O1 $(SANITIZE) \
 		-fsanitize=fuzzer-no-link -MMD -MP -c $< -o $@
 
 $(FUZZED_CORE): $(call fuzzed,$(CORE_SOURCES))

@@ -1,4 +1,5 @@
 /* Shell commands: each answers with one line, which starts with "ok" exactly when it succeeded. */
+#include "fuzzer.h"
 #include "etch_test.h"
 #include "rig.h"
 

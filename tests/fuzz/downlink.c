@@ -1,4 +1,5 @@
 /* Messages from a relay that lacks the relay key: they free nothing and cannot pass the policy. */
+#include "fuzzer.h"
 #include "etch_test.h"
 #include "model_relay.h"
 

@@ -1,4 +1,5 @@
 /* Any noise on the line, and then a frame: the frame arrives whole. */
+#include "fuzzer.h"
 #include "etch_test.h"
 
 #include <etch/frame.h>

@@ -1,4 +1,5 @@
 /* Flash with any damage, and records with good checksums round any content. */
+#include "fuzzer.h"
 #include "../../modules/journal/record.h"
 #include "etch_test.h"
 #include "model_relay.h"

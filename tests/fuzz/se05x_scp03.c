@@ -1,4 +1,5 @@
 /* Replies as they come must be refused. With a true MAC, they reach decryption and unpadding. */
+#include "fuzzer.h"
 #include <etch/se05x_scp03.h>
 
 #include <errno.h>

@@ -1,4 +1,5 @@
 /* The input is all that the chip says: frames that get a true CRC, noise, and NACKs. */
+#include "fuzzer.h"
 #include <etch/se05x_t1.h>
 
 #include <errno.h>

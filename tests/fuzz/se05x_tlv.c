@@ -1,4 +1,5 @@
 /* Fields must stay inside their input, and DER must read as Mbed TLS reads it. */
+#include "fuzzer.h"
 #include <etch/se05x_tlv.h>
 
 #include <mbedtls/asn1.h>

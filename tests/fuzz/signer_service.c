@@ -2,6 +2,7 @@
  * Non-secure code sends the TF-M service what it likes. The input is a run of requests: type, mode,
  * size, bytes. With an odd mode, the bytes are pairs of place and value that edit a good commit.
  */
+#include "fuzzer.h"
 #include "signer_doubles.h"
 
 #include <etch/signer_service.h>
