@@ -7,7 +7,9 @@ import { killAtRandom } from "./processes.js";
 import { SCENARIOS } from "./simulation/scenarios.js";
 import { runSchedule, scenarioOf } from "./simulation/schedule.js";
 
-const SEEDS = Array.from({ length: 1500 }, (_, seed) => seed);
+/** Later seeds that once found a fault. */
+const FINDINGS = [4025, 5369, 18_380];
+const SEEDS = [...Array.from({ length: 1500 }, (_, seed) => seed), ...FINDINGS];
 
 for (const scenario of Object.keys(SCENARIOS)) {
   test(`the promise holds under: ${scenario}`, async () => {

@@ -43,7 +43,9 @@ function isSpent(account: Account, version: Version, { settings }: Situation): b
   }
   if (account.stream === null) return false;
   if (version.stream !== account.stream) {
-    return !batch || account.blindUntil === null || isOnChain(account, batch);
+    // A repeated old poll can make the live stream look former, and its calls still need outcomes.
+    if (!batch) return version.blockNumber === null || nonce < account.oldestNonce;
+    return account.blindUntil === null || isOnChain(account, batch);
   }
   if (nonce >= account.oldestNonce) return false;
   return !batch || endOf(batch) <= account.journalFirst || !isOnChain(account, batch);
