@@ -44,3 +44,7 @@ hashes: $(NODE_MODULES) ## Compare the gas and CPU cost of each hash
 
 audit-bench: $(DIST) ## Export and audit a million readings
 	@node --import tsx tests/audit/million.ts
+
+.PHONY: command-bench
+command-bench: $(DIST) $(BUILD)/etch-device ## Time the shell and the etch commands, at two sizes
+	@ETCH_BUILD=$(BUILD) node --import tsx tests/e2e/time-commands.ts
