@@ -5,6 +5,8 @@ common:
 tests:
   # These run the image against a real relay, broker and chain, so run `make setup` first.
   etch.app:
+    # The AN521 takes only scenarios that have one of its tags.
+    tags: [trusted-firmware-m]
     platform_allow:
       - native_sim/native/64
       - qemu_cortex_m3
