@@ -377,30 +377,45 @@ function misbehave(
   rogue.send(payload);
 }
 
+async function withstand(misdeeds: Misdeed[]) {
+  const bench = await Bench.open(chain, { finality: 1 });
+  const [rogue, honest] = [await bench.device(), await bench.device()];
+  bench.devices.delete(rogue.address);
+  honest.record(40);
+  for (const deed of misdeeds) {
+    misbehave(rogue, deed);
+    if (deed.kind !== "block") continue;
+    honest.record();
+    await bench.step(30_000);
+    if (deed.noise) await bench.restart();
+  }
+  await bench.until(() => honest.idle);
+  await assertNotarisedOnce(chain.provider, honest);
+  // It leaves the driver no work that never ends, and its answers fit the link.
+  assert.equal((await bench.engine.round()) && (await bench.engine.round()), false);
+  for (const message of bench.said) assert.ok(encodeDownlink(message).length <= MAX_MESSAGE_SIZE);
+  await chain.rpc("anvil_dropAllTransactions");
+  await bench.close();
+}
+
 fuzz(
   "a dishonest device hurts neither the relay nor its neighbour",
   20,
-  fc.asyncProperty(fc.array(misdeed, { maxLength: 60, size: "max" }), async (misdeeds) => {
-    const bench = await Bench.open(chain, { finality: 1 });
-    const [rogue, honest] = [await bench.device(), await bench.device()];
-    bench.devices.delete(rogue.address);
-    honest.record(40);
-    for (const deed of misdeeds) {
-      misbehave(rogue, deed);
-      if (deed.kind !== "block") continue;
-      honest.record();
-      await bench.step(30_000);
-      if (deed.noise) await bench.restart();
-    }
-    await bench.until(() => honest.idle);
-    await assertNotarisedOnce(chain.provider, honest);
-    // It leaves the driver no work that never ends, and its answers fit the link.
-    assert.equal((await bench.engine.round()) && (await bench.engine.round()), false);
-    for (const message of bench.said) assert.ok(encodeDownlink(message).length <= MAX_MESSAGE_SIZE);
-    await chain.rpc("anvil_dropAllTransactions");
-    await bench.close();
-  }),
+  fc.asyncProperty(fc.array(misdeed, { maxLength: 60, size: "max" }), withstand),
 );
+
+test("rivals that arrive together and cannot be paid for leave the driver at rest", () => {
+  const rival = (first: number): Misdeed => ({
+    kind: "commit",
+    numbers: [0, first, 1, 0],
+    stream,
+    texts: ["a"],
+    gas: 60_000n,
+    fee: 2n ** 190n + BigInt(first),
+    noise: null,
+  });
+  return withstand([{ ...rival(0), kind: "block" }, ...[0, 1, 2].map(rival)]);
+});
 
 for (const [name, numRuns, property] of fuzzers) {
   const byClock = {

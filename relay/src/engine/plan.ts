@@ -129,7 +129,10 @@ function planSending(plan: Plan, account: Account, queue: Queue, situation: Situ
   plan.retry = now >= retryAt;
   plan.send = plan.retry ? ready : ready.filter((version) => version.nonce >= account.sentBelow);
   plan.probe ||= plan.retry;
-  if (blocked?.by === "funds") plan.probe ||= (account.probedAt ?? 0) < blocked.version.storedAt;
+  // Rivals that arrive together are dated a little ahead, to keep their order.
+  if (blocked?.by === "funds") {
+    plan.probe ||= (account.probedAt ?? 0) < Math.min(blocked.version.storedAt, now);
+  }
   // A call may depend on the one before it, so it is estimated only once that is in a block.
   if (blocked?.by === "estimate" && !ready.some(isCall)) {
     if (plan.retry || blocked.version.verdict === Verdict.none) plan.estimate = blocked.version;
