@@ -300,6 +300,11 @@ fuzz(
   }),
 );
 
+test("an error code that cannot be made a number counts as none", () => {
+  const error = JSON.parse('{"code": {"toString": 0, "valueOf": 0}, "message": "no"}');
+  assert.deepEqual(matchAnswers([{ id: 0, error }], 1), [{ error: { code: 0, message: "no" } }]);
+});
+
 const config = {
   chain: { id: "1", rpc: ["http://127.0.0.1:1"], contract: key.address, finality: "2" },
   broker: { listen: { port: "0" } },

@@ -28,7 +28,8 @@ function failureOf(error: unknown): RpcFailure {
   const { code, message } = Object(error);
   // PostgreSQL takes no NUL in text, and these words may be stored for the operator.
   const text = typeof message === "string" ? message : JSON.stringify(error);
-  return { code: Number(code) || 0, message: text.slice(0, 300).replaceAll("\0", "") };
+  const number = typeof code === "object" ? 0 : Number(code) || 0;
+  return { code: number, message: text.slice(0, 300).replaceAll("\0", "") };
 }
 
 /** Matches a reply to `count` calls whose ids are their positions. One error may stand for all. */
