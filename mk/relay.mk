@@ -9,7 +9,7 @@ RELAY_UNITS := $(wildcard $(patsubst %,relay/src/%/*.test.ts,protocol store chai
 GETH_VERSION := v1.17.12
 export GETH ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/etch/geth-$(GETH_VERSION)/geth
 
-.PHONY: check-relay-units check-relay check-relay-servers test-geth fuzz-relay
+.PHONY: check-relay-units check-relay check-relay-servers test-geth
 
 $(GETH):
 	@command -v go >/dev/null || { echo "Building geth needs Go; or set GETH to a geth of your own." >&2; false; }
@@ -26,7 +26,3 @@ check-relay-servers: $(NODE_MODULES)
 
 test-geth: $(NODE_MODULES) $(GETH) ## Check the relay's replacement rule on geth, which it builds
 	$(call node_tests,tests/relay/servers/geth.test.ts)
-
-FUZZERS += fuzz-relay
-fuzz-relay: $(NODE_MODULES)
-	@FUZZ_SECONDS=$(FUZZ_SECONDS) $(call node_tests,tests/relay/fuzz.test.ts)

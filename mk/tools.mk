@@ -8,7 +8,7 @@ DIST := relay/dist/cli.js
 
 tool_tests = env ETCH_BUILD=$(BUILD) $(call node_tests,$(1))
 
-.PHONY: $(TOOL_CHECKS) test-package hashes audit-bench fuzz-tools
+.PHONY: $(TOOL_CHECKS) test-package hashes audit-bench
 
 $(DIST): $(shell find relay/src -name '*.ts') $(NODE_MODULES)
 	@npm run --silent build && touch $@
@@ -34,10 +34,6 @@ check-page-types: $(NODE_MODULES)
 
 test-package: $(NODE_MODULES) ## Install the package elsewhere and run its demo, on Node 20 and 24
 	$(call node_tests,tests/package/*.test.ts)
-
-FUZZERS += fuzz-tools
-fuzz-tools: $(NODE_MODULES)
-	@FUZZ_SECONDS=$(FUZZ_SECONDS) $(call node_tests,tests/audit/fuzz.test.ts)
 
 hashes: $(NODE_MODULES) ## Compare the gas and CPU cost of each hash
 	@node --import tsx tests/contracts/compare-hashes.ts

@@ -1,4 +1,5 @@
-# libFuzzer under ASan and UBSan. `make test` runs a seeded share; `make fuzz` runs by the clock.
+# libFuzzer under ASan and UBSan, and fast-check.
+# `make test` runs a seeded share; `make fuzz` runs by the clock.
 FUZZ_SECONDS ?= 600
 FUZZ_QUICK_RUNS := 20000
 FUZZERS :=
@@ -37,3 +38,18 @@ fuzz-$(1): $(BUILD)/fuzz/$(1)
 	@$$< -max_total_time=$(FUZZ_SECONDS) -artifact_prefix=$$<. $$<.corpus 2>$$<.log || { tail -n 40 $$<.log; false; }
 	@echo "$(1): $$$$(tail -n 1 $$<.log)"
 endef
+
+RELAY_FUZZ_FILES := $(wildcard tests/fuzz/relay/*.test.ts)
+RELAY_FUZZERS := $(RELAY_FUZZ_FILES:tests/fuzz/relay/%.test.ts=fuzz-relay-%)
+FUZZERS += $(RELAY_FUZZERS)
+CHECKS += check-fuzz-relay
+.PHONY: check-fuzz-relay fuzz-relay $(RELAY_FUZZERS)
+
+check-fuzz-relay: $(NODE_MODULES)
+	$(call check,env -u FUZZ_SECONDS $(call node_tests,$(RELAY_FUZZ_FILES)))
+
+fuzz-relay: $(RELAY_FUZZERS)
+
+# Each property in the file gets the whole time.
+$(RELAY_FUZZERS): fuzz-relay-%: $(NODE_MODULES)
+	@FUZZ_SECONDS=$(FUZZ_SECONDS) $(call node_tests,tests/fuzz/relay/$*.test.ts)

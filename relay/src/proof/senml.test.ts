@@ -1,9 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { encode } from "cborg";
-import fc from "fast-check";
-import { encodeLeaf } from "../protocol/leaves.js";
-import { entryOf, leafOf } from "./entry.js";
 import { decodeSenml } from "./senml.js";
 
 const pack = (...records: [unknown, unknown][][]) =>
@@ -57,20 +54,4 @@ test("other CBOR, and a pack that must not be guessed at, are left as bytes", ()
   ]) {
     assert.equal(decodeSenml(bytes), undefined);
   }
-});
-
-test("any leaf comes back whole from its entry's JSON", () => {
-  const payloads = fc.oneof(fc.uint8Array(), fc.string({ unit: "binary" }).map(Buffer.from));
-  const leaves = fc.record({
-    kind: fc.nat(15),
-    unixTime: fc.boolean(),
-    timeMs: fc.integer({ min: 0, max: 2 ** 48 - 1 }),
-    payload: payloads.map((bytes) => Buffer.from(bytes)),
-  });
-  fc.assert(
-    fc.property(leaves.map(encodeLeaf), (leaf) => {
-      assert.deepEqual(leafOf(JSON.parse(JSON.stringify(entryOf("0x01", "0x02", 3, leaf)))), leaf);
-    }),
-    { numRuns: 5000 },
-  );
 });

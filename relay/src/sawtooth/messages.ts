@@ -1,5 +1,5 @@
 /** The two messages of docs/sawtooth.md. */
-import { fromHex, type Hex } from "../protocol/bytes.js";
+import { fromHex, type Hex, MalformedError } from "../protocol/bytes.js";
 import { noticeDigest, type SigningKey } from "../protocol/keys.js";
 import { decodeRlp, encodeRlp, RlpReader } from "../protocol/rlp.js";
 
@@ -20,7 +20,8 @@ function valuesOf(message: Buffer, field: number): Buffer[] {
     const [tag = 0, low = 0, high = 0] = message.subarray(at, at + 3);
     const start = at + (low < 0x80 ? 2 : 3);
     at = start + (low < 0x80 ? low : (low & 0x7f) + 0x80 * high);
-    if ((tag & 0x87) !== 2 || at > message.length) throw new Error("the batch is not protobuf");
+    if ((tag & 0x87) !== 2 || at > message.length)
+      throw new MalformedError("the batch is not protobuf");
     if (tag >> 3 === field) values.push(message.subarray(start, at));
   }
   return values;
@@ -35,7 +36,7 @@ export function decodeBatch(message: Uint8Array): { id: string; batchList: Buffe
   const batches = valuesOf(batchList, 1);
   const id = batches.flatMap((batch) => valuesOf(batch, 2)).join();
   if (batches.length !== 1 || !/^[0-9a-f]{128}$/.test(id)) {
-    throw new Error("expected one batch, with one id");
+    throw new MalformedError("expected one batch, with one id");
   }
   return { id, batchList };
 }

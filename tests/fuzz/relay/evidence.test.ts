@@ -1,0 +1,42 @@
+// The proofs and exports that an auditor is handed.
+import assert from "node:assert/strict";
+import { after } from "node:test";
+import { audit } from "../../../relay/src/audit/audit.js";
+import { exportLines } from "../../../relay/src/audit/export.js";
+import { UserError } from "../../../relay/src/errors.js";
+import { connect } from "../../../relay/src/options/chain.js";
+import { finalBatches, proofFromStore } from "../../../relay/src/proof/batches.js";
+import { gatherOffline } from "../../../relay/src/proof/offline.js";
+import { formatProof, parseProof } from "../../../relay/src/proof/proof.js";
+import { verifyProof } from "../../../relay/src/proof/verify.js";
+import { EPOCH, History, reading, startWorld } from "../../audit/history.js";
+import { saved } from "../../e2e/cli.js";
+import { fuzzText } from "./fuzz.js";
+
+const world = await startWorld();
+after(() => world.stop());
+const { anvil, chainId, contract, store } = world;
+const history = new History(world);
+const device = history.address;
+await history.commit([...(await history.boot(EPOCH)), reading(EPOCH, "a"), reading(EPOCH, "b")]);
+const expected = { chainId, contracts: [contract], device };
+const node = connect(anvil.url, chainId);
+
+const proof = await proofFromStore(store, device, 2);
+proof.offline = await gatherOffline(node, proof);
+const blockHash = (await anvil.provider.getBlock(proof.block))!.hash!;
+let exported = "";
+for await (const batch of finalBatches(store, device)) exported += exportLines(batch);
+
+fuzzText("a damaged proof fails, or says the same", formatProof(proof), async (text) => {
+  const parsed = parseProof(Buffer.from(text));
+  await verifyProof(parsed, expected, { blockHash });
+  assert.equal(formatProof(parsed), formatProof(proof));
+});
+
+fuzzText("a damaged export fails its audit, or holds each reading", exported, async (text) => {
+  const report = await audit({ ...expected, node, finality: 0, paths: [saved(text, "export")] });
+  if (!report.passed) throw new UserError("the audit failed");
+  assert.equal(report.readings, 2);
+  for (const value of ['"a"', '"b"']) assert.ok(text.includes(value));
+});
