@@ -52,8 +52,9 @@ int etch_signing_reseal(struct etch_account *account, struct etch_slot *slot);
 bool etch_price_covers(const struct etch_price *price, const struct etch_price *asked);
 bool etch_price_replaces(const struct etch_price *price, const struct etch_price *old);
 void etch_price_shape(struct etch_price *price, enum etch_tx_type type);
-/* Returns whether it had to lower the price. */
-bool etch_price_cap(struct etch_price *price, const struct etch_terms *terms);
+/* Returns whether it had to lower the price. @p value is what else the budget must cover. */
+bool etch_price_cap(struct etch_price *price, const struct etch_terms *terms,
+		    const struct etch_u256 *value);
 
 /* uplink.c */
 void etch_uplink_expect_news(struct etch_account *account);

@@ -226,24 +226,34 @@ bool etch_ledger_is_front(const struct etch_ledger *ledger, const struct etch_sl
 	return slot->first <= ledger->settled.freed[slot->queue];
 }
 
-static int change_bank(struct etch_ledger *ledger)
+static int copy_rows(struct etch_ledger *ledger, struct etch_table *fresh)
 {
-	struct etch_table fresh;
 	struct etch_row row;
-	int error = etch_table_change_bank(&ledger->table, &fresh);
 
-	if (error == 0) {
-		encode_settlement(&row, &ledger->settled);
-		error = etch_table_put(&fresh, &row);
+	encode_settlement(&row, &ledger->settled);
+
+	int error = etch_table_put(fresh, &row);
+
+	if (error != 0) {
+		return error;
 	}
 	ETCH_FOR_EACH_SLOT(ledger, slot) {
-		error = error != 0 ? error : etch_table_get(&ledger->table, &row, slot->place);
-		error = error != 0 ? error : etch_table_put(&fresh, &row);
+		error = etch_table_get(&ledger->table, &row, slot->place);
+		error = error != 0 ? error : etch_table_put(fresh, &row);
 		if (error != 0) {
 			return error;
 		}
 		slot->place = row.place;
 	}
+	return 0;
+}
+
+static int change_bank(struct etch_ledger *ledger)
+{
+	struct etch_table fresh;
+	int error = etch_table_change_bank(&ledger->table, &fresh);
+
+	error = error != 0 ? error : copy_rows(ledger, &fresh);
 	error = error != 0 ? error : etch_table_commit(&fresh);
 	if (error == 0) {
 		ledger->table = fresh;

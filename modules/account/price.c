@@ -36,12 +36,19 @@ void etch_price_shape(struct etch_price *price, enum etch_tx_type type)
 	}
 }
 
-bool etch_price_cap(struct etch_price *price, const struct etch_terms *terms)
+bool etch_price_cap(struct etch_price *price, const struct etch_terms *terms,
+		    const struct etch_u256 *value)
 {
-	/* The budget could never reserve more than its whole. */
-	const struct etch_u256 *ceiling =
-		at_least(&terms->budget, &terms->max_fee) ? &terms->max_fee : &terms->budget;
+	struct etch_u256 room;
 	struct etch_u256 cost;
+
+	/* The budget could never reserve more than its whole. */
+	if (!etch_u256_subtract(&room, &terms->budget, value)) {
+		etch_u256_set(&room, 0);
+	}
+
+	const struct etch_u256 *ceiling =
+		at_least(&room, &terms->max_fee) ? &terms->max_fee : &room;
 
 	if (etch_u256_multiply(&cost, &price->fee, price->gas_limit) && at_least(ceiling, &cost)) {
 		return false;

@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <string.h>
 
+static const struct etch_u256 no_value;
+
 static uint64_t next_favour_ms(const struct etch_account *account)
 {
 	uint64_t burst_ms = (FAVOUR_BURST - 1) * (uint64_t)FAVOUR_INTERVAL_MS;
@@ -153,7 +155,9 @@ static int sign_at_next_nonce(struct etch_account *account, struct etch_slot *sl
 		return error;
 	}
 	signed_job->price.gas_limit = tx.gas_limit;
-	etch_price_cap(&signed_job->price, &account->identity.terms);
+
+	/* A fee cut to make room for a value might never be mined, so such a call is refused. */
+	etch_price_cap(&signed_job->price, &account->identity.terms, &no_value);
 	etch_price_shape(&signed_job->price, tx.type);
 	return sign_into(account, slot, signed_job, &tx);
 }
@@ -186,12 +190,13 @@ static int sign_new(struct etch_account *account, struct etch_slot *slot, enum e
 	struct etch_signed_job signed_job = {
 		.job = {.queue = id, .first = account->ledger.unsigned_from[id]}};
 	int error = queue->ops->prepare(queue->context, &signed_job.job, job_limit(account, id));
-	bool is_call = error == 0 && id == ETCH_QUEUE_CALLS;
+	bool forbidden = false;
 
-	error = error != 0 ? error : sign_at_next_nonce(account, slot, &signed_job);
-
-	bool forbidden = is_call && (error == -EPERM || error == -ERANGE || error == -EINVAL);
-
+	if (error == 0) {
+		error = sign_at_next_nonce(account, slot, &signed_job);
+		forbidden = id == ETCH_QUEUE_CALLS &&
+			    (error == -EPERM || error == -ERANGE || error == -EINVAL);
+	}
 	if (error != -ECANCELED && !forbidden) {
 		return error;
 	}
@@ -244,6 +249,19 @@ static int sign_again(struct etch_account *account, struct etch_slot *slot,
 	return error != 0 ? error : sign_into(account, slot, signed_job, &tx);
 }
 
+/* The value that limits how far a fee may rise. As at first, none cuts it to make room for gas. */
+static int competing_value(struct etch_account *account, struct etch_u256 *out,
+			   struct etch_signed_job *signed_job, uint64_t gas_limit)
+{
+	struct etch_tx tx;
+	int error = etch_signing_describe(account, &tx, signed_job, false);
+	bool competes =
+		gas_limit <= tx.gas_limit && !etch_terms_is_sweep(&account->identity.terms, &tx);
+
+	*out = competes ? tx.value : no_value;
+	return error;
+}
+
 int etch_signing_reprice(struct etch_account *account, struct etch_slot *slot,
 			 const struct etch_price *asked)
 {
@@ -257,8 +275,14 @@ int etch_signing_reprice(struct etch_account *account, struct etch_slot *slot,
 	}
 	etch_price_shape(&price, signed_job.type);
 	if (!etch_price_covers(&signed_job.price, &price)) {
+		struct etch_u256 value;
+
+		error = competing_value(account, &value, &signed_job, price.gas_limit);
+		if (error != 0) {
+			return error;
+		}
 		/* One with too little gas never reached a node, so it need not be outbid. */
-		if (etch_price_cap(&price, &account->identity.terms) &&
+		if (etch_price_cap(&price, &account->identity.terms, &value) &&
 		    price.gas_limit <= signed_job.price.gas_limit &&
 		    !etch_price_replaces(&price, &signed_job.price)) {
 			slot->flags |= SLOT_CAPPED;
@@ -288,6 +312,6 @@ int etch_signing_reseal(struct etch_account *account, struct etch_slot *slot)
 	if (error != 0 || memcmp(old.note, signed_job.job.note, sizeof(old.note)) == 0) {
 		return error;
 	}
-	etch_price_cap(&signed_job.price, &account->identity.terms);
+	etch_price_cap(&signed_job.price, &account->identity.terms, &no_value);
 	return sign_again(account, slot, &signed_job);
 }

@@ -171,7 +171,7 @@ static bool is_commit(const struct etch_terms *terms, const struct etch_tx *tx,
 	       memcmp(selector, etch_commit_selector, SELECTOR_SIZE) == 0;
 }
 
-static bool is_sweep(const struct etch_terms *terms, const struct etch_tx *tx)
+bool etch_terms_is_sweep(const struct etch_terms *terms, const struct etch_tx *tx)
 {
 	return (terms->flags & ETCH_POLICY_RETIRED) != 0 && is_bare_call(tx, terms->owner, 0);
 }
@@ -189,7 +189,7 @@ int etch_policy_check(const struct etch_policy *policy, struct etch_u256 *cost,
 		      const struct etch_tx *tx, const uint8_t selector[4])
 {
 	const struct etch_terms *terms = &policy->terms;
-	bool sweep = is_sweep(terms, tx);
+	bool sweep = etch_terms_is_sweep(terms, tx);
 
 	if (etch_tx_validate(tx) != 0) {
 		return -EINVAL;

@@ -328,3 +328,24 @@ TEST(account, retirement_ends_the_stream_and_returns_the_balance_once)
 	CHECK(relay.txs[2].is_call);
 	CHECK_EQUAL(relay.included, 3);
 }
+
+TEST(account, a_sweep_of_more_than_the_budget_can_raise_its_fee)
+{
+	start_unmined(0);
+	relay.mines = true;
+	rig.policy.terms.version++;
+	rig.policy.terms.flags = ETCH_POLICY_RETIRED;
+	etch_u256_set(&rig.policy.terms.budget, 1000000000);
+	relay_send_policy(rig_owner_key, &rig.policy);
+	relay_serve(0);
+
+	uint64_t nonce = relay.included;
+
+	relay.mines = false;
+	relay_send_sweep(nonce, 2000000000);
+	relay_serve(0);
+	relay_send_resign(nonce, 400, relay.gas_limit);
+	relay_serve(0);
+	CHECK(relay.txs[nonce].is_call);
+	CHECK_EQUAL(relay.txs[nonce].fee, 400);
+}

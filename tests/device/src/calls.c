@@ -17,7 +17,7 @@ static int read_calldata(void *context, uint8_t *out, size_t offset, size_t size
 	return offset + size > fail_at ? -EIO : 0;
 }
 
-static void start(void)
+static void prepare(void)
 {
 	/* [[0xdddd..., 0x00010203]] */
 	static uint8_t allowed[27] = {0xda, 0x94, [22] = 0x84, 0, 1, 2, 3};
@@ -25,18 +25,50 @@ static void start(void)
 	memset(&allowed[2], 0xdd, ETCH_ADDRESS_SIZE);
 	rig_init(8, 1);
 	rig.policy.calls = (struct etch_span){allowed, sizeof(allowed)};
+}
+
+static void launch(void)
+{
 	CHECK_OK(rig_boot());
 	CHECK_OK(rig_provision());
 	relay_init();
 	fail_at = SIZE_MAX;
 }
 
-static int send_call(uint64_t *id, size_t size)
+static void start(void)
+{
+	prepare();
+	launch();
+}
+
+static int send_value(uint64_t *id, size_t size, uint64_t value)
 {
 	struct etch_call call = {.data = {.size = size, .read = read_calldata}};
 
 	memset(call.to, 0xdd, sizeof(call.to));
+	etch_u256_set(&call.value, value);
 	return etch_notary_send(&rig.notary, id, &call);
+}
+
+static int send_call(uint64_t *id, size_t size)
+{
+	return send_value(id, size, 0);
+}
+
+/* Sends a call whose value leaves the budget room for this fee on 30,000 gas, and no more. */
+static void send_leaving_room_for(uint64_t fee)
+{
+	const uint64_t budget = 1000000000;
+
+	prepare();
+	etch_u256_set(&rig.policy.terms.budget, budget);
+	rig.policy.terms.max_fee = rig.policy.terms.budget;
+	rig.policy.max_value = rig.policy.terms.budget;
+	launch();
+	relay.gas_limit = 30000;
+	relay.mines = false;
+	CHECK_OK(send_value(NULL, 4, budget - fee * relay.gas_limit));
+	relay_serve(0);
 }
 
 TEST(calls, share_nonces_with_batches_and_learn_their_outcome)
@@ -79,6 +111,27 @@ TEST(calls, take_the_relays_gas_estimate)
 	relay_send_resign(0, 100, 90000);
 	relay_serve(0);
 	CHECK_EQUAL(relay.txs[0].gas_limit, 90000);
+}
+
+TEST(calls, raise_their_fee_as_far_as_their_value_leaves_room)
+{
+	send_leaving_room_for(150);
+	relay_send_resign(0, 100, 90000);
+	relay_serve(0);
+	CHECK_EQUAL(relay.txs[0].fee, 100);
+	relay_send_resign(0, 400, 30000);
+	relay_serve(0);
+	CHECK_EQUAL(relay.txs[0].fee, 150);
+}
+
+TEST(calls, whose_value_leaves_no_room_for_the_fee_hold_up_no_reading)
+{
+	send_leaving_room_for(99);
+	CHECK_EQUAL(rig.last_events[ETCH_EVENT_OUTCOME].outcome, ETCH_OUTCOME_UNSIGNED);
+	relay.mines = true;
+	rig_record_many(0, 3);
+	relay_serve(RIG_AGE_MS);
+	relay_check_serials(3);
 }
 
 TEST(calls, are_refused_before_anything_is_written)

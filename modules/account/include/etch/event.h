@@ -22,7 +22,7 @@ enum etch_outcome {
 	ETCH_OUTCOME_SUCCEEDED = 1,
 	ETCH_OUTCOME_REVERTED = 2,
 	ETCH_OUTCOME_NONCE_TAKEN = 3,
-	ETCH_OUTCOME_UNSIGNED = 4, /**< By the time of signing, the policy forbade it. */
+	ETCH_OUTCOME_UNSIGNED = 4, /**< The policy forbade it, at the time and fee of signing. */
 };
 
 enum etch_event_type {

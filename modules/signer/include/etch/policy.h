@@ -44,6 +44,9 @@ int etch_policy_parse(struct etch_policy *out, const uint8_t *bytes, size_t size
 int etch_policy_check(const struct etch_policy *policy, struct etch_u256 *cost,
 		      const struct etch_tx *tx, const uint8_t selector[4]);
 
+/** Whether a retired device is returning funds to its owner, which the budget does not count. */
+bool etch_terms_is_sweep(const struct etch_terms *terms, const struct etch_tx *tx);
+
 bool etch_policy_names_domain(const struct etch_policy *policy, const uint8_t separator[32]);
 bool etch_policy_names_delegate(const struct etch_policy *policy,
 				const uint8_t delegate[ETCH_ADDRESS_SIZE]);
