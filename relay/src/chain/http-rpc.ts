@@ -194,14 +194,16 @@ export class HttpRpc implements Rpc {
 
   async batch(calls: readonly RpcCall[]): Promise<RpcAnswer[]> {
     const faults: string[] = [];
-    while (faults.length < this.endpoints.length) {
-      const endpoint = this.endpoints[this.current] as Endpoint;
+    // Requests may overlap, so each keeps its own place, and a node that fails is left only once.
+    for (let at = this.current; faults.length < this.endpoints.length; ) {
+      const endpoint = this.endpoints[at] as Endpoint;
       try {
         return await endpoint.batch(calls);
       } catch (error) {
         faults.push(`${endpoint.url.host}: ${messageOf(error)}`);
         this.options.onFailure?.(endpoint.url.host, messageOf(error));
-        this.rotate();
+        if (this.current === at) this.rotate();
+        at = (at + 1) % this.endpoints.length;
       }
     }
     throw new NodeError(faults.join("; "));

@@ -31,6 +31,8 @@ export interface EngineOptions {
   /** Tells this relay from the others. */
   name: string;
   settings: Settings;
+  /** Ends the driver's wait for slow gas estimates. Without it, the driver waits for them all. */
+  patience?(): Promise<void>;
   treasury?: SigningKey;
   archive?: Archive;
   log?: Log;

@@ -1,43 +1,31 @@
-import type { ChainNode, GasQuestion } from "../chain/node.js";
-import { classifySubmission, isRevert } from "../chain/node-messages.js";
+import type { ChainNode } from "../chain/node.js";
+import { classifySubmission } from "../chain/node-messages.js";
 import { NodeError, type RpcFailure } from "../chain/rpc.js";
 import type { Hex } from "../protocol/bytes.js";
 import { Reason } from "../protocol/codes.js";
-import { decodeTransaction, intrinsicGas } from "../protocol/transaction.js";
 import { type Account, Verdict, type Version } from "../store/account.js";
 import type { ChainState } from "../store/chain-state.js";
 import { query } from "../store/table.js";
-import type { Work } from "../store/work.js";
 import { noteRefusal } from "./admission.js";
 import type { EngineOptions } from "./context.js";
-import { isStalled } from "./fees.js";
+import { Estimator, type Question } from "./estimator.js";
 import { surveyHoles } from "./holes.js";
 import type { Lease } from "./lease.js";
-import { observeEvent, observeProbe, recordReceipt } from "./observe.js";
+import { type Finding, observeEvent, observeProbe, recordReceipt } from "./observe.js";
 import { markSent, type Plan, planFor } from "./plan.js";
-import type { Situation } from "./settings.js";
 import { settle } from "./settle.js";
-import { placeOf, versionsAt } from "./versions.js";
+import { placeOf, sameVersion } from "./versions.js";
 
 const ACCOUNTS_PER_PASS = 1000;
 /** Searches of history are slow, and must not keep other accounts waiting. */
 const SEARCHES_PER_PASS = 16;
-/** Of EIP-7623: the most that a byte of data adds to the least gas limit. */
-const FLOOR_GAS_PER_BYTE = 40;
 
 /** A plan, with what carrying it out needs to know once the account's lock is gone. */
 interface Errand extends Plan {
   address: Hex;
-  owner: Hex | null;
+  questions: Question[];
   seenUntil: number;
   blindUntil: number | null;
-}
-
-/** What the node said, waiting to be applied to the account as it is by then. */
-type Finding = (account: Account, situation: Situation, work: Work) => void | Promise<void>;
-
-function sameVersion(account: Account, { nonce, hash }: Version): Version | undefined {
-  return versionsAt(account, nonce).find((version) => version.hash === hash && version.raw);
 }
 
 function judgeSubmission(version: Version, error: RpcFailure | undefined): void {
@@ -51,13 +39,16 @@ function judgeSubmission(version: Version, error: RpcFailure | undefined): void 
 export class Driver {
   /** Already marked as sent, in the commit that stored them. */
   readonly outbox: Version[] = [];
+  private readonly estimator: Estimator;
   private findings = new Map<Hex, Finding[]>();
 
   constructor(
     private readonly options: EngineOptions,
     private readonly node: ChainNode,
     private readonly lease: Lease,
-  ) {}
+  ) {
+    this.estimator = new Estimator(options, node);
+  }
 
   /** Says whether another pass may find more to do. */
   async pass(chain: ChainState): Promise<boolean> {
@@ -69,14 +60,15 @@ export class Driver {
          limit ${ACCOUNTS_PER_PASS}) as by_block`,
       [this.options.now(), chain.finalBlock],
     );
-    if (due.length === 0 && this.outbox.length === 0) return false;
+    if (due.length === 0 && this.outbox.length === 0 && !this.estimator.hasAnswers) return false;
     const errands = due.length > 0 ? await this.plan(due.map(({ address }) => address)) : [];
 
     this.findings = new Map();
     try {
       await this.submit([...this.outbox.splice(0), ...errands.flatMap((errand) => errand.send)]);
       await this.probe(errands, chain);
-      await this.estimate(errands);
+      await this.estimator.ask(errands.flatMap((errand) => errand.questions));
+      for (const [address, finding] of this.estimator.takeAnswers()) this.found(address, finding);
       for (const errand of errands) {
         if (errand.findEvents || errand.findReceipts.length > 0) await this.search(errand, chain);
       }
@@ -105,8 +97,9 @@ export class Driver {
           account.lookupAt = now + settings.resendMs;
         }
         if (plan.survey) await surveyHoles(step.work.session, account, now);
-        const { address, owner, seenUntil, blindUntil } = account;
-        errands.push(Object.assign(plan, { address, owner, seenUntil, blindUntil }));
+        const questions = this.estimator.questionsOf(account, plan, now);
+        const { address, seenUntil, blindUntil } = account;
+        errands.push(Object.assign(plan, { address, questions, seenUntil, blindUntil }));
       }
       step.close(situation, true);
       return errands;
@@ -169,39 +162,6 @@ export class Driver {
         observeProbe(account, probe, situation),
       );
     }
-  }
-
-  private async estimate(errands: Errand[]): Promise<void> {
-    const questions: GasQuestion[] = [];
-    const takers: ((gas: number | RpcFailure) => void)[] = [];
-    for (const { address, owner, estimate, estimateSweep } of errands) {
-      if (estimateSweep) {
-        questions.push({ from: address, to: owner ?? address, value: 1n });
-        takers.push((gas) =>
-          this.amend(address, { sweepGas: typeof gas === "number" ? gas : 0, lookupAt: 0 }),
-        );
-      }
-      if (!estimate?.raw) continue;
-      const tx = decodeTransaction(estimate.raw);
-      questions.push(tx);
-      takers.push((gas) =>
-        this.found(address, (account, situation) => {
-          const version = sameVersion(account, estimate);
-          if (!version) return;
-          version.verdict = Verdict.none;
-          if (typeof gas === "number") {
-            version.gasNeeded = gas;
-          } else if (isRevert(gas) || isStalled(account, version, situation)) {
-            // It will fail, and must be mined all the same: it needs only what gets it into a block.
-            const floor = 21_000 + FLOOR_GAS_PER_BYTE * tx.data.length;
-            version.gasNeeded = Math.max(Number(intrinsicGas(tx)), floor);
-          } else {
-            version.verdict = Verdict.refused;
-          }
-        }),
-      );
-    }
-    for (const [i, gas] of (await this.node.estimate(questions)).entries()) takers[i]?.(gas);
   }
 
   /** A node that cannot serve one account's history must not stop the others. */

@@ -2,12 +2,16 @@ import type { CommittedEvent, Receipt } from "../chain/answers.js";
 import type { Probe } from "../chain/node.js";
 import { type Hex, ZERO_HASH } from "../protocol/bytes.js";
 import { type Account, Verdict, type Version, variantsAt } from "../store/account.js";
+import type { Work } from "../store/work.js";
 import { contractOf, larger } from "./fees.js";
 import type { Situation } from "./settings.js";
 import { requestSurvey } from "./settle.js";
 import { addBatch, addVersion, findBatch, forget } from "./versions.js";
 
 /* Takes news of the chain into an account. */
+
+/** What the node said, waiting to be applied to the account as it is by then. */
+export type Finding = (account: Account, situation: Situation, work: Work) => void | Promise<void>;
 
 /** `expected` is the count if the relay has seen every transaction before. */
 function raiseCount(account: Account, expected: number, count: number, block: number, now: number) {
@@ -16,6 +20,7 @@ function raiseCount(account: Account, expected: number, count: number, block: nu
   account.included = count;
   account.waitingSince = null;
   account.sentAt = now;
+  account.estimateAt = 0;
 }
 
 export function recordReceipt(version: Version, receipt: Receipt): void {

@@ -108,13 +108,14 @@ function planHistory(plan: Plan, account: Account, { chain, now }: Situation): n
   const mayRetire = account.state === DeviceState.retired || account.latestPolicy > 0;
   const sweep = mayRetire && account.sweepGas === null && account.balance > 0n;
   if (!commits && !sweep && calls.length === 0) return null;
-  if (now >= account.lookupAt) {
+  const { lookupAt, estimateAt } = account;
+  if (now >= lookupAt) {
     plan.findReceipts = calls;
     plan.findEvents = commits;
-    plan.estimateSweep = sweep;
-    plan.probe ||= sweep;
+    plan.estimateSweep = sweep && now >= estimateAt;
+    plan.probe ||= plan.estimateSweep;
   }
-  return account.lookupAt;
+  return commits || calls.length > 0 ? lookupAt : Math.max(lookupAt, estimateAt);
 }
 
 function planSending(plan: Plan, account: Account, queue: Queue, situation: Situation) {
@@ -135,6 +136,7 @@ function planSending(plan: Plan, account: Account, queue: Queue, situation: Situ
   }
   // A call may depend on the one before it, so it is estimated only once that is in a block.
   if (blocked?.by === "estimate" && !ready.some(isCall)) {
+    if (now < account.estimateAt) return Math.min(retryAt, account.estimateAt);
     if (plan.retry || blocked.version.verdict === Verdict.none) plan.estimate = blocked.version;
   }
   return retryAt;

@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { hostname } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
 import { pino } from "pino";
 import type { Registry } from "prom-client";
 import { HttpRpc } from "../chain/http-rpc.js";
@@ -26,6 +27,8 @@ import { Rounds } from "./rounds.js";
 const STORE_FAULT_MS = 30_000;
 /** How long a stop waits for a node. */
 const LAST_ROUND_MS = 5000;
+/** A later round takes any estimate that is slower. */
+const ESTIMATE_PATIENCE_MS = 50;
 
 /** What a program may give in place of keystores and of logs on standard output. */
 export interface Overrides {
@@ -80,6 +83,7 @@ async function assemble(config: Config, overrides: Overrides, cleanups: Cleanup[
   const engine = await Engine.open({
     ...{ store, rpc, key, treasury, archive, name, settings, log },
     now: Date.now,
+    patience: () => sleep(ESTIMATE_PATIENCE_MS),
     publish: (device, payload) => link?.publish(device, payload),
     observer: metrics.observer,
   });

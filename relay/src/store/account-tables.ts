@@ -29,6 +29,7 @@ export const ACCOUNTS = new Table<AccountFields>("accounts", 1, {
   sentAt: "number",
   sweepGas: "number",
   lookupAt: "number",
+  estimateAt: "number",
   surveyAt: "number",
   quotaAt: "number",
   dueAt: "number",

@@ -108,6 +108,8 @@ export interface AccountFields {
   sweepGas: number | null;
   /** The earliest time for the next search of the chain's history. */
   lookupAt: number;
+  /** The earliest time for the next gas estimate. 0 if there was none since a nonce was last used. */
+  estimateAt: number;
   /** When to work out the holes again. */
   surveyAt: number | null;
   /** The time up to which the allowance of bytes is spent. */

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { joinChain } from "./chain-state.js";
-import { openStore } from "./store.js";
+import { enrol } from "./enrolment.js";
+import { openStore, type Store } from "./store.js";
 
 test("a database from a later etch is refused", async () => {
   const { sqlite } = await openStore(":memory:");
@@ -13,4 +14,18 @@ test("a database stays with its chain", async () => {
   const store = await openStore(":memory:");
   await joinChain(store, 1n, "0x", []);
   await assert.rejects(joinChain(store, 2n, "0x", []), /belongs to chain 1, not 2/);
+});
+
+test("a database of version 1 opens with its accounts whole", async () => {
+  const old = await openStore(":memory:");
+  await enrol(old, [{ address: "0x01" }]);
+  old.sqlite!.exec(`
+    alter table accounts drop column estimate_at;
+    delete from migrations where version > 1;
+    replace into accounts (address, included, balance) values ('0x01', 7, '12345')`);
+  const accounts = (store: Store) => store.db.selectFrom("accounts").selectAll().execute();
+  const [before] = await accounts(old);
+  assert.deepEqual(await accounts(await openStore(old.sqlite!.serialize())), [
+    { ...before, included: 7, estimate_at: 0 },
+  ]);
 });

@@ -89,8 +89,12 @@ function firstVersion(dialect: Dialect): string[] {
   ];
 }
 
+const rationEstimates = (): string[] => [
+  "alter table accounts add column estimate_at bigint not null default 0",
+];
+
 /** Version n is the result of the first n entries. Append; never edit one that was released. */
-const MIGRATIONS = [firstVersion];
+const MIGRATIONS = [firstVersion, rationEstimates];
 
 async function versionOf(db: Kysely<Schema>): Promise<number> {
   await sql`create table if not exists migrations (version bigint primary key)`.execute(db);

@@ -73,6 +73,7 @@ export interface AccountsTable {
   sent_at: Generated<Time>;
   sweep_gas: number | null;
   lookup_at: Generated<Time>;
+  estimate_at: Generated<Time>;
   survey_at: Time | null;
   quota_at: Generated<Time>;
   due_at: Time | null;

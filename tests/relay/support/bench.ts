@@ -31,6 +31,8 @@ export class Bench {
   deaf = false;
   /** May change what the node says. */
   tamper: (call: RpcCall, answer: RpcAnswer) => RpcAnswer = (_, answer) => answer;
+  /** May hold up a request to the node, or fail it. */
+  beforeAsking: (calls: readonly RpcCall[]) => Promise<void> = async () => {};
   private readonly http: HttpRpc;
 
   private constructor(
@@ -67,8 +69,10 @@ export class Bench {
       }),
       now: () => this.now,
       rpc: {
-        batch: async (calls) =>
-          (await this.http.batch(calls)).map((answer, i) => this.tamper(calls[i]!, answer)),
+        batch: async (calls) => {
+          await this.beforeAsking(calls);
+          return (await this.http.batch(calls)).map((answer, i) => this.tamper(calls[i]!, answer));
+        },
       },
       publish: (device, payload) => {
         this.said.push({ ...decodeDownlink(payload)!, device });
