@@ -331,7 +331,7 @@ TEST(account, retirement_ends_the_stream_and_returns_the_balance_once)
 
 TEST(account, a_sweep_of_more_than_the_budget_can_raise_its_fee)
 {
-	start_unmined(0);
+	start_unmined(1);
 	relay.mines = true;
 	rig.policy.terms.version++;
 	rig.policy.terms.flags = ETCH_POLICY_RETIRED;
