@@ -1,10 +1,10 @@
 import type { CommittedEvent, Receipt, SeenTransaction } from "../chain/answers.js";
 import type { Hex } from "../protocol/bytes.js";
-import type { Account, Version } from "../store/account.js";
+import type { Account, BatchPlace, Version } from "../store/account.js";
 import { query } from "../store/table.js";
 import type { Step } from "./desk.js";
 import { contractOf } from "./fees.js";
-import { observeEvent, observeMined, rewind } from "./observe.js";
+import { observeEvents, observeMined, rewind, type Sighting } from "./observe.js";
 import type { Situation } from "./settings.js";
 import { addVersion, intentOf, placeOf } from "./versions.js";
 
@@ -46,13 +46,18 @@ export async function applyReceipts(
     for (const version of versions)
       if (version.blockNumber === null) held.set(version.hash, version);
   }
-  const events: [Account, CommittedEvent, Receipt][] = [];
+  const sightings = new Map<Account, Sighting[]>();
+  const places: [Account, BatchPlace][] = [];
   for (const receipt of receipts) {
     const { from, hash } = receipt;
     if (accounts.has(from) && !held.has(hash) && !lookedUp.has(hash)) applied.unknown.push(hash);
     for (const event of receipt.events) {
       const account = accounts.get(event.device);
-      if (account && isGenuine(event, receipt, situation)) events.push([account, event, receipt]);
+      if (!account || !isGenuine(event, receipt, situation)) continue;
+      const { device, contract, commitment } = event;
+      if (!sightings.has(account)) sightings.set(account, []);
+      sightings.get(account)?.push({ device, contract, commitment, source: receipt });
+      places.push([account, placeOf(commitment)]);
     }
   }
   if (applied.unknown.length > 0) return applied;
@@ -75,8 +80,8 @@ export async function applyReceipts(
     step.tally.spentGwei += Number(receipt.paid) / 1e9;
     if (version.batch && receipt.events.length === 0) applied.commitFailed = true;
   }
-  await step.work.recall(events.map(([account, { commitment }]) => [account, placeOf(commitment)]));
-  for (const [account, event, receipt] of events) observeEvent(account, event, receipt, situation);
+  await step.work.recall(places);
+  for (const [account, own] of sightings) observeEvents(account, own, situation);
   return applied;
 }
 

@@ -11,7 +11,7 @@ import type { EngineOptions } from "./context.js";
 import { Estimator, type Question } from "./estimator.js";
 import { surveyHoles } from "./holes.js";
 import type { Lease } from "./lease.js";
-import { type Finding, observeEvent, observeProbe, recordReceipt } from "./observe.js";
+import { type Finding, observeEvents, observeProbe, recordReceipt } from "./observe.js";
 import { markSent, type Plan, planFor } from "./plan.js";
 import { settle } from "./settle.js";
 import { placeOf, sameVersion } from "./versions.js";
@@ -198,7 +198,8 @@ export class Driver {
     const { events, until } = await this.node.events(errand.address, contracts, from, to);
     this.found(errand.address, async (account, situation, work) => {
       await work.recall(events.map(({ commitment }) => [account, placeOf(commitment)]));
-      for (const event of events) observeEvent(account, event, event, situation);
+      const sightings = events.map((event) => ({ ...event, source: event }));
+      observeEvents(account, sightings, situation);
       account.seenUntil = until + 1;
       if (until >= to) account.blindUntil = null;
     });

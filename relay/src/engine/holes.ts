@@ -23,20 +23,29 @@ export interface Hole {
 
 /** The holes below `limit`, in a stream whose leaves below `freed` were once final. */
 export function findHoles(spans: readonly Span[], freed: number, limit: number): Hole[] {
-  const edges = new Set([0, freed, limit, ...spans.flatMap(({ first, end }) => [first, end])]);
-  const points = [...edges].filter((point) => point <= limit).sort((a, b) => a - b);
-  const ahead = spans.toSorted((a, b) => b.first - a.first);
+  const edges = spans.flatMap((span) => [
+    { at: span.first, step: 1, span },
+    { at: span.end, step: -1, span },
+  ]);
+  const points = [...new Set([0, freed, limit, ...edges.map(({ at }) => at)])]
+    .filter((point) => point <= limit)
+    .sort((a, b) => a - b);
+  edges.sort((a, b) => b.at - a.at);
   const holes: Hole[] = [];
-  let covering: Span[] = [];
+  const covering = { stored: 0, mined: 0, both: 0 };
   for (const [i, end] of points.slice(1).entries()) {
     const first = points[i] as number;
-    while ((ahead.at(-1)?.first ?? Infinity) <= first) covering.push(ahead.pop() as Span);
-    covering = covering.filter((span) => span.end > first);
-    if (covering.some(({ stored, mined }) => stored && (mined || first < freed))) continue;
+    for (let edge = edges.at(-1); edge && edge.at <= first; edges.pop(), edge = edges.at(-1)) {
+      const { stored, mined } = edge.span;
+      if (stored) covering.stored += edge.step;
+      if (mined) covering.mined += edge.step;
+      if (stored && mined) covering.both += edge.step;
+    }
+    if (covering.both > 0 || (covering.stored > 0 && first < freed)) continue;
 
     let kind: HoleKind = "erased";
-    if (first < freed || covering.some(({ mined }) => mined)) kind = "bytes_lost";
-    else if (covering.some(({ stored }) => stored)) kind = "not_notarised";
+    if (first < freed || covering.mined > 0) kind = "bytes_lost";
+    else if (covering.stored > 0) kind = "not_notarised";
     const last = holes.at(-1);
     if (last?.end === first && last.kind === kind) last.end = end;
     else holes.push({ first, end, kind });

@@ -129,10 +129,11 @@ export class Intake {
       );
       return;
     }
-    let batch = findBatch(account, commitment);
+    const variants = variantsAt(account, placeOf(commitment));
+    let batch = findBatch(variants, commitment);
     const completes = leaves.length === count && (batch?.storedAt ?? null) === null;
     const held = versionsAt(account, nonce).find((v) => v.hash === tx.hash && v.raw);
-    if (!batch && variantsAt(account, placeOf(commitment)).length >= MAX_VARIANTS) {
+    if (!batch && variants.length >= MAX_VARIANTS) {
       this.admission.overLimit(nonce, "too many roots for one batch");
       return;
     }
@@ -146,7 +147,7 @@ export class Intake {
     }
     if (!held && !this.admission.admit(nonce, stream)) return;
 
-    batch ??= addBatch(account, commitment);
+    batch ??= addBatch(account, commitment, variants);
     if (held) makeLatest(account, held, this.situation.now);
     else holdVersion(account, { raw, tx, stream, batch }, this.situation.now);
     // The device sends what it has now. A rival that waits for other leaves would wait for ever.

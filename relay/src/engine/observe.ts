@@ -1,14 +1,23 @@
 import type { CommittedEvent, Receipt } from "../chain/answers.js";
 import type { Probe } from "../chain/node.js";
 import { type Hex, ZERO_HASH } from "../protocol/bytes.js";
-import { type Account, Verdict, type Version, variantsAt } from "../store/account.js";
+import {
+  type Account,
+  type Batch,
+  type BatchPlace,
+  Verdict,
+  type Version,
+} from "../store/account.js";
 import type { Work } from "../store/work.js";
 import { contractOf, larger } from "./fees.js";
 import type { Situation } from "./settings.js";
 import { requestSurvey } from "./settle.js";
-import { addBatch, addVersion, findBatch, forget } from "./versions.js";
+import { addBatch, addVersion, findBatch, forget, placeOf } from "./versions.js";
 
 /* Takes news of the chain into an account. */
+
+/** Of roots for one batch. An honest device has a second only after damage. */
+const MAX_MINED_VARIANTS = 64;
 
 /** What the node said, waiting to be applied to the account as it is by then. */
 export type Finding = (account: Account, situation: Situation, work: Work) => void | Promise<void>;
@@ -48,32 +57,53 @@ export function observeProbe(account: Account, probe: Probe, { chain, now }: Sit
   account.probedAt = Math.max(now, 1);
 }
 
-/** Its place must have been recalled from the database first. */
-export function observeEvent(
-  account: Account,
-  { commitment, contract }: CommittedEvent,
-  source: { blockNumber: number; hash: Hex; gasUsed?: number; paid?: bigint },
-  situation: Situation,
-): void {
-  const { chain } = situation;
-  const batch = findBatch(account, commitment) ?? addBatch(account, commitment);
+/** An event, and what is known of the transaction that logged it. */
+export interface Sighting extends CommittedEvent {
+  source: { blockNumber: number; hash: Hex; gasUsed?: number; paid?: bigint };
+}
+
+/** Keeps the first event of a batch, and prefers one from a contract of ours. Says if it was this. */
+function recordEvent(batch: Batch, { contract, source }: Sighting, { chain }: Situation): boolean {
   const known = batch.blockNumber !== null && contractOf(chain, batch.contract);
-  if (
-    known &&
-    ((batch.blockNumber as number) <= source.blockNumber || !contractOf(chain, contract))
-  )
-    return;
+  const isEarlier = source.blockNumber < (batch.blockNumber as number);
+  if (known && !(isEarlier && contractOf(chain, contract))) return false;
   batch.blockNumber = source.blockNumber;
   batch.contract = contract;
   batch.txHash = source.hash;
   batch.gasUsed = source.gasUsed ?? null;
   batch.paid = source.paid ?? null;
-  if (batch.storedAt !== null) return;
-  if (batch.stream !== account.stream) requestSurvey(account, situation);
+  return true;
+}
 
-  // The root that was mined is not one whose leaves are here, so the device must be asked again.
-  const others = variantsAt(account, batch).filter((other) => other !== batch);
-  for (const version of account.versions.filter((v) => v.batch && others.includes(v.batch))) {
+/**
+ * Their places must have been recalled from the database first. A search of history, or a block
+ * that a dishonest device has filled, brings tens of thousands at once.
+ */
+export function observeEvents(account: Account, sightings: Sighting[], situation: Situation): void {
+  const places = new Map<string, Batch[]>();
+  const variantsOf = ({ stream, firstIndex }: BatchPlace) => {
+    const key = `${stream}${firstIndex}`;
+    if (!places.has(key)) places.set(key, []);
+    return places.get(key) as Batch[];
+  };
+  for (const batch of account.batches) variantsOf(batch).push(batch);
+
+  const displaced = new Set<Batch | undefined>();
+  for (const sighting of sightings) {
+    const { commitment } = sighting;
+    const variants = variantsOf(placeOf(commitment));
+    let batch = findBatch(variants, commitment);
+    if (!batch) {
+      if (variants.length >= MAX_MINED_VARIANTS) continue;
+      batch = addBatch(account, commitment, variants);
+      variants.push(batch);
+    }
+    if (!recordEvent(batch, sighting, situation) || batch.storedAt !== null) continue;
+    if (batch.stream !== account.stream) requestSurvey(account, situation);
+    // The root that was mined is not one whose leaves are here, so the device must be asked again.
+    for (const other of variants) if (other !== batch) displaced.add(other);
+  }
+  for (const version of account.versions.filter(({ batch }) => displaced.has(batch))) {
     forget(account, version);
   }
 }

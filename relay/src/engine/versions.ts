@@ -134,21 +134,16 @@ export function forget(account: Account, version: Version): void {
 
 export const placeOf = ({ stream, first }: Commitment) => ({ stream, firstIndex: first });
 
-export function findBatch(account: Account, commitment: Commitment): Batch | undefined {
-  const { stream, first, count, hashId, root } = commitment;
-  return account.batches.find(
-    (b) =>
-      b.firstIndex === first &&
-      b.root === root &&
-      b.stream === stream &&
-      b.leafCount === count &&
-      b.hashId === hashId,
-  );
+export function findBatch(variants: readonly Batch[], { count, hashId, root }: Commitment) {
+  return variants.find((b) => b.root === root && b.leafCount === count && b.hashId === hashId);
 }
 
-/** Its place must have been recalled from the database first. */
-export function addBatch(account: Account, commitment: Commitment): Batch {
-  const others = variantsAt(account, placeOf(commitment));
+/** `others` are all the variants at its place, which must have been recalled from the database. */
+export function addBatch(
+  account: Account,
+  commitment: Commitment,
+  others: readonly Batch[],
+): Batch {
   const batch: Batch = {
     device: account.address,
     stream: commitment.stream,
