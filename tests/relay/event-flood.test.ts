@@ -50,3 +50,26 @@ test("a flood of streams is kept whole", async () => {
 test("a flood of roots for one batch is cut short", async () => {
   assert.equal(await keptOf((serial) => ({ root: word(serial, 32) })), 64);
 });
+
+test("a contract that a device calls cannot log commitments in its name", async () => {
+  const bench = await Bench.open(chain);
+  const device = await bench.device();
+  const forger = word(0xf0f0, 20);
+  // Logs its calldata as a Committed event of the caller's.
+  await chain.rpc("anvil_setCode", forger, `0x365f5f37337f${COMMITTED.slice(2)}60405fa2`);
+  for (let serial = 0; serial < 8; serial++) {
+    const forged = {
+      hashId: 1,
+      stream: device.stream,
+      first: 0,
+      count: 3,
+      root: word(serial, 32),
+    } as const;
+    device.call(forger, 60_000n, encodeCommitCall(forged).subarray(4));
+  }
+  await bench.until(() => device.idle);
+  device.record(3);
+  await bench.until(() => device.idle);
+  const batches = await bench.store.db.selectFrom("batches").select("contract").execute();
+  assert.deepEqual(batches, [{ contract: chain.contract }]);
+});

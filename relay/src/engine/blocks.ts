@@ -1,22 +1,28 @@
 import type { CommittedEvent, Receipt, SeenTransaction } from "../chain/answers.js";
 import type { Hex } from "../protocol/bytes.js";
+import { encodeCommitCall } from "../protocol/commitment.js";
 import type { Account, BatchPlace, Version } from "../store/account.js";
 import { query } from "../store/table.js";
 import type { Step } from "./desk.js";
 import { contractOf } from "./fees.js";
 import { observeEvents, observeMined, rewind, type Sighting } from "./observe.js";
 import type { Situation } from "./settings.js";
-import { addVersion, intentOf, placeOf } from "./versions.js";
+import { addVersion, intentOf, isCall, placeOf } from "./versions.js";
 
 /* Applies blocks, and the loss of blocks, to the accounts that they touch. */
 
 /**
- * Any contract can log what looks like a commitment. It counts if it is from one of ours, or from
- * one that the device itself called, which the operator may yet name as ours.
+ * Any contract can log what looks like a commitment. One from a contract that is not ours counts
+ * only if the device committed it there, since the operator may yet name that contract as ours.
  */
-function isGenuine(event: CommittedEvent, receipt: Receipt, { chain }: Situation): boolean {
-  const direct = receipt.from === event.device && receipt.to === event.contract;
-  return direct || contractOf(chain, event.contract) !== undefined;
+function wasCommitted(
+  event: CommittedEvent,
+  receipt: Receipt,
+  held?: Version,
+  seen?: SeenTransaction,
+) {
+  if (receipt.from !== event.device || receipt.to !== event.contract) return false;
+  return held ? !isCall(held) : seen?.data.equals(encodeCommitCall(event.commitment));
 }
 
 export interface Applied {
@@ -53,8 +59,11 @@ export async function applyReceipts(
     if (accounts.has(from) && !held.has(hash) && !lookedUp.has(hash)) applied.unknown.push(hash);
     for (const event of receipt.events) {
       const account = accounts.get(event.device);
-      if (!account || !isGenuine(event, receipt, situation)) continue;
       const { device, contract, commitment } = event;
+      const isGenuine =
+        contractOf(situation.chain, contract) ||
+        wasCommitted(event, receipt, held.get(hash), lookedUp.get(hash));
+      if (!account || !isGenuine) continue;
       if (!sightings.has(account)) sightings.set(account, []);
       sightings.get(account)?.push({ device, contract, commitment, source: receipt });
       places.push([account, placeOf(commitment)]);
