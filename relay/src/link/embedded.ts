@@ -3,6 +3,7 @@ import { type AddressInfo, createServer, isIPv6, type Socket } from "node:net";
 import { createServer as createTlsServer, type TLSSocket } from "node:tls";
 import { Aedes, type Client } from "aedes";
 import { messageOf, UserError } from "../errors.js";
+import { NO_BYTES } from "../protocol/bytes.js";
 import { MAX_MESSAGE_SIZE } from "../protocol/codes.js";
 import { downTopic, senderOf, upTopic } from "../protocol/topics.js";
 import type { Credentials, Link, Receiver } from "./link.js";
@@ -55,6 +56,8 @@ export async function startEmbeddedBroker(
       unparsed.set(client.conn, 0);
       packet.retain = false;
       receive(device, packet.payload as Buffer);
+      // Aedes would keep it until a PUBREL that may never come.
+      if (packet.qos === 2) packet.payload = NO_BYTES;
       done(null);
     },
     authorizeSubscribe(client, subscription, done) {
