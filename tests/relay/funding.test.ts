@@ -111,3 +111,13 @@ test("an empty treasury pays what it can, and the rest once it is refilled", asy
   await bench.steps(4);
   assert.deepEqual(await topUps(...devices), [1, 1]);
 });
+
+test("a device whose code burns its top-up's gas gets none, and keeps no other waiting", async () => {
+  const { bench, devices, topUps } = await setUp(2, { dailyWei: AMOUNT });
+  const [rogue, honest] = devices.toSorted((a, b) => (a.address < b.address ? -1 : 1));
+  // Counts down from 65,535, which takes 1.7 million gas.
+  await chain.rpc("anvil_setCode", rogue!.address, "0x61ffff5b600190038060035700");
+  await chain.mine();
+  await bench.steps(8);
+  assert.deepEqual([await topUps(rogue!), await topUps(honest!)], [[0], [1]]);
+});

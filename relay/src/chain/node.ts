@@ -31,7 +31,10 @@ export interface PastEvent extends CommittedEvent {
 }
 
 export type GasQuestion = Partial<
-  Pick<Transaction, "from" | "to" | "value" | "data" | "accessList" | "authorisations">
+  Pick<Transaction, "from" | "to" | "value" | "data" | "accessList" | "authorisations"> & {
+    /** The node gives up past this much gas. */
+    gasCap: number;
+  }
 >;
 
 export const quantity = (value: number | bigint): Hex => `0x${value.toString(16)}`;
@@ -44,6 +47,7 @@ const headerCall = (block: number | string): RpcCall => ({
 export function estimateCall(tx: GasQuestion): RpcCall {
   const { from, to, value = 0n, data, accessList = [], authorisations = [] } = tx;
   const request: Record<string, unknown> = { from, to, value: quantity(value) };
+  if (tx.gasCap) request.gas = quantity(tx.gasCap);
   if (data) request.data = toHex(data);
   if (accessList.length > 0) {
     request.accessList = accessList.map(({ address, keys }) => ({ address, storageKeys: keys }));

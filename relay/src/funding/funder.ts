@@ -1,5 +1,6 @@
 import { sql } from "kysely";
 import type { ChainNode, Probe } from "../chain/node.js";
+import { classifySubmission } from "../chain/node-messages.js";
 import { outcomeAt, resignsOf } from "../engine/answers.js";
 import type { EngineOptions } from "../engine/context.js";
 import { feeCap, l1Cost, withMargin, worstCost } from "../engine/fees.js";
@@ -22,6 +23,11 @@ const STREAM = "0x7472656173757279";
 /** Top-ups that may wait for a block at once. */
 const WINDOW = 256;
 const WARNING_INTERVAL_MS = 60_000;
+/** A device's own code (EIP-7702) runs on a top-up, at the treasury's cost, up to this. */
+const GAS_CAP_IN_COMMITS = 4;
+const LEAST_GAS_CAP = 100_000;
+/** How long a device whose top-up would fail leaves its place in the queue to others. */
+const SHUN_MS = 60_000;
 
 interface Candidate {
   device: Hex;
@@ -35,6 +41,7 @@ interface Candidate {
  */
 export class Funder {
   private warnedAt = -Infinity;
+  private readonly shunnedAt = new Map<Hex, number>();
 
   constructor(
     private readonly options: EngineOptions,
@@ -66,15 +73,7 @@ export class Funder {
 
     const addresses = [this.key.address, ...devices];
     const [own, ...probes] = await this.node.probe(addresses, chain.headHash as Hex);
-    const estimates = await this.node.estimate(
-      devices.map((to) => ({ from: this.key.address, to, value: this.terms.amountWei })),
-    );
-    const candidates = devices.flatMap((device, i): Candidate[] => {
-      const gas = estimates[i];
-      if (typeof gas === "number") return [{ device, probe: probes[i] as Probe, gas }];
-      this.warn(`a top-up of ${device} would fail: ${gas?.message}`);
-      return [];
-    });
+    const candidates = await this.payable(devices, probes, chain);
 
     const { funded, resigned } = await this.lease.fenced(async (step, situation) => {
       const { session } = step.work;
@@ -106,6 +105,21 @@ export class Funder {
     return funded + resigned.length > 0;
   }
 
+  private async payable(devices: Hex[], probes: Probe[], { contracts }: ChainState) {
+    const gasCap = Math.max(LEAST_GAS_CAP, ...contracts.map(({ gas }) => GAS_CAP_IN_COMMITS * gas));
+    const estimates = await this.node.estimate(
+      devices.map((to) => ({ from: this.key.address, to, value: this.terms.amountWei, gasCap })),
+    );
+    return devices.flatMap((device, i): Candidate[] => {
+      const gas = estimates[i];
+      if (typeof gas === "number") return [{ device, probe: probes[i] as Probe, gas }];
+      this.warn(`a top-up of ${device} would fail: ${gas?.message}`);
+      // An empty treasury is no fault of the device's.
+      if (classifySubmission(gas) !== "noFunds") this.shunnedAt.set(device, this.options.now());
+      return [];
+    });
+  }
+
   private warn(reason: string): void {
     const now = this.options.now();
     if (now - this.warnedAt < WARNING_INTERVAL_MS) return;
@@ -122,7 +136,10 @@ export class Funder {
         and a.probed_at is not null and a.state <> ${DeviceState.retired} and d.revoked_at is null
         and not exists (select 1 from fundings where device = a.address and outcome is null)
       order by a.hold desc, a.address`.execute(this.options.store.db);
-    return rows.map(({ address }) => address);
+    for (const [device, at] of this.shunnedAt) {
+      if (Math.abs(this.options.now() - at) >= SHUN_MS) this.shunnedAt.delete(device);
+    }
+    return rows.map(({ address }) => address).filter((device) => !this.shunnedAt.has(device));
   }
 
   /** Only the lease's holder adds top-ups, so these sums still stand when it writes. */
