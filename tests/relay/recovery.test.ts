@@ -294,3 +294,19 @@ test("a nonce that an authorisation uses is never offered to the device", async 
   device.record();
   await finish(bench, device);
 });
+
+test("a search of history that is too long for the node is made in shorter steps", async () => {
+  const bench = await Bench.open(chain);
+  const device = await bench.device();
+  await mineElsewhere(outbid(device, device.record(2)));
+  await chain.mine(40);
+  await loseDatabase(bench, device);
+  let timeouts = 0;
+  bench.beforeAsking = async (calls) => {
+    const [filter] = calls.find(({ method }) => method === "eth_getLogs")?.params ?? [];
+    if (filter && filter.toBlock - filter.fromBlock > 32) throw new Error(`timeout ${++timeouts}`);
+  };
+  await bench.until(() => device.idle, 20_000);
+  await assertNotarisedOnce(chain.provider, device);
+  assert.ok(timeouts > 0);
+});

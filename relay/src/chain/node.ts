@@ -179,7 +179,11 @@ export class ChainNode {
       const [header, logs] = await this.batch([
         headerCall(until),
         { method: "eth_getLogs", params: [filter] },
-      ]);
+      ]).catch((error) => {
+        // The search may have timed out, or had too large an answer.
+        this.logRange = Math.ceil(range / 4);
+        throw error;
+      });
       // Some nodes say "no logs" of blocks that they do not have yet.
       readHeader(resultOf(header, "eth_getBlockByNumber"));
       if (logs?.error && range >= 4) continue;
