@@ -20,18 +20,21 @@ $(ADDON): $(ADDON_SOURCES:%.c=$(BUILD)/shared/%.o)
 
 SCHEDULES ?= 100000
 FAULT_SECONDS ?= 600
+# Where the system allows it, mounts that end with the test, for a disk that can be filled.
+OWN_MOUNTS := unshare --map-root-user --mount env ETCH_OWN_MOUNTS=1
+WITH_MOUNTS = $(shell $(OWN_MOUNTS) mount -t tmpfs etch /mnt 2>/dev/null && echo $(OWN_MOUNTS))
 TEST_PACKAGES += mosquitto
 CHECKS += check-faults
 
 .PHONY: check-faults faults fuzz
 
 check-faults: $(ADDON) $(BUILD)/etch-device
-	$(call check,env ETCH_BUILD=$(BUILD) $(call node_tests,tests/faults/quick.test.ts))
+	$(call check,$(WITH_MOUNTS) env ETCH_BUILD=$(BUILD) $(call node_tests,tests/faults/quick.test.ts))
 
 faults: $(ADDON) $(BUILD)/etch-device ## 100,000 fault schedules, and real processes killed at random
 	@$(call debian,mosquitto)
 	@ETCH_BUILD=$(BUILD) SCHEDULES=$(SCHEDULES) FAULT_SECONDS=$(FAULT_SECONDS) FIRMWARE="$(FIRMWARE)" \
-		node --import tsx tests/faults/campaign.ts
+		$(WITH_MOUNTS) node --import tsx tests/faults/campaign.ts
 
 fuzz: ## Run each fuzzer for ten minutes (FUZZ_SECONDS)
 	@$(call debian,clang libclang-rt-dev)

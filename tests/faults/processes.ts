@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { type ChildProcess, execFileSync } from "node:child_process";
+import { execFileSync } from "node:child_process";
 import { randomInt } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -7,7 +7,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { gunzipSync } from "node:zlib";
 import { listen } from "../../relay/src/bridge/bridge.js";
 import { startAnvil } from "../../relay/src/dev/anvil.js";
-import { startChild, stopChild, waitForOutput } from "../../relay/src/dev/child.js";
+import { stopChild } from "../../relay/src/dev/child.js";
 import { findFirmware } from "../../relay/src/dev/firmware.js";
 import {
   drain,
@@ -20,9 +20,11 @@ import { provision } from "../../relay/src/device/provision.js";
 import { fromHex } from "../../relay/src/protocol/bytes.js";
 import { isReading } from "../../relay/src/protocol/leaves.js";
 import { openStore } from "../../relay/src/store/store.js";
+import { runMosquitto } from "../relay/support/servers.js";
 import { makeKeystore, QUICK, spawnRelay, writeConfig } from "../relay/support/site.js";
-import { freePort, scratchFolder } from "../relay/support/waiting.js";
+import { freePort, scratchFolder, until } from "../relay/support/waiting.js";
 import { notarisedLeaves, readCommitment, repeats } from "./commitments.js";
+import { mountSmallDisk } from "./small-disk.js";
 import { blankTally } from "./tally.js";
 
 /* Real processes, each killed at random while a device records. */
@@ -35,18 +37,10 @@ const DRAIN_PATIENCE_MS = 300_000;
 const pause = (most: number) => sleep(randomInt(most));
 const readingFor = (serial: number) => Buffer.from(`reading ${serial}`);
 
-async function startBroker(folder: string) {
+async function startBroker() {
   const port = await freePort();
-  const file = join(folder, "mosquitto.conf");
-  writeFileSync(file, `listener ${port} 127.0.0.1\nallow_anonymous true\n`);
-  let child: ChildProcess;
-  const launch = () => {
-    const env = { PATH: `${process.env.PATH}:/usr/sbin` };
-    child = startChild("mosquitto", ["-c", file], { env });
-    return waitForOutput(child, / running/);
-  };
-  await launch();
-  return { port, url: `mqtt://127.0.0.1:${port}`, launch, kill: () => stopChild(child) };
+  const server = await runMosquitto(`listener ${port} 127.0.0.1\nallow_anonymous true\n`);
+  return { ...server, port, url: `mqtt://127.0.0.1:${port}` };
 }
 
 export interface ProcessRun {
@@ -60,10 +54,11 @@ export async function killAtRandom({ seconds, program, firmware }: ProcessRun) {
   const folder = scratchFolder();
   const chain = await startChain("Notary", MINING);
   let { anvil } = chain;
-  const broker = await startBroker(folder);
+  const broker = await startBroker();
   const bridge = await listen(0, { brokerUrl: broker.url });
   const key = makeKeystore();
-  const database = join(folder, "etch.db");
+  const disk = mountSmallDisk();
+  const database = join(disk?.folder ?? folder, "etch.db");
   const { chainId: id, contract } = chain;
   const config = writeConfig({
     database,
@@ -93,9 +88,9 @@ export async function killAtRandom({ seconds, program, firmware }: ProcessRun) {
       assert.equal(device.info.address?.toLowerCase(), address, "the key was replaced");
     },
     async broker() {
-      await broker.kill();
+      await broker.stop();
       await pause(2000);
-      await broker.launch();
+      await broker.resume();
     },
     async relay() {
       await stopChild(relay.child);
@@ -110,8 +105,7 @@ export async function killAtRandom({ seconds, program, firmware }: ProcessRun) {
       await pause(2000);
       anvil = await startAnvil({ port: anvil.port, args: [...MINING, "--load-state", file] });
     },
-    // With no room to write in any file, as on a full disk.
-    async disk() {
+    async writes() {
       const limit = (size: string) =>
         execFileSync("prlimit", ["-p", `${relay.child.pid}`, `-f${size}:`]);
       limit("0");
@@ -119,6 +113,18 @@ export async function killAtRandom({ seconds, program, firmware }: ProcessRun) {
       limit("unlimited");
     },
   };
+
+  if (disk) {
+    faults.disk = async () => {
+      // An empty log must grow to take a commit, which a used one need not.
+      store.sqlite!.pragma("wal_checkpoint(truncate)");
+      const before = relay.output().length;
+      disk.fill();
+      await until(() => relay.output().includes("disk is full", before));
+      await pause(3000);
+      disk.clear();
+    };
+  }
 
   const deadline = Date.now() + seconds * 1000;
   const counts = Object.fromEntries(Object.keys(faults).map((name) => [name, 0]));
@@ -174,6 +180,7 @@ export async function killAtRandom({ seconds, program, firmware }: ProcessRun) {
     injected = true;
     await device.kill();
     await Promise.all([stopChild(relay.child), bridge.stop(), store.close()]);
-    await Promise.all([broker.kill(), anvil.stop()]);
+    await Promise.all([broker.stop(), anvil.stop()]);
+    disk?.unmount();
   }
 }

@@ -39,9 +39,11 @@ test("each planted fault still has its place in the source", () => {
   }
 });
 
-test("killing each real process once loses and repeats nothing", async () => {
+test("killing each real process once loses and repeats nothing", async (t) => {
   const program = join(process.env.ETCH_BUILD ?? "build", "etch-device");
-  const { readings, lost, duplicated } = await killAtRandom({ seconds: 1, program });
+  const { readings, lost, duplicated, faults } = await killAtRandom({ seconds: 1, program });
   assert(readings > 0);
   assert.deepEqual({ lost, duplicated }, { lost: 0, duplicated: 0 });
+  const skip = !process.env.ETCH_OWN_MOUNTS && "this system lets no user mount a small disk";
+  await t.test("a full disk was among the faults", { skip }, () => assert(faults.disk > 0));
 });

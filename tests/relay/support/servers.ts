@@ -33,6 +33,23 @@ export async function makePki() {
   return { folder, files, credentials };
 }
 
+export async function runMosquitto(configuration: string) {
+  const file = join(scratchFolder(), "mosquitto.conf");
+  writeFileSync(file, `${isRoot ? "user root" : ""}\nconnection_messages false\n${configuration}`);
+  const launch = async () => {
+    const child = startChild("mosquitto", ["-c", file], { env });
+    await waitForOutput(child, /mosquitto version \S+ running/);
+    return child;
+  };
+  let child = await launch();
+  return {
+    stop: () => stopChild(child),
+    async resume() {
+      child = await launch();
+    },
+  };
+}
+
 /**
  * The shipped configuration, with its folder and ports replaced. `plainUrl`, if asked for, is one
  * more listener with no TLS, for crowds of devices.
@@ -48,14 +65,7 @@ export async function startMosquitto({ plain = false } = {}) {
     shipped = shipped.replace("allow_anonymous false", "allow_anonymous true");
     shipped += `listener ${plainPort} 127.0.0.1\n`;
   }
-  const file = join(pki.folder, "mosquitto.conf");
-  writeFileSync(file, `${isRoot ? "user root" : ""}\nconnection_messages false\n${shipped}`);
-  const launch = async () => {
-    const child = startChild("mosquitto", ["-c", file], { env });
-    await waitForOutput(child, /mosquitto version \S+ running/);
-    return child;
-  };
-  let child = await launch();
+  const server = await runMosquitto(shipped);
   return {
     pki,
     deviceUrl: `mqtts://127.0.0.1:${devicePort}`,
@@ -64,10 +74,10 @@ export async function startMosquitto({ plain = false } = {}) {
     /** The `broker` section of a relay's configuration. */
     broker: { url: `mqtts://127.0.0.1:${relayPort}`, ...pki.files("relay") },
     async restart() {
-      await stopChild(child);
-      child = await launch();
+      await server.stop();
+      await server.resume();
     },
-    stop: () => stopChild(child),
+    stop: server.stop,
   };
 }
 
