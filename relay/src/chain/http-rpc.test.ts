@@ -17,3 +17,21 @@ test("requests that fail together all move to the next node, and stay there", as
   await ask();
   assert.equal(failures, 2);
 });
+
+test("a batch that is refused for its bytes makes no later one shorter", async (t) => {
+  const node = await startProxy("");
+  const lengths: number[] = [];
+  node.interfere = (calls) => {
+    if (JSON.stringify(calls).length > 1 << 20) return [413, "too large"];
+    lengths.push(calls.length);
+    return [200, calls.map(({ id }) => ({ id, result: "0x1" }))];
+  };
+  const rpc = new HttpRpc({ urls: [node.url], chainId: 1n, batchSize: 100, timeoutMs: 60_000 });
+  t.after(() => [rpc.close(), node.stop()]);
+
+  const send = (count: number, size: number) =>
+    rpc.batch(Array(count).fill({ method: "eth_sendRawTransaction", params: ["0".repeat(size)] }));
+  assert.deepEqual(await send(8, 250_000), Array(8).fill({ result: "0x1" }));
+  await send(100, 400);
+  assert.deepEqual(lengths, [1, 4, 4, 100]);
+});

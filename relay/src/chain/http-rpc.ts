@@ -7,6 +7,8 @@ import { isBatchLimit, isRateLimit } from "./node-messages.js";
 import { NodeError, type Rpc, type RpcAnswer, type RpcCall, type RpcFailure } from "./rpc.js";
 
 const MAX_RESPONSE_SIZE = 128 << 20;
+/** A batch this heavy may be refused for its bytes, which a few large calls can bring about. */
+const HEAVY_REQUEST_SIZE = 1 << 19;
 const FIRST_PAUSE_MS = 100;
 const MAX_PAUSE_MS = 4000;
 /** How many refusals for rate in a row make a node count as down. */
@@ -139,7 +141,8 @@ class Endpoint {
       size = Math.ceil(chunk.length / 2);
       if (!isRateLimit(limit)) {
         // Only a refusal of the whole batch is about its length, and worth remembering.
-        if (answers.length === before) this.batchSize = size;
+        const isLight = JSON.stringify(chunk).length < HEAVY_REQUEST_SIZE;
+        if (answers.length === before && isLight) this.batchSize = size;
         continue;
       }
       if (pauses >= MAX_PAUSES && size === 1) throw new NodeError(limit.message);
