@@ -1,9 +1,11 @@
 // The messages of docs/protocol.md.
 import assert from "node:assert/strict";
+import { test } from "node:test";
 import fc from "fast-check";
 import { fromHex } from "../../../relay/src/protocol/bytes.js";
 import { decodeDownlink, encodeDownlink } from "../../../relay/src/protocol/downlink.js";
 import { decodePolicy, encodePolicy } from "../../../relay/src/protocol/policy.js";
+import { decodeRlp, encodeRlp, type RlpInput } from "../../../relay/src/protocol/rlp.js";
 import { decodeUplink, encodeUplink } from "../../../relay/src/protocol/uplink.js";
 import { attempt, fuzz } from "./fuzz.js";
 import { damaged, hash, key, leaf, policy, stream } from "./inputs.js";
@@ -82,7 +84,20 @@ fuzz(
   fc.property(damaged(downlink), survivesRoundTrip(decodeDownlink, encodeDownlink)),
 );
 fuzz(
-  "policies",
+  "a policy has one encoding",
   1000,
-  fc.property(damaged(fc.constant(policy)), survivesRoundTrip(decodePolicy, encodePolicy)),
+  fc.property(damaged(fc.constant(policy)), (input) => {
+    assert.deepEqual(attempt(() => encodePolicy(decodePolicy(input))) ?? input, input);
+  }),
 );
+
+test("a policy that a device would refuse is not read as some other policy", () => {
+  const items = decodeRlp(policy) as RlpInput[];
+  const refuses = (at: number, item: RlpInput, why: RegExp) =>
+    assert.throws(() => decodePolicy(encodeRlp(items.toSpliced(at, 1, item))), why);
+  refuses(10, [[key.address, 4, 1, 2, 3]], /a call/);
+  refuses(10, [[key.address, 4]], /a call is an address/);
+  refuses(items.length, 1, /a policy/);
+  refuses(items.length - 1, 4, /a flag/);
+  refuses(2, 0, /cannot be 0/);
+});
