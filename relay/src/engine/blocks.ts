@@ -20,9 +20,9 @@ function wasCommitted(
   receipt: Receipt,
   held?: Version,
   seen?: SeenTransaction,
-) {
+): boolean {
   if (receipt.from !== event.device || receipt.to !== event.contract) return false;
-  return held ? !isCall(held) : seen?.data.equals(encodeCommitCall(event.commitment));
+  return held ? !isCall(held) : seen?.data.equals(encodeCommitCall(event.commitment)) === true;
 }
 
 export interface Applied {

@@ -134,7 +134,10 @@ export function forget(account: Account, version: Version): void {
 
 export const placeOf = ({ stream, first }: Commitment) => ({ stream, firstIndex: first });
 
-export function findBatch(variants: readonly Batch[], { count, hashId, root }: Commitment) {
+export function findBatch(
+  variants: readonly Batch[],
+  { count, hashId, root }: Commitment,
+): Batch | undefined {
   return variants.find((b) => b.root === root && b.leafCount === count && b.hashId === hashId);
 }
 

@@ -105,7 +105,11 @@ export class Funder {
     return funded + resigned.length > 0;
   }
 
-  private async payable(devices: Hex[], probes: Probe[], { contracts }: ChainState) {
+  private async payable(
+    devices: Hex[],
+    probes: Probe[],
+    { contracts }: ChainState,
+  ): Promise<Candidate[]> {
     const gasCap = Math.max(LEAST_GAS_CAP, ...contracts.map(({ gas }) => GAS_CAP_IN_COMMITS * gas));
     const estimates = await this.node.estimate(
       devices.map((to) => ({ from: this.key.address, to, value: this.terms.amountWei, gasCap })),
