@@ -1,7 +1,7 @@
 // A device with funds can log commitments that the relay never held, thousands to a block.
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { zeroPadValue } from "ethers";
+import { toBeHex, zeroPadValue } from "ethers";
 import { toHex } from "../../relay/src/protocol/bytes.js";
 import { type Commitment, encodeCommitCall } from "../../relay/src/protocol/commitment.js";
 import { Bench } from "./support/bench.js";
@@ -11,7 +11,6 @@ const chain = await startChain();
 after(() => chain.stop());
 
 const FLOOD = 20_000;
-const word = (number: number, size: number) => `0x${number.toString(16).padStart(2 * size, "0")}`;
 
 /** Adds a rogue's events to the block of an honest commit, and says how many the relay kept. */
 async function keptOf(vary: (serial: number) => Partial<Commitment>): Promise<number> {
@@ -20,10 +19,10 @@ async function keptOf(vary: (serial: number) => Partial<Commitment>): Promise<nu
   const logs = Array.from({ length: FLOOD }, (_, serial) => {
     const base = {
       hashId: 1,
-      stream: word(1, 8),
+      stream: toBeHex(1, 8),
       first: 0,
       count: 4096,
-      root: word(1, 32),
+      root: toBeHex(1, 32),
     } as const;
     const data = toHex(encodeCommitCall({ ...base, ...vary(serial) }).subarray(4));
     return { address: chain.contract, topics: [COMMITTED, zeroPadValue(rogue.address, 32)], data };
@@ -44,17 +43,17 @@ test("a flood of overlapping batches is kept whole", async () => {
 });
 
 test("a flood of streams is kept whole", async () => {
-  assert.equal(await keptOf((serial) => ({ stream: word(serial, 8) })), FLOOD);
+  assert.equal(await keptOf((serial) => ({ stream: toBeHex(serial, 8) })), FLOOD);
 });
 
 test("a flood of roots for one batch is cut short", async () => {
-  assert.equal(await keptOf((serial) => ({ root: word(serial, 32) })), 64);
+  assert.equal(await keptOf((serial) => ({ root: toBeHex(serial, 32) })), 64);
 });
 
 test("a contract that a device calls cannot log commitments in its name", async () => {
   const bench = await Bench.open(chain);
   const device = await bench.device();
-  const forger = word(0xf0f0, 20);
+  const forger = toBeHex(0xf0f0, 20);
   // Logs its calldata as a Committed event of the caller's.
   await chain.rpc("anvil_setCode", forger, `0x365f5f37337f${COMMITTED.slice(2)}60405fa2`);
   for (let serial = 0; serial < 8; serial++) {
@@ -63,7 +62,7 @@ test("a contract that a device calls cannot log commitments in its name", async 
       stream: device.stream,
       first: 0,
       count: 3,
-      root: word(serial, 32),
+      root: toBeHex(serial, 32),
     } as const;
     device.call(forger, 60_000n, encodeCommitCall(forged).subarray(4));
   }

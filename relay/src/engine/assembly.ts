@@ -12,7 +12,7 @@ import { storedNonce } from "./answers.js";
 import { checkSigned, type Refusal, refusal, refusingMalformed } from "./inspect.js";
 import { dropPieces, runOf } from "./pieces.js";
 import type { Situation } from "./settings.js";
-import { endOf, forget, holdVersion, latestAt, makeLatest, versionsAt } from "./versions.js";
+import { endOf, forget, heldVersion, holdVersion, latestAt, makeLatest } from "./versions.js";
 
 /** Enough for one batch of the largest leaves. */
 const MAX_PIECES = 4096;
@@ -106,7 +106,7 @@ export class Assembly {
 
   takeCall({ stream, nonce, hash, size, offset, bytes }: Call): void {
     const { account } = this;
-    const held = versionsAt(account, nonce).find((version) => version.hash === hash && version.raw);
+    const held = heldVersion(account, { nonce, hash });
     if (held) {
       makeLatest(account, held, this.situation.now);
       return;

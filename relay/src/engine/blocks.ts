@@ -1,7 +1,7 @@
 import type { CommittedEvent, Receipt, SeenTransaction } from "../chain/answers.js";
 import type { Hex } from "../protocol/bytes.js";
 import { encodeCommitCall } from "../protocol/commitment.js";
-import type { Account, BatchPlace, Version } from "../store/account.js";
+import type { Account, Version } from "../store/account.js";
 import { query } from "../store/table.js";
 import type { Step } from "./desk.js";
 import { contractOf } from "./fees.js";
@@ -53,20 +53,19 @@ export async function applyReceipts(
       if (version.blockNumber === null) held.set(version.hash, version);
   }
   const sightings = new Map<Account, Sighting[]>();
-  const places: [Account, BatchPlace][] = [];
   for (const receipt of receipts) {
     const { from, hash } = receipt;
     if (accounts.has(from) && !held.has(hash) && !lookedUp.has(hash)) applied.unknown.push(hash);
     for (const event of receipt.events) {
-      const account = accounts.get(event.device);
       const { device, contract, commitment } = event;
+      const account = accounts.get(device);
+      if (!account) continue;
       const isGenuine =
         contractOf(situation.chain, contract) ||
         wasCommitted(event, receipt, held.get(hash), lookedUp.get(hash));
-      if (!account || !isGenuine) continue;
+      if (!isGenuine) continue;
       if (!sightings.has(account)) sightings.set(account, []);
       sightings.get(account)?.push({ device, contract, commitment, source: receipt });
-      places.push([account, placeOf(commitment)]);
     }
   }
   if (applied.unknown.length > 0) return applied;
@@ -89,7 +88,11 @@ export async function applyReceipts(
     step.tally.spentGwei += Number(receipt.paid) / 1e9;
     if (version.batch && receipt.events.length === 0) applied.commitFailed = true;
   }
-  await step.work.recall(places);
+  await step.work.recall(
+    [...sightings].flatMap(([account, own]) =>
+      own.map(({ commitment }) => [account, placeOf(commitment)] as const),
+    ),
+  );
   for (const [account, own] of sightings) observeEvents(account, own, situation);
   return applied;
 }

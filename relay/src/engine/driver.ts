@@ -14,7 +14,7 @@ import type { Lease } from "./lease.js";
 import { type Finding, observeEvents, observeProbe, recordReceipt } from "./observe.js";
 import { markSent, type Plan, planFor } from "./plan.js";
 import { settle } from "./settle.js";
-import { placeOf, sameVersion } from "./versions.js";
+import { heldVersion, placeOf } from "./versions.js";
 
 const ACCOUNTS_PER_PASS = 1000;
 /** Searches of history are slow, and must not keep other accounts waiting. */
@@ -141,7 +141,7 @@ export class Driver {
       counts.set(result, (counts.get(result) ?? 0) + 1);
       if (result === "accepted" && sent.verdict === Verdict.none) continue;
       this.found(sent.device, (account, { now }) => {
-        const version = sameVersion(account, sent);
+        const version = heldVersion(account, sent);
         if (version) judgeSubmission(version, error);
         if (result !== "refused" && result !== "gasTooHigh") return;
         noteRefusal(
@@ -183,7 +183,7 @@ export class Driver {
     const receipts = await this.node.canonicalReceipts(findReceipts.map(({ hash }) => hash));
     this.found(address, (account) => {
       for (const call of findReceipts) {
-        const version = sameVersion(account, call);
+        const version = heldVersion(account, call);
         const receipt = receipts.find(({ hash }) => hash === call.hash);
         if (version && receipt) recordReceipt(version, receipt);
         else if (version) version.verdict = Verdict.neverMined;

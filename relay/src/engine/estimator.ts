@@ -9,7 +9,7 @@ import type { EngineOptions } from "./context.js";
 import { isStalled } from "./fees.js";
 import type { Finding } from "./observe.js";
 import type { Plan } from "./plan.js";
-import { sameVersion } from "./versions.js";
+import { heldVersion } from "./versions.js";
 
 /** An account gets this many estimates for each nonce that it uses, and then one a minute. */
 const BURST = 4;
@@ -42,7 +42,7 @@ function aboutCall(call: Version): Pick<Question, "subject" | "finding"> {
   return {
     subject: tx,
     finding: (gas) => (account, situation) => {
-      const version = sameVersion(account, call);
+      const version = heldVersion(account, call);
       if (!version) return;
       version.verdict = Verdict.none;
       if (typeof gas === "number") {

@@ -1,5 +1,5 @@
 import type { Hex } from "../protocol/bytes.js";
-import type { Account } from "../store/account.js";
+import { type Account, placeKey } from "../store/account.js";
 import type { HoleKind } from "../store/schema.js";
 import type { Session } from "../store/store.js";
 import { isWhole } from "./versions.js";
@@ -63,9 +63,7 @@ export async function surveyHoles({ db }: Session, account: Account, now: number
     .execute();
   const left = await db.selectFrom("streams").selectAll().where("device", "=", device).execute();
 
-  const underWay = new Set(
-    account.versions.filter(isWhole).map((v) => `${v.stream}${v.firstIndex}`),
-  );
+  const underWay = new Set(account.versions.filter(isWhole).map(placeKey));
   const streams = new Map<Hex, { spans: Span[]; freed: number; limit: number }>();
   const streamOf = (id: Hex) => {
     const stream = streams.get(id) ?? { spans: [], freed: 0, limit: 0 };
@@ -78,7 +76,9 @@ export async function surveyHoles({ db }: Session, account: Account, now: number
   for (const batch of batches) {
     const stream = streamOf(batch.stream);
     const [first, end] = [batch.first_index, batch.first_index + batch.leaf_count];
-    const mined = batch.block_number !== null || underWay.has(`${batch.stream}${first}`);
+    const mined =
+      batch.block_number !== null ||
+      underWay.has(placeKey({ stream: batch.stream, firstIndex: first }));
     stream.spans.push({ first, end, stored: batch.stored_at !== null, mined });
     stream.limit = Math.max(stream.limit, end);
   }

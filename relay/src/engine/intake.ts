@@ -14,6 +14,7 @@ import {
   addBatch,
   findBatch,
   forget,
+  heldVersion,
   holdVersion,
   isWhole,
   makeLatest,
@@ -132,7 +133,7 @@ export class Intake {
     const variants = variantsAt(account, placeOf(commitment));
     let batch = findBatch(variants, commitment);
     const completes = leaves.length === count && (batch?.storedAt ?? null) === null;
-    const held = versionsAt(account, nonce).find((v) => v.hash === tx.hash && v.raw);
+    const held = heldVersion(account, { nonce, hash: tx.hash });
     if (!batch && variants.length >= MAX_VARIANTS) {
       this.admission.overLimit(nonce, "too many roots for one batch");
       return;

@@ -5,6 +5,7 @@ import {
   type Account,
   type Batch,
   type BatchPlace,
+  placeKey,
   Verdict,
   type Version,
 } from "../store/account.js";
@@ -81,8 +82,8 @@ function recordEvent(batch: Batch, { contract, source }: Sighting, { chain }: Si
  */
 export function observeEvents(account: Account, sightings: Sighting[], situation: Situation): void {
   const places = new Map<string, Batch[]>();
-  const variantsOf = ({ stream, firstIndex }: BatchPlace) => {
-    const key = `${stream}${firstIndex}`;
+  const variantsOf = (place: BatchPlace) => {
+    const key = placeKey(place);
     if (!places.has(key)) places.set(key, []);
     return places.get(key) as Batch[];
   };

@@ -22,8 +22,11 @@ export function versionsAt(account: Account, nonce: number): Version[] {
   return account.versions.slice(lowerBound(account, nonce), lowerBound(account, nonce + 1));
 }
 
-/** The account's own copy of a version that was read earlier, if it still holds it. */
-export function sameVersion(account: Account, { nonce, hash }: Version): Version | undefined {
+/** The version with this hash, if the account holds its bytes. */
+export function heldVersion(
+  account: Account,
+  { nonce, hash }: Pick<Version, "nonce" | "hash">,
+): Version | undefined {
   return versionsAt(account, nonce).find((version) => version.hash === hash && version.raw);
 }
 

@@ -133,6 +133,11 @@ export interface Account extends AccountFields {
 
 export type BatchPlace = Pick<Batch, "stream" | "firstIndex">;
 
+/** The same for each variant of a batch, and for the versions that commit them. */
+export function placeKey({ stream, firstIndex }: Pick<Version, "stream" | "firstIndex">): string {
+  return `${stream}${firstIndex}`;
+}
+
 export function variantsAt(account: Account, place: BatchPlace): Batch[] {
   return account.batches.filter(
     (batch) => batch.firstIndex === place.firstIndex && batch.stream === place.stream,

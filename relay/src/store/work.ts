@@ -1,5 +1,5 @@
 import type { Hex } from "../protocol/bytes.js";
-import { type Account, type BatchPlace, type Piece, variantsAt } from "./account.js";
+import { type Account, type BatchPlace, type Piece, placeKey, variantsAt } from "./account.js";
 import { ACCOUNTS, BATCHES, PIECES, VERSIONS } from "./account-tables.js";
 import type { Session } from "./store.js";
 import { eachItem, query, type Table } from "./table.js";
@@ -157,7 +157,7 @@ export class Work {
     const commits = rows.filter((row) => row.firstIndex !== null);
     const batches = await this.readBatches(commits.map((c) => [c.device, c.stream, c.firstIndex]));
     const keyOf = (row: (typeof rows | typeof batches)[number]) =>
-      `${row.device}${row.stream}${row.firstIndex}/${row.variant}`;
+      `${row.device}${placeKey(row)}/${row.variant}`;
     const byKey = new Map(batches.map((batch) => [keyOf(batch), batch]));
     for (const row of rows.sort((a, b) => a.nonce - b.nonce || a.storedAt - b.storedAt)) {
       const { account, versions } = this.entry(row.device);
@@ -239,8 +239,8 @@ function dropEmptyBatches(account: Account): boolean {
 
 /** Batches that no transaction commits any more are history: they stay in the database alone. */
 function releaseBatches({ account, batches }: Entry): void {
-  const inUse = new Set(account.versions.map((v) => `${v.stream}${v.firstIndex}`));
+  const inUse = new Set(account.versions.map(placeKey));
   account.batches = account.batches.filter(
-    (batch) => inUse.has(`${batch.stream}${batch.firstIndex}`) || !batches.delete(batch),
+    (batch) => inUse.has(placeKey(batch)) || !batches.delete(batch),
   );
 }
