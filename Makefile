@@ -1,4 +1,4 @@
-# Host-side entry points. Firmware is built with west; see docs/firmware.md.
+# Host-side entry points. Firmware is built with west; see docs/firmware/firmware.md.
 .DEFAULT_GOAL := help
 .DELETE_ON_ERROR:
 SHELL := bash

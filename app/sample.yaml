@@ -16,28 +16,28 @@ tests:
     harness: pytest
     harness_config:
       pytest_root:
-        - "../tests/firmware/test_firmware.py::test_image[app]"
-        - "../tests/firmware/test_firmware.py::test_image[link]"
+        - "../tests/app/test_firmware.py::test_image[app]"
+        - "../tests/app/test_firmware.py::test_image[link]"
   etch.app.se05x:
     platform_allow: [mps2/an386/qemu]
     extra_args: [SHIELD=se05x_emulator]
     harness: pytest
     harness_config:
-      pytest_root: ["../tests/firmware/test_firmware.py::test_image[app]"]
+      pytest_root: ["../tests/app/test_firmware.py::test_image[app]"]
   etch.app.tls:
     platform_allow: [mps2/an386/qemu]
     extra_args: [EXTRA_CONF_FILE=debug.conf]
     extra_configs: [CONFIG_ETCH_TLS=y]
     harness: pytest
     harness_config:
-      pytest_root: ["../tests/firmware/test_firmware.py::test_image[tls]"]
+      pytest_root: ["../tests/app/test_firmware.py::test_image[tls]"]
   etch.lifecycle:
     platform_allow: [native_sim/native/64]
     extra_args: ["EXTRA_CONF_FILE=production.conf;battery.conf"]
     extra_configs: [CONFIG_ETCH_TLS=y, CONFIG_APP_UPLOAD_PERIOD_S=3]
     harness: pytest
     harness_config:
-      pytest_root: ["../tests/firmware/test_firmware.py::test_image[lifecycle]"]
+      pytest_root: ["../tests/app/test_firmware.py::test_image[lifecycle]"]
 
   etch.board:
     build_only: true

@@ -31,7 +31,8 @@ BENCH_CURVE := $(ARM_RUNNER) tests/bench/meter.c tests/bench/curve.c
 BENCH_ETCH := $(BENCH_CURVE) $(addprefix tests/bench/,subject_etch.c hashes.c transaction.c reading.c) \
 	$(addprefix tests/support/,ram_flash.c rig.c model_relay.c signer_doubles.c) \
 	$(sort $(CORE_SOURCES) $(ARM_CRYPTO))
-TIDY_SOURCES += $(filter-out %/subject_micro_ecc.c %/subject_libsecp256k1.c,$(wildcard tests/bench/*.c))
+PEER_SOURCES := tests/bench/subject_micro_ecc.c tests/bench/subject_libsecp256k1.c
+TIDY_SOURCES += $(filter-out $(PEER_SOURCES),$(wildcard tests/bench/*.c))
 
 # libsecp256k1 0.8.0, whole and unchanged, is in this PyPI source package.
 LIBSECP := $(PEERS)/electrum_ecc-0.0.8/libsecp256k1

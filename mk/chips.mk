@@ -6,13 +6,13 @@ $(BUILD)/checked/tests/%.o: HOST_CFLAGS += -Itests/models
 SE05X := modules/signer/se05x
 MODEL_SUPPORT := tests/models/model_curve.c tests/support/signer_doubles.c
 CHIP_CONFORMANCE := $(addprefix tests/signer/conformance/src/,conformance.c device.c)
-SE05X_BENCH := tests/se05x/src/bench.c $(wildcard tests/models/se05x_*.c) $(MODEL_SUPPORT) \
+SE05X_BENCH := tests/signer/se05x/src/bench.c $(wildcard tests/models/se05x_*.c) $(MODEL_SUPPORT) \
 	$(filter-out %/zephyr.c,$(wildcard $(SE05X)/*.c))
 
-$(eval $(call c_suite,se05x,$(wildcard tests/se05x/src/test_*.c) $(SE05X_BENCH),-lmbedcrypto))
+$(eval $(call c_suite,se05x,$(wildcard tests/signer/se05x/src/test_*.c) $(SE05X_BENCH),-lmbedcrypto))
 $(eval $(call c_suite,signer-se05x,$(CHIP_CONFORMANCE) tests/signer/conformance/src/se05x.c \
 	$(SE05X_BENCH),-lmbedcrypto))
-$(eval $(call c_suite,stm32,$(wildcard tests/stm32/src/*.c) tests/models/pka_model.c \
+$(eval $(call c_suite,stm32,$(wildcard tests/signer/stm32/src/*.c) tests/models/pka_model.c \
 	tests/models/hash_model.c modules/signer/stm32_pka/pka.c modules/hash/stm32_hash.c \
 	$(MODEL_SUPPORT) $(CHIP_CONFORMANCE) tests/signer/conformance/src/stm32_pka.c,-lmbedcrypto))
 

@@ -1,7 +1,7 @@
 # The hashes and the curve, and the evidence for them. bench.mk has the Cortex-M build rules.
 CRYPTO_TESTS := $(wildcard tests/crypto/src/*.c)
-TRANSCRIPT := tests/evidence/transcript.c
-TIDY_SOURCES += $(TRANSCRIPT) tests/evidence/leaks.c
+TRANSCRIPT := tests/crypto/evidence/transcript.c
+TIDY_SOURCES += $(TRANSCRIPT) tests/crypto/evidence/leaks.c
 TIDY_FLAGS += -Itests/bench
 CHECKS += check-crypto-tables check-crypto-types check-crypto-boards check-crypto-equality \
 	check-crypto-kernels check-crypto-transactions
@@ -35,7 +35,7 @@ leak.condition := etch_field_square
 leak.residue := etch_wipe_stack
 
 $(LEAKS:%=$(ARM)/m4/leak-%.elf): $(ARM)/m4/leak-%.elf: \
-		$(call arm_objects,m4,$(ARM_CRYPTO) tests/evidence/leaks.c)
+		$(call arm_objects,m4,$(ARM_CRYPTO) tests/crypto/evidence/leaks.c)
 	@$(call arm_cc,m4) --specs=nano.specs -nostartfiles -Wl,-e,0 $^ -o $@ \
 		-Wl,--wrap=$(leak.$*),--defsym=__wrap_$(leak.$*)=leak_$*
 
@@ -52,7 +52,7 @@ $(BUILD)/checked/transcript: $(call checked,$(TRANSCRIPT) tests/bench/subject_et
 
 SEED ?= 1
 kernel_programs = $(1:%=$(ARM)/%/library.elf) $(LEAKS:%=$(ARM)/m4/leak-%.elf)
-check_kernels = $(VENV)/bin/python -B tests/evidence/run.py --keys $(1) $(filter %.elf,$^) \
+check_kernels = $(VENV)/bin/python -B tests/crypto/evidence/run.py --keys $(1) $(filter %.elf,$^) \
 	--wycheproof $(LIBSECP)/src/wycheproof/ecdsa_secp256k1_sha256_bitcoin_test.json
 
 check-crypto-tables:
@@ -63,11 +63,11 @@ check-crypto-types: $(PYTHON_TOOLS)
 		modules/crypto/generate_tables.py tests/bench/report.py)
 
 check-crypto-boards: $(foreach flavour,m3-Os m4 m33,$(ARM)/$(flavour)/crypto-tests.elf)
-	$(call check,bash -ec 'for program in $^; do tests/bench/run-qemu $$program; done')
+	$(call suite,bash -ec 'for program in $^; do tests/bench/run-qemu $$program; done')
 
 check-crypto-equality: $(REFERENCE) $(BUILD)/checked/transcript $(BUILD)/fast/transcript \
 		$(foreach flavour,m3 m4 m33 m4-Os-small,$(ARM)/$(flavour)/transcript.elf)
-	$(call check,tests/evidence/compare $(SEED) 200 $^)
+	$(call check,tests/crypto/evidence/compare $(SEED) 200 $^)
 
 check-crypto-kernels: $(call kernel_programs,$(QUICK_FLAVOURS)) $(PEERS)/libsecp256k1 $(PYTHON_TOOLS)
 	$(call check,$(call check_kernels,3))
@@ -77,17 +77,17 @@ $(ARM)/m4/driver: $(ARM)/m4/driver.elf
 
 # The host driver's tests against ethers, with the M4 kernel answering.
 check-crypto-transactions: $(ARM)/m4/driver $(NODE_MODULES)
-	$(call check,env ETCH_DRIVER=$< $(call node_tests,tests/differential/transactions.test.ts))
+	$(call suite,env ETCH_DRIVER=$< $(call node_tests,tests/eth/differential/transactions.test.ts))
 
 evidence: ## The long comparison with libsecp256k1, and the trace check on many keys
 	@$(call debian,build-essential python3-venv $(ARM_PACKAGES))
 	@$(MAKE) -j$(JOBS) evidence-portable evidence-cortex evidence-kernels
 
 evidence-portable: $(REFERENCE) $(BUILD)/fast/transcript
-	@tests/evidence/compare $(SEED) 1000000 $^
+	@tests/crypto/evidence/compare $(SEED) 1000000 $^
 
 evidence-cortex: $(REFERENCE) $(foreach flavour,m4 m33 m3,$(ARM)/$(flavour)/transcript.elf)
-	@tests/evidence/compare $(SEED) 50000 $^
+	@tests/crypto/evidence/compare $(SEED) 50000 $^
 
 evidence-kernels: $(call kernel_programs,$(ARM_FLAVOURS)) $(PEERS)/libsecp256k1 $(PYTHON_TOOLS)
 	@$(call check_kernels,32)

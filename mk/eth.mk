@@ -1,9 +1,8 @@
 # Ethereum's encodings: their own tests, and the driver that holds them to ethers.
 DRIVER_SOURCES := tests/driver/driver.c tests/driver/main.c
 TIDY_SOURCES += $(DRIVER_SOURCES) samples/call_contract/src/report.c
-CHECKS += check-differential
 
-.PHONY: driver check-differential
+.PHONY: driver
 
 driver: $(BUILD)/etch-driver ## Build etch-driver, the program that differential tests talk to
 
@@ -22,9 +21,9 @@ $(BUILD)/tests/etch-sender: modules/port/linux/main.c $(call checked,$(SENDER_SO
 	@$(CC) $(HOST_CFLAGS) $(SANITIZE) -Detch_console_run=sender_console_run $^ -o $@
 
 # Generated bindings are compiled with ETCH_CC and linked with ETCH_CORE.
-check-differential: $(BUILD)/tests/etch-driver $(BUILD)/tests/etch-sender $(NODE_MODULES)
-	$(call check,env ETCH_DRIVER=$< ETCH_SENDER=$(word 2,$^) ETCH_CORE=$(CHECKED_CORE) \
-		ETCH_CC='$(CC) $(HOST_CFLAGS) $(SANITIZE)' \
-		$(call node_tests,$(wildcard tests/differential/*.test.ts)))
+check-eth-differential: $(BUILD)/tests/etch-driver $(BUILD)/tests/etch-sender
+check-eth-differential: TEST_ENV = ETCH_DRIVER=$(BUILD)/tests/etch-driver \
+	ETCH_SENDER=$(BUILD)/tests/etch-sender ETCH_CORE=$(CHECKED_CORE) \
+	ETCH_CC='$(CC) $(HOST_CFLAGS) $(SANITIZE)'
 
 $(eval $(call c_suite,eth,$(wildcard tests/eth/src/*.c)))

@@ -1,4 +1,4 @@
-# The promise under faults. docs/promise.md says what each part does.
+# The promise under faults. docs/reviewers/promise.md says what each part does.
 NODE_HEADERS = node_modules/node-api-headers/include
 ADDON := $(BUILD)/faults/device.node
 ADDON_SOURCES := tests/faults/simulation/device_addon.c $(CORE_SOURCES) \
@@ -24,12 +24,11 @@ FAULT_SECONDS ?= 600
 OWN_MOUNTS := unshare --map-root-user --mount env ETCH_OWN_MOUNTS=1
 WITH_MOUNTS = $(shell $(OWN_MOUNTS) mount -t tmpfs etch /mnt 2>/dev/null && echo $(OWN_MOUNTS))
 TEST_PACKAGES += mosquitto
-CHECKS += check-faults
 
-.PHONY: check-faults faults fuzz
+.PHONY: faults fuzz
 
 check-faults: $(ADDON) $(BUILD)/etch-device
-	$(call check,$(WITH_MOUNTS) env ETCH_BUILD=$(BUILD) $(call node_tests,tests/faults/quick.test.ts))
+check-faults: TEST_ENV = $(WITH_MOUNTS)
 
 faults: $(ADDON) $(BUILD)/etch-device ## 100,000 fault schedules, and real processes killed at random
 	@$(call debian,mosquitto)
@@ -42,4 +41,4 @@ fuzz: ## Run each fuzzer for ten minutes (FUZZ_SECONDS)
 
 .PHONY: field
 field: $(ADDON) ## Radio bytes, flash wear and boot cost of a battery-powered logger
-	@ETCH_BUILD=$(BUILD) node --import tsx tests/field/bench.ts
+	@ETCH_BUILD=$(BUILD) node --import tsx tests/bench/field/bench.ts

@@ -1,28 +1,16 @@
 # The relay's tests start their own anvil, Mosquitto and PostgreSQL.
 TEST_PACKAGES += mosquitto postgresql
-CHECKS += check-relay-units check-relay check-relay-servers
-
-RELAY_UNITS := $(wildcard $(patsubst %,relay/src/%/*.test.ts,protocol store chain engine link relay))
 
 # geth takes minutes to build, so it is built once, outside $(BUILD), by the targets that need it.
 # `make test` uses it if it is there.
 GETH_VERSION := v1.17.12
 export GETH ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/etch/geth-$(GETH_VERSION)/geth
 
-.PHONY: check-relay-units check-relay check-relay-servers test-geth
+.PHONY: test-geth
 
 $(GETH):
 	@command -v go >/dev/null || { echo "Building geth needs Go; or set GETH to a geth of your own." >&2; false; }
 	GOBIN=$(@D) go install github.com/ethereum/go-ethereum/cmd/geth@$(GETH_VERSION)
 
-check-relay-units: $(NODE_MODULES)
-	$(call check,$(call node_tests,$(RELAY_UNITS)))
-
-check-relay: $(NODE_MODULES)
-	$(call check,$(call node_tests,$(wildcard tests/relay/*.test.ts)))
-
-check-relay-servers: $(NODE_MODULES)
-	$(call check,$(call node_tests,$(wildcard tests/relay/servers/*.test.ts)))
-
 test-geth: $(NODE_MODULES) $(GETH) ## Check the relay's replacement rule on geth, which it builds
-	$(call node_tests,tests/relay/servers/geth.test.ts)
+	$(call node_tests,tests/relay/server/geth.test.ts)

@@ -42,11 +42,9 @@ endef
 RELAY_FUZZ_FILES := $(wildcard tests/fuzz/relay/*.test.ts)
 RELAY_FUZZERS := $(RELAY_FUZZ_FILES:tests/fuzz/relay/%.test.ts=fuzz-relay-%)
 FUZZERS += $(RELAY_FUZZERS)
-CHECKS += check-fuzz-relay
-.PHONY: check-fuzz-relay fuzz-relay $(RELAY_FUZZERS)
+.PHONY: fuzz-relay $(RELAY_FUZZERS)
 
-check-fuzz-relay: $(NODE_MODULES)
-	$(call check,env -u FUZZ_SECONDS $(call node_tests,$(RELAY_FUZZ_FILES)))
+check-fuzz-relay: TEST_ENV := FUZZ_SECONDS=
 
 fuzz-relay: $(RELAY_FUZZERS)
 

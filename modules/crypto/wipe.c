@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-/* More than the deepest call that handles a secret. tests/evidence holds Cortex-M builds to it. */
+/* More than the deepest call that handles a secret. tests/crypto/evidence holds Cortex-M builds to
+ * it. */
 #if CPU_CORTEX_M && defined(__OPTIMIZE__)
 #define SECRET_STACK_SIZE 1280
 #else

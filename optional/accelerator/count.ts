@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { packagePath } from "../../relay/src/paths.js";
+import { packagePath } from "../../relay/src/common/paths.js";
 import { blocksOf, type Call, type Hash, type Job } from "./model.js";
 
 export const WORKLOADS = ["ethereum", "sawtooth", "batch"] as const;

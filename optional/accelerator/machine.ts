@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import type { Hardware } from "./model.js";
 import { LATENCY, VIRTEX_6, WIDE_BUFFER } from "./papers.js";
 
-/** Tests hold these to tests/accelerator and tests/keccak_core, which measure them. */
+/** Tests hold these to tests/optional/accelerator and tests/optional/keccak_core, which measure them. */
 const measured: { zephyrWakeInstructions: number; keccakCoreClocks: Record<number, number> } =
   JSON.parse(readFileSync(new URL("measured.json", import.meta.url), "utf8"));
 

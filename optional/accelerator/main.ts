@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { Command, InvalidArgumentError, Option } from "commander";
-import { integer } from "../../relay/src/options/parse.js";
+import { integer } from "../../relay/src/common/parse.js";
 import { WORKLOADS, type Workload } from "./count.js";
 import { CORTEX_M, type Machine } from "./machine.js";
 import { VIRTEX_6 } from "./papers.js";

@@ -1,6 +1,6 @@
-/** The tables and the chart of docs/accelerator.md. */
+/** The tables and the chart of docs/optional/accelerator.md. */
 import { execFileSync } from "node:child_process";
-import { packagePath } from "../../relay/src/paths.js";
+import { packagePath } from "../../relay/src/common/paths.js";
 import { countJob, type Workload } from "./count.js";
 import { hardwareOf, instructionTime, type Machine } from "./machine.js";
 import { blocksFor, breakEvenWake, type Job, timeWith, type Unit } from "./model.js";

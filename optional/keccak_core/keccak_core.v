@@ -1,4 +1,4 @@
-// Keccak and SHA-3 at all four lengths, with padding. docs/keccak-core.md describes the ports.
+// Keccak and SHA-3 at all four lengths, with padding. docs/optional/keccak-core.md describes the ports.
 module keccak_core #(
     parameter integer ROUNDS_PER_CLOCK = 1  // 1, 2, 3, 4, 6, 8 or 12
 ) (

@@ -1,4 +1,4 @@
-/* docs/password-hashing.md says how the paper's pseudocode is read. */
+/* docs/optional/password-hashing.md says how the paper's pseudocode is read. */
 #include <etch/keccak.h>
 #include <etch/password_hash.h>
 #include <etch/wipe.h>

@@ -9,12 +9,12 @@ contract Notary {
         string record;
     }
 
-    /// @param header Version, hash, stream, first index and count; see docs/protocol.md
+    /// @param header Version, hash, stream, first index and count; see docs/reviewers/protocol.md
     /// @param root The RFC 9162 tree hash of the batch's leaves
     event Committed(address indexed device, bytes32 header, bytes32 root);
 
     /// @notice Anyone may speak of any device. A verifier listens to the owner that it trusts.
-    /// @param record JSON; see docs/lifecycle.md
+    /// @param record JSON; see docs/operators/lifecycle.md
     event Attested(address indexed owner, address indexed device, string record);
 
     function commit(bytes32 header, bytes32 root) external virtual {

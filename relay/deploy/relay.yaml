@@ -1,4 +1,4 @@
-# A relay beside Mosquitto. docs/relay.md lists every setting.
+# A relay beside Mosquitto. docs/operators/relay.md lists every setting.
 database: /var/lib/etch/etch.db
 
 key:

@@ -6,7 +6,7 @@ const dialog = byId("proof", HTMLDialogElement);
 
 /** @param {Blob | string} proof */
 async function verdictOn(proof) {
-  /** @type {import("../src/http/api.js").Verdict} */
+  /** @type {import("../src/transport/http/api.js").Verdict} */
   const verdict = await json("verify", {}, proof);
   if (!verdict.valid) return [notice("bad", `Not valid: ${verdict.reason}.`)];
   return [
@@ -41,7 +41,7 @@ async function show(title, load) {
 /** @param {File} file */
 export const checkFile = (file) => show(file.name, () => verdictOn(file));
 
-/** @param {import("../src/proof/entry.js").Entry} entry */
+/** @param {import("../src/evidence/entry.js").Entry} entry */
 export function openProof({ device, stream, index }) {
   return show(`Proof of index ${index}`, async () => {
     const text = await (await request(`devices/${device}/proofs/${index}`, { stream })).text();

@@ -1,10 +1,10 @@
 #!/usr/bin/env node
 import { readFileSync } from "node:fs";
 import { Command } from "commander";
-import { messageOf } from "./errors.js";
-import { packagePath } from "./paths.js";
+import { messageOf } from "./common/errors.js";
+import { packagePath } from "./common/paths.js";
 
-/** Each is a file in commands/, loaded only when it is named, so that `etch` starts fast. */
+/** Each is a file in cli/commands/, loaded only when it is named, so that `etch` starts fast. */
 const COMMANDS: Record<string, string> = {
   demo: "Notarise readings on a local chain, and verify each one",
   key: "Make encrypted keys for owners and relays",
@@ -40,7 +40,8 @@ const wanted = first === "help" ? second : first;
 try {
   for (const [name, summary] of Object.entries(COMMANDS)) {
     const command = program.command(name).description(summary);
-    if (name === wanted) ((await import(`./commands/${name}.js`)) as CommandFile).default(command);
+    if (name === wanted)
+      ((await import(`./cli/commands/${name}.js`)) as CommandFile).default(command);
   }
   await program.parseAsync();
 } catch (error) {

@@ -8,5 +8,5 @@ tests:
     timeout: 180
     harness: pytest
     harness_config:
-      pytest_root: [../../tests/firmware/test_firmware.py]
+      pytest_root: [../../tests/app/test_firmware.py]
       pytest_args: [-k, call_contract]

@@ -15,7 +15,7 @@ Row = list[str | float]
 
 ORDER = ("software", "psa", "tfm", "psa-tfm", "stm32-pka", "stm32-hash", "se05x", "tinycrypt")
 
-# What an emulator cannot measure. docs/comparison.md gives the sources.
+# What an emulator cannot measure. docs/backends/comparison.md gives the sources.
 PKA_V2_SIGNATURE_MS = 29.1
 I2C_BYTE_MS = 9 / 400
 

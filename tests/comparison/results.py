@@ -65,7 +65,9 @@ def read_run(folder: Path, platform: str) -> Run:
 def read(twister_out: Path) -> Iterator[Run]:
     summary = twister_out / "twister.json"
     if not summary.exists():
-        raise ResultsError(f"{summary} is missing: run Twister first, as docs/comparison.md says")
+        raise ResultsError(
+            f"{summary} is missing: run Twister first, as docs/backends/comparison.md says"
+        )
     for suite in json.loads(summary.read_text())["testsuites"]:
         scenario = Path(suite["name"]).name
         if not scenario.startswith("etch.comparison."):

@@ -1,4 +1,4 @@
-# Each backend shares a build with a hash provider. docs/comparison.md has the commands.
+# Each backend shares a build with a hash provider. docs/backends/comparison.md has the commands.
 common:
   tags: [etch, benchmark]
   slow: true

@@ -2,8 +2,8 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { hexlify, Interface, type Log, toUtf8Bytes } from "ethers";
-import { compile } from "../../relay/src/contracts/compile.js";
-import { packagePath } from "../../relay/src/paths.js";
+import { packagePath } from "../../relay/src/common/paths.js";
+import { compile } from "../../relay/src/tools/contracts/compile.js";
 
 export const samplePath = (name: string) => packagePath(`samples/call_contract/${name}`);
 

@@ -11,7 +11,7 @@ const SCHEDULES = "1500";
 export const PLANTED = [
   {
     name: "the relay acknowledges before its commit",
-    file: "relay/src/engine/desk.ts",
+    file: "relay/src/service/desk.ts",
     right: "if (message) this.replies.push([device, message]);",
     wrong: `if (message?.type === "progress") this.options.publish(device, encodeDownlink(message));
       else if (message) this.replies.push([device, message]);`,
@@ -19,7 +19,7 @@ export const PLANTED = [
   },
   {
     name: "the relay takes an included block for final",
-    file: "relay/src/engine/settle.ts",
+    file: "relay/src/domain/settle.ts",
     right: "batch.blockNumber <= chain.finalBlock &&",
     wrong: "",
     symptom: /freed too soon/,

@@ -5,21 +5,21 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { gunzipSync } from "node:zlib";
-import { listen } from "../../relay/src/bridge/bridge.js";
-import { startAnvil } from "../../relay/src/dev/anvil.js";
-import { stopChild } from "../../relay/src/dev/child.js";
-import { findFirmware } from "../../relay/src/dev/firmware.js";
+import { provision } from "../../relay/src/admin/provisioning/provision.js";
+import { fromHex } from "../../relay/src/protocol/bytes.js";
+import { isReading } from "../../relay/src/protocol/leaves.js";
+import { openStore } from "../../relay/src/store/store.js";
+import { startAnvil } from "../../relay/src/tools/runners/anvil.js";
+import { stopChild } from "../../relay/src/tools/runners/child.js";
+import { findFirmware } from "../../relay/src/tools/runners/firmware.js";
 import {
   drain,
   type RunningDevice,
   startFirmware,
   startLinuxDevice,
-} from "../../relay/src/dev/runners.js";
-import { startChain } from "../../relay/src/dev/stack.js";
-import { provision } from "../../relay/src/device/provision.js";
-import { fromHex } from "../../relay/src/protocol/bytes.js";
-import { isReading } from "../../relay/src/protocol/leaves.js";
-import { openStore } from "../../relay/src/store/store.js";
+} from "../../relay/src/tools/runners/runners.js";
+import { startChain } from "../../relay/src/tools/runners/stack.js";
+import { listen } from "../../relay/src/transport/serial/bridge.js";
 import { runMosquitto } from "../relay/support/servers.js";
 import { makeKeystore, QUICK, spawnRelay, writeConfig } from "../relay/support/site.js";
 import { freePort, scratchFolder, until } from "../relay/support/waiting.js";

@@ -2,7 +2,7 @@ foreach(label storage_partition etch_readings_partition etch_pending_partition)
   dt_nodelabel(path NODELABEL ${label})
   if(NOT DEFINED path)
     message(FATAL_ERROR "Etch needs a flash partition labelled ${label}. Build with `-S etch` on "
-      "a supported board, or add it to the devicetree as docs/boards.md shows.")
+      "a supported board, or add it to the devicetree as docs/firmware/boards.md shows.")
   endif()
   unset(path)
 endforeach()

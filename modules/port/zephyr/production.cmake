@@ -13,7 +13,7 @@ function(etch_refuse_sample_key option)
     file(SHA256 ${sample} sample_digest)
     if(digest STREQUAL sample_digest)
       message(FATAL_ERROR "A production image must not be signed with the public sample key "
-        "${sample}. Make your own with `imgtool keygen`; docs/firmware.md shows how.")
+        "${sample}. Make your own with `imgtool keygen`; docs/firmware/firmware.md shows how.")
     endif()
   endforeach()
 endfunction()

@@ -1,4 +1,4 @@
-/** The numbers of docs/protocol.md. */
+/** The numbers of docs/reviewers/protocol.md. */
 export const DeviceState = {
   syncing: 1,
   ready: 2,

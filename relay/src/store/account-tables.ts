@@ -1,4 +1,4 @@
-import type { AccountFields, Batch, Piece, Version } from "./account.js";
+import type { AccountFields, Batch, Piece, Version } from "../domain/account.js";
 import { Table } from "./table.js";
 
 export const ACCOUNTS = new Table<AccountFields>("accounts", 1, {

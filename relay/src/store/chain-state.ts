@@ -1,4 +1,4 @@
-import { UserError } from "../errors.js";
+import { UserError } from "../common/errors.js";
 import type { Hex } from "../protocol/bytes.js";
 import { inTransaction, type Session, type Store } from "./store.js";
 import { query, Table } from "./table.js";

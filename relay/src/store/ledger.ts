@@ -1,6 +1,6 @@
 import { randomInt } from "node:crypto";
+import type { Account } from "../domain/account.js";
 import type { Hex } from "../protocol/bytes.js";
-import type { Account } from "./account.js";
 import { inTransaction, type Session, type Store } from "./store.js";
 import { query } from "./table.js";
 

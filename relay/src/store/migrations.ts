@@ -1,5 +1,5 @@
 import { type Kysely, sql } from "kysely";
-import { UserError } from "../errors.js";
+import { UserError } from "../common/errors.js";
 import type { Schema } from "./schema.js";
 
 export type Dialect = "sqlite" | "postgres";

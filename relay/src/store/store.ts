@@ -2,7 +2,7 @@ import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import type Database from "better-sqlite3";
 import { CompiledQuery, Kysely, PostgresDialect } from "kysely";
-import { messageOf, UserError } from "../errors.js";
+import { messageOf, UserError } from "../common/errors.js";
 import { type Dialect, migrate } from "./migrations.js";
 import type { Schema } from "./schema.js";
 import { CachingSqliteDialect, openSqlite } from "./sqlite.js";

@@ -1,5 +1,11 @@
+import {
+  type Account,
+  type BatchPlace,
+  type Piece,
+  placeKey,
+  variantsAt,
+} from "../domain/account.js";
 import type { Hex } from "../protocol/bytes.js";
-import { type Account, type BatchPlace, type Piece, placeKey, variantsAt } from "./account.js";
 import { ACCOUNTS, BATCHES, PIECES, VERSIONS } from "./account-tables.js";
 import type { Session } from "./store.js";
 import { eachItem, query, type Table } from "./table.js";

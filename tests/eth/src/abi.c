@@ -1,4 +1,4 @@
-/* tests/differential holds generated bindings to ethers. This is what the encoder refuses. */
+/* tests/eth/differential holds generated bindings to ethers. This is what the encoder refuses. */
 #include "etch_test.h"
 
 #include <etch/typed_data.h>

@@ -1,4 +1,4 @@
-/* tests/differential holds the encodings to ethers. This is what it cannot reach. */
+/* tests/eth/differential holds the encodings to ethers. This is what it cannot reach. */
 #include "etch_test.h"
 
 #include <etch/tx.h>

@@ -1,4 +1,4 @@
-import type { RpcAnswer, RpcCall } from "../../../relay/src/chain/rpc.js";
+import type { RpcAnswer, RpcCall } from "../../../relay/src/eth/rpc.js";
 import { fromHex, toHex } from "../../../relay/src/protocol/bytes.js";
 import { type Block, type Chain, gasNeeded, type Mined } from "./chain.js";
 import { CHAIN_ID } from "./terms.js";

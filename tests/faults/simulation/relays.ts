@@ -1,7 +1,7 @@
 import Database from "better-sqlite3";
-import type { Rpc } from "../../../relay/src/chain/rpc.js";
-import { Engine } from "../../../relay/src/engine/engine.js";
-import { engineSettings } from "../../../relay/src/engine/settings.js";
+import { engineSettings } from "../../../relay/src/domain/settings.js";
+import type { Rpc } from "../../../relay/src/eth/rpc.js";
+import { Engine } from "../../../relay/src/service/engine.js";
 import { enrol } from "../../../relay/src/store/enrolment.js";
 import { openStore, type Store } from "../../../relay/src/store/store.js";
 import { CHAIN_ID, NOTARY, RELAY_KEY } from "./terms.js";

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import type { RpcCall } from "../../../relay/src/chain/rpc.js";
+import type { RpcCall } from "../../../relay/src/eth/rpc.js";
 import { decodeDownlink } from "../../../relay/src/protocol/downlink.js";
 import { decodeUplink } from "../../../relay/src/protocol/uplink.js";
 import { Chain } from "./chain.js";

@@ -4,8 +4,8 @@ import { spawnSync } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { FunctionFragment } from "ethers";
 import fc from "fast-check";
-import { bindgen } from "../../../relay/src/bindgen/bindgen.js";
-import { UserError } from "../../../relay/src/errors.js";
+import { UserError } from "../../../relay/src/common/errors.js";
+import { bindgen } from "../../../relay/src/tools/bindgen/bindgen.js";
 import { attempt, fuzz } from "./fuzz.js";
 import { damagedText, spoiled } from "./inputs.js";
 

@@ -3,12 +3,12 @@ import assert from "node:assert/strict";
 import { PassThrough } from "node:stream";
 import { encode } from "cborg";
 import fc from "fast-check";
-import { encodeFrame, FrameReader } from "../../../relay/src/bridge/frame.js";
-import { DeviceError, DeviceShell } from "../../../relay/src/device/shell.js";
-import { entryOf, leafOf, summarise } from "../../../relay/src/proof/entry.js";
+import { entryOf, leafOf, summarise } from "../../../relay/src/evidence/entry.js";
+import { encodeFrame, FrameReader } from "../../../relay/src/protocol/frame.js";
 import { encodeLeaf, LeafKind } from "../../../relay/src/protocol/leaves.js";
 import { encodeRlp } from "../../../relay/src/protocol/rlp.js";
-import { decodeBatch } from "../../../relay/src/sawtooth/messages.js";
+import { decodeBatch } from "../../../relay/src/protocol/sawtooth.js";
+import { DeviceError, DeviceShell } from "../../../relay/src/transport/serial/shell.js";
 import { attempt, fuzz } from "./fuzz.js";
 import { bytes, damaged, damagedText, key, mangled, stream } from "./inputs.js";
 

@@ -1,16 +1,16 @@
 // The proofs and exports that an auditor is handed.
 import assert from "node:assert/strict";
 import { after } from "node:test";
-import { audit } from "../../../relay/src/audit/audit.js";
-import { exportLines } from "../../../relay/src/audit/export.js";
-import { UserError } from "../../../relay/src/errors.js";
-import { connect } from "../../../relay/src/options/chain.js";
-import { finalBatches, proofFromStore } from "../../../relay/src/proof/batches.js";
-import { gatherOffline } from "../../../relay/src/proof/offline.js";
-import { formatProof, parseProof } from "../../../relay/src/proof/proof.js";
-import { verifyProof } from "../../../relay/src/proof/verify.js";
-import { EPOCH, History, reading, startWorld } from "../../audit/history.js";
-import { saved } from "../../e2e/cli.js";
+import { connect } from "../../../relay/src/cli/options/chain.js";
+import { UserError } from "../../../relay/src/common/errors.js";
+import { audit } from "../../../relay/src/evidence/audit/audit.js";
+import { exportLines } from "../../../relay/src/evidence/export.js";
+import { gatherOffline } from "../../../relay/src/evidence/proof/offline.js";
+import { formatProof, parseProof } from "../../../relay/src/evidence/proof/proof.js";
+import { verifyProof } from "../../../relay/src/evidence/proof/verify.js";
+import { finalBatches, proofFromStore } from "../../../relay/src/store/final-batches.js";
+import { saved } from "../../relay/cli/cli.js";
+import { EPOCH, History, reading, startWorld } from "../../relay/evidence/history.js";
 import { fuzzText } from "./fuzz.js";
 
 const world = await startWorld();

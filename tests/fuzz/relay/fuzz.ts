@@ -1,6 +1,6 @@
 import { test } from "node:test";
 import fc from "fast-check";
-import { UserError } from "../../../relay/src/errors.js";
+import { UserError } from "../../../relay/src/common/errors.js";
 import { MalformedError } from "../../../relay/src/protocol/bytes.js";
 import { damagedText } from "./inputs.js";
 

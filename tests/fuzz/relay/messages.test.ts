@@ -1,4 +1,4 @@
-// The messages of docs/protocol.md.
+// The messages of docs/reviewers/protocol.md.
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";

@@ -3,9 +3,9 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import * as ethers from "ethers";
 import fc from "fast-check";
-import { readHeader, readReceipt, readTransaction } from "../../../relay/src/chain/answers.js";
-import { matchAnswers } from "../../../relay/src/chain/http-rpc.js";
-import { NodeError } from "../../../relay/src/chain/rpc.js";
+import { readHeader, readReceipt, readTransaction } from "../../../relay/src/eth/answers.js";
+import { matchAnswers } from "../../../relay/src/eth/http-rpc.js";
+import { NodeError } from "../../../relay/src/eth/rpc.js";
 import { attempt, fuzz } from "./fuzz.js";
 import { hash, key, spoiled } from "./inputs.js";
 

@@ -3,12 +3,12 @@ import assert from "node:assert/strict";
 import { InvalidArgumentError } from "commander";
 import * as ethers from "ethers";
 import fc from "fast-check";
-import { UserError } from "../../../relay/src/errors.js";
-import { readEnrolments } from "../../../relay/src/fleet/import.js";
-import * as parse from "../../../relay/src/options/parse.js";
-import { provisionCommand, readPolicyFile } from "../../../relay/src/owner/policy.js";
-import { parseConfig } from "../../../relay/src/relay/config.js";
-import { saved } from "../../e2e/cli.js";
+import { readEnrolments } from "../../../relay/src/admin/enrolment/import.js";
+import { provisionCommand, readPolicyFile } from "../../../relay/src/admin/owner/policy.js";
+import { UserError } from "../../../relay/src/common/errors.js";
+import * as parse from "../../../relay/src/common/parse.js";
+import { parseConfig } from "../../../relay/src/server/config.js";
+import { saved } from "../../relay/cli/cli.js";
 import { attempt, fuzz, fuzzText } from "./fuzz.js";
 import { damagedText, key, policy, spoiled } from "./inputs.js";
 

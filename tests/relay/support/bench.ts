@@ -1,15 +1,15 @@
 // The engine on real anvil, with time and messages in the test's hands.
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
-import { HttpRpc } from "../../../relay/src/chain/http-rpc.js";
-import type { RpcAnswer, RpcCall } from "../../../relay/src/chain/rpc.js";
-import type { EngineOptions } from "../../../relay/src/engine/context.js";
-import { Engine } from "../../../relay/src/engine/engine.js";
-import type { Inbound } from "../../../relay/src/engine/reception.js";
-import { engineSettings, type Settings } from "../../../relay/src/engine/settings.js";
+import { engineSettings, type Settings } from "../../../relay/src/domain/settings.js";
+import { HttpRpc } from "../../../relay/src/eth/http-rpc.js";
+import type { RpcAnswer, RpcCall } from "../../../relay/src/eth/rpc.js";
 import type { Hex } from "../../../relay/src/protocol/bytes.js";
 import { type Downlink, decodeDownlink } from "../../../relay/src/protocol/downlink.js";
 import { signingKey } from "../../../relay/src/protocol/keys.js";
+import type { EngineOptions } from "../../../relay/src/service/context.js";
+import { Engine } from "../../../relay/src/service/engine.js";
+import type { Inbound } from "../../../relay/src/service/ingest/reception.js";
 import { enrol } from "../../../relay/src/store/enrolment.js";
 import { openStore, type Store } from "../../../relay/src/store/store.js";
 import { ETHER, type TestChain } from "./chain.js";

@@ -1,4 +1,4 @@
-// A device as docs/protocol.md describes it, with its journal in memory.
+// A device as docs/reviewers/protocol.md describes it, with its journal in memory.
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import { type Hex, NO_BYTES, toHex } from "../../../relay/src/protocol/bytes.js";

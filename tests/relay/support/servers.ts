@@ -4,9 +4,9 @@ import { chownSync, existsSync, readdirSync, readFileSync, writeFileSync } from 
 import { join } from "node:path";
 import { JsonRpcProvider, toQuantity } from "ethers";
 import pg from "pg";
-import { startChild, stopChild, waitForOutput } from "../../../relay/src/dev/child.js";
-import { packagePath } from "../../../relay/src/paths.js";
-import { Authority } from "../../../relay/src/pki/authority.js";
+import { Authority } from "../../../relay/src/admin/pki/authority.js";
+import { packagePath } from "../../../relay/src/common/paths.js";
+import { startChild, stopChild, waitForOutput } from "../../../relay/src/tools/runners/child.js";
 import { freePort, scratchFolder } from "./waiting.js";
 
 const NOBODY = 65534;

@@ -5,11 +5,11 @@ import { join } from "node:path";
 import { encryptKeystoreJsonSync, hexlify } from "ethers";
 import mqtt, { type IClientOptions } from "mqtt";
 import { stringify } from "yaml";
-import { startChild, waitForOutput } from "../../../relay/src/dev/child.js";
-import { packagePath } from "../../../relay/src/paths.js";
+import { packagePath } from "../../../relay/src/common/paths.js";
 import { signingKey } from "../../../relay/src/protocol/keys.js";
 import { downTopic, upTopic } from "../../../relay/src/protocol/topics.js";
-import type { ConfigInput } from "../../../relay/src/relay/config.js";
+import type { ConfigInput } from "../../../relay/src/server/config.js";
+import { startChild, waitForOutput } from "../../../relay/src/tools/runners/child.js";
 import type { ModelDevice } from "./device.js";
 import { scratchFolder } from "./waiting.js";
 

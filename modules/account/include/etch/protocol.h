@@ -1,4 +1,4 @@
-/* The messages of docs/protocol.md. */
+/* The messages of docs/reviewers/protocol.md. */
 #ifndef ETCH_PROTOCOL_H
 #define ETCH_PROTOCOL_H
 

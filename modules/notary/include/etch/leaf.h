@@ -1,4 +1,4 @@
-/* A leaf's bytes, as docs/protocol.md gives them. */
+/* A leaf's bytes, as docs/reviewers/protocol.md gives them. */
 #ifndef ETCH_LEAF_H
 #define ETCH_LEAF_H
 

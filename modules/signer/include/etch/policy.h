@@ -1,4 +1,4 @@
-/* What a key may sign. docs/protocol.md gives the encoding. */
+/* What a key may sign. docs/reviewers/protocol.md gives the encoding. */
 #ifndef ETCH_POLICY_H
 #define ETCH_POLICY_H
 

@@ -1,4 +1,5 @@
-/* Functions that stretch a password into a 32-byte key. docs/password-hashing.md compares them. */
+/* Functions that stretch a password into a 32-byte key. docs/optional/password-hashing.md compares
+ * them. */
 #ifndef ETCH_PASSWORD_HASH_H
 #define ETCH_PASSWORD_HASH_H
 

@@ -1,4 +1,4 @@
-/* What every backend must do. tests/differential/conformance.test.ts derives expected.h. */
+/* What every backend must do. tests/eth/differential/conformance.test.ts derives expected.h. */
 #include "device.h"
 #include "etch_test.h"
 #include "expected.h"

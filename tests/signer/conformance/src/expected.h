@@ -1,4 +1,4 @@
-/* From ethers, by tests/differential/conformance.test.ts, which checks this file. */
+/* From ethers, by tests/eth/differential/conformance.test.ts, which checks this file. */
 #define EXPECTED_ADDRESS  "9d8a62f656a8d1615c1294fd71e9cfb3e4855a4f"
 #define EXPECTED_CALLS    "853b8244bc3c6480791e58678bc31ab21a1dc25175b4bfbefdf513fd528d967b"
 #define EXPECTED_COMMITS  "05e169743aa14cd93677c13dba80ff2e12cf5a710702c0927424b7c087adb791"

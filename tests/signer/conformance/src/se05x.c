@@ -10,7 +10,7 @@ static struct se05x_model *const model = &zephyr_se05x_model;
 
 #else
 
-#include "../../../se05x/src/bench.h"
+#include "../../se05x/src/bench.h"
 
 #define OPEN_KEY open_key
 

@@ -1,4 +1,4 @@
-/* The shell's commands, for every port. docs/firmware.md lists them. */
+/* The shell's commands, for every port. docs/firmware/firmware.md lists them. */
 #ifndef ETCH_CONSOLE_H
 #define ETCH_CONSOLE_H
 

@@ -1,4 +1,4 @@
-/* Messages over a byte stream, to `etch bridge`. docs/protocol.md gives the format. */
+/* Messages over a byte stream, to `etch bridge`. docs/reviewers/protocol.md gives the format. */
 #ifndef ETCH_FRAME_H
 #define ETCH_FRAME_H
 

@@ -1,0 +1,49 @@
+import type { Command } from "commander";
+import * as parse from "../../common/parse.js";
+import { audit } from "../../evidence/audit/audit.js";
+import { formatReport } from "../../evidence/audit/report.js";
+import type { Hex } from "../../protocol/bytes.js";
+import type { Range } from "../../store/final-batches.js";
+import { addVerifierOptions, connect, type VerifierOptions } from "../options/chain.js";
+import { addRangeOptions, rangeOf } from "../options/range.js";
+
+interface Options extends VerifierOptions, Range {
+  rpc: string;
+  toBlock?: number;
+  maxSilence?: number;
+  failOnHoles?: boolean;
+  json?: boolean;
+}
+
+export default function (command: Command): void {
+  addRangeOptions(addVerifierOptions(command))
+    .argument("<device>", "its address", parse.address)
+    .argument("<export...>", "files from etch export, or folders of them")
+    .option(
+      "--to-block <number>",
+      "expect only what was committed up to this block",
+      parse.integer(),
+    )
+    .option("--max-silence <time>", "default: ten times the usual interval", parse.duration)
+    .option("--fail-on-holes", "fail if the device left a hole in time")
+    .option("--json", "print the report as JSON, with the time bounds of each batch")
+    .action(async (device: Hex, paths: string[], options: Options) => {
+      const {
+        contract: contracts,
+        finality,
+        owner,
+        fromBlock,
+        toBlock,
+        maxSilence: maxSilenceMs,
+      } = options;
+      const report = await audit({
+        node: connect(options.rpc, options.chain),
+        chainId: options.chain,
+        ...{ device, paths, contracts, finality, owner, fromBlock, toBlock, maxSilenceMs },
+        range: rangeOf(options),
+      });
+      if (options.failOnHoles && report.counts.hole) report.passed = false;
+      console.log(options.json ? JSON.stringify(report, null, 2) : formatReport(report));
+      if (!report.passed) process.exitCode = 1;
+    });
+}

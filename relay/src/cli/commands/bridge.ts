@@ -1,0 +1,57 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { type Command, Option } from "commander";
+import { UserError } from "../../common/errors.js";
+import { isLoopback } from "../../common/loopback.js";
+import * as parse from "../../common/parse.js";
+import { type BridgeOptions, bridge, listen } from "../../transport/serial/bridge.js";
+import { addBaudOption, openSerial } from "../../transport/serial/serial.js";
+
+interface Options {
+  broker: string;
+  port?: string;
+  baud: number;
+  listen?: number;
+  ca?: string;
+}
+
+function bridgeOptions({ broker, ca }: Options): BridgeOptions {
+  const url = URL.parse(broker);
+  if (url?.protocol !== (ca ? "mqtts:" : "mqtt:") || !(ca || isLoopback(url.hostname))) {
+    throw new UserError("the broker must be mqtts:// with --ca, or mqtt:// on loopback without it");
+  }
+  const read = (name: string) => readFileSync(join(ca as string, name));
+  const credentialsOf = (device: string) => ({
+    ca: read("ca.crt"),
+    cert: read(`devices/${device}.crt`),
+    key: read(`devices/${device}.key`),
+  });
+  return { brokerUrl: broker, credentialsOf: ca ? credentialsOf : undefined, warn: console.error };
+}
+
+export default function (command: Command): void {
+  addBaudOption(command)
+    .option("--broker <url>", "the MQTT broker", "mqtt://127.0.0.1:1883")
+    .option("--port <path>", "the device's serial port")
+    .addOption(
+      new Option("--listen <port>", "serve devices over TCP, on loopback")
+        .argParser(parse.integer(0, 65_535))
+        .conflicts("port"),
+    )
+    .option("--ca <folder>", "holds ca.crt, and devices/<address>.crt and .key")
+    .action(async (options: Options) => {
+      const { port, baud } = options;
+      const settings = bridgeOptions(options);
+      if (options.listen !== undefined) {
+        return console.log(
+          `Listening on 127.0.0.1:${(await listen(options.listen, settings)).port}`,
+        );
+      }
+      if (!port) throw new UserError("give --port or --listen");
+      const serial = await openSerial({ port, baud });
+      bridge(serial, settings);
+      console.log(`Bridging ${port}`);
+      await new Promise((resolve) => serial.once("close", resolve));
+      throw new UserError(`${port} has closed`);
+    });
+}

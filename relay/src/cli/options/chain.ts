@@ -1,0 +1,51 @@
+import { type Command, Option } from "commander";
+import { UserError } from "../../common/errors.js";
+import * as parse from "../../common/parse.js";
+import { HttpRpc } from "../../eth/http-rpc.js";
+import { type Finality, type Node, nodeOf } from "../../eth/reader.js";
+import type { Hex } from "../../protocol/bytes.js";
+
+export interface VerifierOptions {
+  rpc?: string;
+  chain: bigint;
+  contract: Hex[];
+  finality: Finality;
+  owner?: Hex;
+  fromBlock: number;
+}
+
+export const rpcOption = (): Option => new Option("--rpc <url>", "a JSON-RPC node that you trust");
+
+export const chainOption = (): Option =>
+  new Option("--chain <id>", "the chain's id").argParser(parse.chainId).makeOptionMandatory();
+
+/** What a verifier takes from its user. */
+export function addVerifierOptions(
+  command: Command,
+  rpc = rpcOption().makeOptionMandatory(),
+): Command {
+  return command
+    .addOption(rpc)
+    .addOption(chainOption())
+    .requiredOption(
+      "--contract <address>",
+      "the Notary; repeat if it changed",
+      parse.each(parse.address),
+    )
+    .option("--owner <address>", "also require this owner's records of the device", parse.address)
+    .option("--from-block <number>", "the block of the Notary's deployment", parse.integer(), 0)
+    .option(
+      "--finality <depth>",
+      "blocks that must follow, if not the node's tag",
+      parse.finality,
+      "finalized",
+    );
+}
+
+/** Opens a node. Its first answer must show that it serves the chain that the user named. */
+export function connect(url: string, chainId: bigint): Node {
+  if (!/^https?:\/\//.test(url) || !URL.canParse(url)) {
+    throw new UserError("a node's URL starts with http:// or https://");
+  }
+  return nodeOf(new HttpRpc({ urls: [url], chainId, batchSize: 1, timeoutMs: 60_000 }));
+}

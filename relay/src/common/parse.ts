@@ -1,0 +1,99 @@
+// Checks for values that users type. Each throws an error that says what it wanted.
+import { isIP } from "node:net";
+import { InvalidArgumentError } from "commander";
+import type { Finality } from "../eth/reader.js";
+import type { Hex } from "../protocol/bytes.js";
+import { keccak256Hex } from "../protocol/hashes.js";
+import { DURATION_UNITS } from "./units.js";
+
+/** Commander names the option when it meets this; anywhere else it is a plain message. */
+const invalid = (message: string): Error => new InvalidArgumentError(message);
+
+function hasChecksum(digits: string): boolean {
+  const hash = keccak256Hex(Buffer.from(digits.toLowerCase())).slice(2);
+  return [...digits].every(
+    (digit, i) =>
+      digit === ((hash[i] as string) >= "8" ? digit.toUpperCase() : digit.toLowerCase()),
+  );
+}
+
+export function address(text: string): Hex {
+  if (!/^0x[0-9a-f]{40}$/i.test(text)) throw invalid("An address is 0x and 40 hex digits.");
+  const digits = text.slice(2);
+  if (/[a-f]/.test(digits) && /[A-F]/.test(digits) && !hasChecksum(digits)) {
+    throw invalid("Its mix of capitals is not its checksum, so a digit is probably wrong.");
+  }
+  return text.toLowerCase();
+}
+
+export const hex =
+  (size: number) =>
+  (text: string): Hex => {
+    const digits = text.replace(/^0x/i, "").toLowerCase();
+    if (digits.length === 2 * size && /^[0-9a-f]*$/.test(digits)) return `0x${digits}`;
+    throw invalid(`It must be ${size} bytes of hex.`);
+  };
+
+export const integer =
+  (min = 0, max = Number.MAX_SAFE_INTEGER) =>
+  (text: string): number => {
+    const value = /^\d+$/.test(text) ? Number(text) : Number.NaN;
+    if (value >= min && value <= max) return value;
+    const limit = max === Number.MAX_SAFE_INTEGER ? "up" : `to ${max}`;
+    throw invalid(`It must be a whole number from ${min} ${limit}.`);
+  };
+
+export function chainId(text: string): bigint {
+  if (/^[1-9]\d*$/.test(text) && BigInt(text) < 2n ** 64n) return BigInt(text);
+  throw invalid("A chain id is a whole number from 1, of at most 64 bits.");
+}
+
+export const finality = (text: string): Finality => (text === "finalized" ? text : integer()(text));
+
+const DECIMALS: Record<string, number> = { wei: 0, gwei: 9, ether: 18, eth: 18 };
+
+/** In wei. It needs a unit, because a bare 1 could be a wei or an ether. */
+export function amount(text: string): bigint {
+  if (text === "0") return 0n;
+  const [, whole, fraction = "", unit = ""] = /^(\d+)(?:\.(\d+))? ?([a-z]+)$/i.exec(text) ?? [];
+  const decimals = DECIMALS[unit.toLowerCase()];
+  if (typeof decimals === "number" && fraction.length <= decimals) {
+    const wei = BigInt(whole + fraction.padEnd(decimals, "0"));
+    if (wei < 2n ** 256n) return wei;
+  }
+  throw invalid("Give a whole number of wei with its unit, as in 0.01ether, 50gwei or 1000wei.");
+}
+
+/** In milliseconds. */
+export function duration(text: string): number {
+  const [, count, unit] = /^(\d+) ?(d|h|min|s)$/.exec(text) ?? [];
+  if (!unit) throw invalid("Give a number and a unit, as in 90s, 15min, 2h or 1d.");
+  return Number(count) * DURATION_UNITS[unit as keyof typeof DURATION_UNITS];
+}
+
+/** As ISO 8601 in UTC. A date alone is its first moment. */
+export function time(text: string): string {
+  const [, day] =
+    /^(\d{4}-\d\d-\d\d)(T\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d))?$/.exec(text) ?? [];
+  const ms = Date.parse(text);
+  if (day && !Number.isNaN(ms) && new Date(day).toISOString().startsWith(day)) {
+    return new Date(ms).toISOString();
+  }
+  throw invalid("Write a date as 2027-03-31, or a time with its zone as 2027-03-31T12:00Z.");
+}
+
+/** For an option that may be repeated. */
+export const each =
+  <T>(parse: (text: string) => T) =>
+  (text: string, earlier: T[] = []): T[] => [...earlier, parse(text)];
+
+export function host(text: string): string {
+  if (isIP(text) || /^[a-z\d]([a-z\d.-]{0,251}[a-z\d])?$/i.test(text)) return text.toLowerCase();
+  throw invalid("It must be a host name or an IP address, with no scheme or port.");
+}
+
+export function hostAndPort(text: string): { host: string; port: number } {
+  const [, name, port] = /^\[?(.+?)\]?:(\d+)$/.exec(text) ?? [];
+  if (!name || !port) throw invalid("Write it as host:port.");
+  return { host: host(name), port: integer(1, 65_535)(port) };
+}

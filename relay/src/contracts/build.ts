@@ -1,6 +1,0 @@
-// `npm run contracts`. The result is committed, so that installing Etch needs no compiler.
-import { writeFileSync } from "node:fs";
-import { ARTIFACTS_PATH } from "./artifacts.js";
-import { compile, readSources } from "./compile.js";
-
-writeFileSync(ARTIFACTS_PATH, `${JSON.stringify(compile(readSources()), null, 1)}\n`);

@@ -1,0 +1,219 @@
+import { Agent as HttpAgent, request as httpRequest } from "node:http";
+import { Agent as HttpsAgent, request as httpsRequest } from "node:https";
+import { setTimeout as sleep } from "node:timers/promises";
+import { messageOf } from "../common/errors.js";
+import { amountOf, resultOf } from "./answers.js";
+import { isBatchLimit, isRateLimit } from "./node-messages.js";
+import { NodeError, type Rpc, type RpcAnswer, type RpcCall, type RpcFailure } from "./rpc.js";
+
+const MAX_RESPONSE_SIZE = 128 << 20;
+/** A batch this heavy may be refused for its bytes, which a few large calls can bring about. */
+const HEAVY_REQUEST_SIZE = 1 << 19;
+const FIRST_PAUSE_MS = 100;
+const MAX_PAUSE_MS = 4000;
+/** How many refusals for rate in a row make a node count as down. */
+const MAX_PAUSES = 6;
+
+export interface HttpRpcOptions {
+  urls: readonly string[];
+  chainId: bigint;
+  batchSize: number;
+  timeoutMs: number;
+  /** Told of each request, and of each node that fails. Hosts only: a URL may hold a secret. */
+  onRequest?(calls: number): void;
+  onFailure?(host: string, message: string): void;
+}
+
+export class WrongChainError extends NodeError {}
+
+function failureOf(error: unknown): RpcFailure {
+  const { code, message } = Object(error);
+  // PostgreSQL takes no NUL in text, and these words may be stored for the operator.
+  const text = typeof message === "string" ? message : JSON.stringify(error);
+  const number = typeof code === "object" ? 0 : Number(code) || 0;
+  return { code: number, message: text.slice(0, 300).replaceAll("\0", "") };
+}
+
+/** Matches a reply to `count` calls whose ids are their positions. One error may stand for all. */
+export function matchAnswers(reply: unknown, count: number): RpcAnswer[] {
+  const answers = new Array<RpcAnswer | undefined>(count).fill(undefined);
+  let general: RpcFailure | undefined;
+  for (const item of Array.isArray(reply) ? reply : [reply]) {
+    const { id, result, error } = Object(item);
+    const answer = error ? { error: failureOf(error) } : { result };
+    if (!error && result === undefined) continue;
+    if (Number.isInteger(id) && id >= 0 && id < count) answers[id] = answer;
+    general ??= answer.error;
+  }
+  return answers.map((answer) => {
+    if (answer) return answer;
+    if (general && (isBatchLimit(general) || isRateLimit(general))) return { error: general };
+    // Whatever its words, a single error in reply to a batch is a refusal to take batches that big.
+    if (general && count > 1) return { error: { code: 0, message: `batch: ${general.message}` } };
+    throw new NodeError(general?.message ?? "the answer is not JSON-RPC");
+  });
+}
+
+class Endpoint {
+  readonly url: URL;
+  private readonly agent: HttpAgent;
+  private batchSize: number;
+  private checked = false;
+
+  constructor(
+    url: string,
+    private readonly options: HttpRpcOptions,
+    private readonly signal: AbortSignal,
+  ) {
+    this.url = new URL(url);
+    const Agent = this.url.protocol === "https:" ? HttpsAgent : HttpAgent;
+    this.agent = new Agent({ keepAlive: true, timeout: 4000 });
+    this.batchSize = options.batchSize;
+  }
+
+  close(): void {
+    this.agent.destroy();
+  }
+
+  private post(body: string): Promise<{ status: number; text: string }> {
+    const send = this.url.protocol === "https:" ? httpsRequest : httpRequest;
+    const headers = { "content-type": "application/json" };
+    return new Promise((resolve, reject) => {
+      const request = send(this.url, { method: "POST", agent: this.agent, headers }, (response) => {
+        const chunks: Buffer[] = [];
+        let size = 0;
+        response.on("error", reject).on("data", (chunk: Buffer) => {
+          chunks.push(chunk);
+          size += chunk.length;
+          if (size > MAX_RESPONSE_SIZE) request.destroy(new Error("the answer is too large"));
+        });
+        response.on("end", () =>
+          resolve({ status: response.statusCode ?? 0, text: Buffer.concat(chunks).toString() }),
+        );
+      });
+      const { timeoutMs } = this.options;
+      const timer = setTimeout(
+        () => request.destroy(new Error(`no answer in ${timeoutMs} ms`)),
+        timeoutMs,
+      );
+      request
+        .on("error", reject)
+        .on("close", () => clearTimeout(timer))
+        .end(body);
+    });
+  }
+
+  private async exchange(calls: readonly RpcCall[]): Promise<RpcAnswer[]> {
+    this.signal.throwIfAborted();
+    this.options.onRequest?.(calls.length);
+    const items = calls.map(({ method, params }, id) => ({ jsonrpc: "2.0", id, method, params }));
+    const { status, text } = await this.post(JSON.stringify(items.length === 1 ? items[0] : items));
+    if (status === 429) return calls.map(() => ({ error: { code: 429, message: "rate limit" } }));
+    if (status === 413)
+      return calls.map(() => ({ error: { code: 413, message: "batch too large" } }));
+    let reply: unknown;
+    try {
+      reply = JSON.parse(text);
+    } catch {
+      throw new NodeError(`HTTP ${status}, and not JSON`);
+    }
+    return matchAnswers(reply, calls.length);
+  }
+
+  /** Asks again, in smaller batches or after a pause, for whatever a limit kept from an answer. */
+  private async ask(calls: readonly RpcCall[]): Promise<RpcAnswer[]> {
+    const answers: RpcAnswer[] = [];
+    let size = this.batchSize;
+    for (let pauses = 0; answers.length < calls.length; ) {
+      const chunk = calls.slice(answers.length, answers.length + size);
+      const before = answers.length;
+      let limit: RpcFailure | undefined;
+      for (const answer of await this.exchange(chunk)) {
+        const { error } = answer;
+        if (error && (isRateLimit(error) || (chunk.length > 1 && isBatchLimit(error)))) {
+          limit = error;
+          break;
+        }
+        answers.push(answer);
+      }
+      if (answers.length > before) pauses = 0;
+      if (!limit) continue;
+      size = Math.ceil(chunk.length / 2);
+      if (!isRateLimit(limit)) {
+        // Only a refusal of the whole batch is about its length, and worth remembering.
+        const isLight = JSON.stringify(chunk).length < HEAVY_REQUEST_SIZE;
+        if (answers.length === before && isLight) this.batchSize = size;
+        continue;
+      }
+      if (pauses >= MAX_PAUSES && size === 1) throw new NodeError(limit.message);
+      const pause = Math.min(FIRST_PAUSE_MS * 2 ** pauses++, MAX_PAUSE_MS);
+      await sleep(pause, undefined, { signal: this.signal });
+    }
+    return answers;
+  }
+
+  async batch(calls: readonly RpcCall[]): Promise<RpcAnswer[]> {
+    try {
+      if (!this.checked) {
+        const [answer] = await this.ask([{ method: "eth_chainId", params: [] }]);
+        const id = amountOf(resultOf(answer, "eth_chainId"), "chain id");
+        if (id !== this.options.chainId) {
+          throw new WrongChainError(
+            `${this.url.host} serves chain ${id}, not ${this.options.chainId}`,
+          );
+        }
+        this.checked = true;
+      }
+      return await this.ask(calls);
+    } catch (error) {
+      this.checked = false;
+      throw error;
+    }
+  }
+}
+
+/** JSON-RPC over HTTP. It stays with one node until that fails, and learns each node's limits. */
+export class HttpRpc implements Rpc {
+  private readonly endpoints: Endpoint[];
+  private readonly closing = new AbortController();
+  private current = 0;
+
+  constructor(private readonly options: HttpRpcOptions) {
+    this.endpoints = options.urls.map((url) => new Endpoint(url, options, this.closing.signal));
+  }
+
+  rotate(): void {
+    this.current = (this.current + 1) % this.endpoints.length;
+  }
+
+  /** Throws if any node that answers is on another chain. */
+  async checkChain(): Promise<void> {
+    const checks = await Promise.allSettled(this.endpoints.map((endpoint) => endpoint.batch([])));
+    for (const check of checks) {
+      if (check.status === "rejected" && check.reason instanceof WrongChainError)
+        throw check.reason;
+    }
+  }
+
+  async batch(calls: readonly RpcCall[]): Promise<RpcAnswer[]> {
+    const faults: string[] = [];
+    // Requests may overlap, so each keeps its own place, and a node that fails is left only once.
+    for (let at = this.current; faults.length < this.endpoints.length; ) {
+      const endpoint = this.endpoints[at] as Endpoint;
+      try {
+        return await endpoint.batch(calls);
+      } catch (error) {
+        faults.push(`${endpoint.url.host}: ${messageOf(error)}`);
+        this.options.onFailure?.(endpoint.url.host, messageOf(error));
+        if (this.current === at) this.rotate();
+        at = (at + 1) % this.endpoints.length;
+      }
+    }
+    throw new NodeError(faults.join("; "));
+  }
+
+  close(): void {
+    this.closing.abort();
+    for (const endpoint of this.endpoints) endpoint.close();
+  }
+}

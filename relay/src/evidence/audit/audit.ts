@@ -1,0 +1,138 @@
+import { type Finality, lastFinalBlock, type Node } from "../../eth/reader.js";
+import type { Hex } from "../../protocol/bytes.js";
+import { LeafKind } from "../../protocol/leaves.js";
+import type { Range } from "../../store/final-batches.js";
+import { type OwnerRecord, objection, readRecords } from "../owner-records.js";
+import type { Expectation } from "../proof/verify.js";
+import { type Committed, readLedger } from "./commitments.js";
+import { type Finding, Findings } from "./findings.js";
+import { readExports } from "./lines.js";
+import { LeafState, type Leaves, Matcher } from "./matcher.js";
+import { type Bounds, dateLeaves, findBounds, findHoles, momentsOf } from "./timeline.js";
+
+export interface AuditOptions extends Expectation {
+  node: Node;
+  finality: Finality;
+  /** Export files, or directories of them. */
+  paths: string[];
+  /** No later than the contract's deployment. */
+  fromBlock?: number;
+  /** These narrow what the export must hold. Whatever else it holds is checked all the same. */
+  range?: Range;
+  toBlock?: number;
+  owner?: Hex;
+  maxSilenceMs?: number;
+}
+
+export interface StreamSummary {
+  stream: Hex;
+  batches: number;
+  /** Verified, and the user's own. */
+  readings: number;
+  /** The device closed it, so that no tail can have been withheld. */
+  ended: boolean;
+}
+
+export interface AuditReport {
+  passed: boolean;
+  device: Hex;
+  /** The last block that was read. */
+  block: number;
+  readings: number;
+  streams: StreamSummary[];
+  records?: OwnerRecord[];
+  counts: Findings["counts"];
+  findings: Finding[];
+  bounds: Bounds[];
+}
+
+function findAbsent(
+  batches: Committed[],
+  leaves: Leaves,
+  options: AuditOptions,
+  findings: Findings,
+): void {
+  const { range: { from = 0, to } = {}, toBlock = Infinity } = options;
+  const stream = batches[0]?.stream;
+  const uncommitted = (first: number, last: number) => {
+    const why = "the chain has no final commitment for it";
+    if (first <= last) findings.add("never committed", why, stream, first, last);
+  };
+  let next = from;
+  for (const { first, count, slot, block } of batches) {
+    if (block > toBlock) continue;
+    const last = Math.min(first + count - 1, to ?? Infinity);
+    uncommitted(next, Math.min(first - 1, last));
+    for (let index = Math.max(first, from); index <= last; index++) {
+      if (leaves.states[slot + index - first] !== LeafState.absent) continue;
+      findings.add("missing", "the device committed it, but the export lacks it", stream, index);
+    }
+    next = Math.max(next, first + count);
+  }
+  if (to !== undefined) uncommitted(next, to);
+}
+
+function summarise(
+  batches: Committed[],
+  leaves: Leaves,
+  findings: Findings,
+  records?: OwnerRecord[],
+): StreamSummary {
+  const stream = batches[0]?.stream as Hex;
+  const summary = { stream, batches: batches.length, readings: 0, ended: false };
+  for (const { batch, index, kind, isReading, isUnix, time } of momentsOf(batches, leaves)) {
+    if (summary.ended) findings.add("conflict", "it follows the stream's end", stream, index);
+    summary.ended ||= kind === LeafKind.end;
+    if (!isReading) continue;
+    summary.readings++;
+    const why = records && objection(records, batch.time, isUnix ? time : undefined);
+    if (why) findings.add("owner", why, stream, index);
+  }
+  return summary;
+}
+
+/** Checks an export against what a device committed in final blocks. */
+export async function audit(options: AuditOptions): Promise<AuditReport> {
+  const { node, chainId, contracts, device, owner, range = {} } = options;
+  const findings = new Findings();
+  const block = await lastFinalBlock(node, options.finality);
+  const scan = { node, contracts, device, fromBlock: options.fromBlock ?? 0, toBlock: block };
+  const ledger = await readLedger(scan, findings);
+  const records = owner ? await readRecords(scan, owner) : undefined;
+
+  const matcher = new Matcher(chainId, device, ledger, findings);
+  await readExports(options.paths, matcher);
+  const { leaves } = matcher;
+
+  const streams: StreamSummary[] = [];
+  for (const [stream, batches] of ledger.streams) {
+    if ((range.stream ?? stream) === stream) findAbsent(batches, leaves, options, findings);
+    dateLeaves(batches, leaves);
+    findHoles(batches, leaves, findings, options.maxSilenceMs);
+    streams.push(summarise(batches, leaves, findings, records));
+  }
+  const bounds = await findBounds(node, ledger.streams.values(), leaves, findings);
+
+  if (!streams.some(({ stream }) => (range.stream ?? stream) === stream)) {
+    const what = range.stream ? "stream" : "device";
+    findings.add("never committed", `this contract has no final commitment from this ${what}`);
+  }
+  const isWhole = !range.stream && range.to === undefined && options.toBlock === undefined;
+  if (isWhole && records?.some(({ type }) => type === "retired") && !streams.at(-1)?.ended) {
+    const why = "its owner retired it, yet its stream has no end, so a tail may be withheld";
+    findings.add("not ended", why, streams.at(-1)?.stream);
+  }
+  const readings = streams.reduce((sum, stream) => sum + stream.readings, 0);
+  const { counts, listed, hasFault } = findings;
+  return {
+    passed: !hasFault,
+    device,
+    block,
+    readings,
+    streams,
+    records,
+    counts,
+    findings: listed,
+    bounds,
+  };
+}

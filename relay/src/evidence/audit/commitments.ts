@@ -1,0 +1,129 @@
+// What the chain says that a device committed.
+import { UserError } from "../../common/errors.js";
+import { addressTopic, blockAt, type Log, type Node, scanLogs } from "../../eth/reader.js";
+import { fromHex, type Hex, MalformedError } from "../../protocol/bytes.js";
+import { COMMITTED_TOPIC, type Commitment, decodeCommitment } from "../../protocol/commitment.js";
+import type { Findings } from "./findings.js";
+
+export interface Committed extends Commitment {
+  /** Of its first event. The time is Unix time in milliseconds. */
+  block: number;
+  time: number;
+  /** Each event, as `eventName` gives it: a repeat counts once. */
+  events: string[];
+  /** Where its leaves start in arrays that have a place for each leaf of the ledger. */
+  slot: number;
+}
+
+export interface Ledger {
+  /** Oldest first, and each stream's batches by index, none overlapping. */
+  streams: Map<Hex, Committed[]>;
+  slots: number;
+}
+
+export interface Scan {
+  node: Node;
+  contracts: Hex[];
+  device: Hex;
+  fromBlock: number;
+  toBlock: number;
+}
+
+const REQUESTS_AT_ONCE = 8;
+
+export const eventName = (contract: Hex, block: number, transaction: Hex): string =>
+  `${contract} ${block} ${transaction}`;
+
+/** Calls `work` on each item, a few at a time. */
+export async function inParallel<T>(
+  items: Iterable<T>,
+  work: (item: T) => Promise<void>,
+): Promise<void> {
+  const shared = [...items].values();
+  const worker = async () => {
+    for (const item of shared) await work(item);
+  };
+  await Promise.all(Array.from({ length: REQUESTS_AT_ONCE }, worker));
+}
+
+function committedBy(log: Log, findings: Findings): Committed | undefined {
+  try {
+    const [block, time] = [Number(log.blockNumber), Number(log.blockTimestamp ?? 0) * 1000];
+    return { ...decodeCommitment(fromHex(log.data)), block, time, events: [], slot: 0 };
+  } catch (error) {
+    if (!(error instanceof MalformedError)) throw error;
+    findings.add("conflict", `${log.transactionHash} is no commitment: ${error.message}`);
+    return undefined;
+  }
+}
+
+/** Sorts a stream's batches. Of two that overlap, the earlier on the chain stands. */
+function withoutConflicts(batches: Committed[], findings: Findings): Committed[] {
+  const kept: Committed[] = [];
+  for (const batch of batches.sort((a, b) => a.first - b.first)) {
+    const previous = kept.at(-1);
+    if (!previous || batch.first >= previous.first + previous.count) {
+      kept.push(batch);
+      continue;
+    }
+    const last = Math.min(previous.first + previous.count, batch.first + batch.count) - 1;
+    const why = `the device committed two versions, in blocks ${previous.block} and ${batch.block}`;
+    findings.add("conflict", why, batch.stream, batch.first, last);
+    if (batch.block < previous.block) kept[kept.length - 1] = batch;
+  }
+  return kept;
+}
+
+async function fillTimes(node: Node, batches: Iterable<Committed>): Promise<void> {
+  const times = new Map<number, number>();
+  const lacking = [...batches].filter(({ time }) => !time);
+  await inParallel(new Set(lacking.map(({ block }) => block)), async (number) => {
+    const block = await blockAt(node, number);
+    if (!block) throw new UserError(`the node has no block ${number}`);
+    times.set(number, Number(block.timestamp) * 1000);
+  });
+  for (const batch of lacking) batch.time = times.get(batch.block) as number;
+}
+
+export async function readLedger(scan: Scan, findings: Findings): Promise<Ledger> {
+  const { node, contracts: address, device, fromBlock, toBlock } = scan;
+  const topics = [COMMITTED_TOPIC, addressTopic(device)];
+  const distinct = new Map<Hex, Committed>();
+  for await (const log of scanLogs(node, { address, topics, fromBlock, toBlock })) {
+    const batch = distinct.get(log.data) ?? committedBy(log, findings);
+    if (!batch) continue;
+    distinct.set(log.data, batch);
+    batch.events.push(
+      eventName(log.address.toLowerCase(), Number(log.blockNumber), log.transactionHash),
+    );
+  }
+  await fillTimes(node, distinct.values());
+
+  const streams = new Map<Hex, Committed[]>();
+  for (const batch of distinct.values()) {
+    if (!streams.get(batch.stream)?.push(batch)) streams.set(batch.stream, [batch]);
+  }
+  let slots = 0;
+  for (const [stream, batches] of streams) {
+    const kept = withoutConflicts(batches, findings);
+    streams.set(stream, kept);
+    for (const batch of kept) {
+      batch.slot = slots;
+      slots += batch.count;
+    }
+  }
+  return { streams, slots };
+}
+
+export function batchAt({ streams }: Ledger, stream: Hex, index: number): Committed | undefined {
+  const batches = streams.get(stream) ?? [];
+  let [low, high] = [0, batches.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    const batch = batches[middle] as Committed;
+    if (index < batch.first) high = middle;
+    else if (index >= batch.first + batch.count) low = middle + 1;
+    else return batch;
+  }
+  return undefined;
+}

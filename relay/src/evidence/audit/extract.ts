@@ -1,0 +1,38 @@
+import { fromHex, type Hex } from "../../protocol/bytes.js";
+import { decodeHeader } from "../../protocol/commitment.js";
+import { NotFoundError, onlyStream } from "../../store/final-batches.js";
+import { leafOf } from "../entry.js";
+import { type Anchor, makeProof, type Proof } from "../proof/proof.js";
+import { checkPath } from "../proof/verify.js";
+import { readExports } from "./lines.js";
+
+/** Makes a proof from an export or the archive, with no relay. */
+export async function proofFromExport(
+  paths: string[],
+  device: Hex,
+  index: number,
+  named?: Hex,
+): Promise<Proof> {
+  const batches = new Map<Hex, { anchor: Anchor; hashes: Buffer[] }>();
+  const leaves = new Map<Hex, Buffer | undefined>();
+  const streams = new Set<Hex>();
+  await readExports(paths, {
+    batch(anchor, hashes) {
+      if (anchor.device !== device) return;
+      const { stream, first, count } = decodeHeader(fromHex(anchor.header));
+      streams.add(stream);
+      if (index >= first && index < first + count) batches.set(stream, { anchor, hashes });
+    },
+    entry(entry, json) {
+      if (entry.device === device && entry.index === index)
+        leaves.set(entry.stream, leafOf(entry, json));
+    },
+  });
+  const stream = named ?? (streams.size > 0 ? onlyStream(device, [...streams]) : "");
+  const [batch, leaf] = [batches.get(stream), leaves.get(stream)];
+  if (!batch || !leaf)
+    throw new NotFoundError(`the export has no sound index ${index} of ${device}`);
+  const proof = makeProof(batch.anchor, batch.hashes, index, leaf);
+  checkPath(proof);
+  return proof;
+}

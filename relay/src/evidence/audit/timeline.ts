@@ -1,0 +1,184 @@
+// What a stream's verified leaves say about time: its holes, and the bounds that the chain proves.
+
+import { formatDuration, formatTime } from "../../common/units.js";
+import { blockAt, type Node } from "../../eth/reader.js";
+import type { Hex } from "../../protocol/bytes.js";
+import { LeafKind } from "../../protocol/leaves.js";
+import { type Committed, inParallel } from "./commitments.js";
+import type { Findings } from "./findings.js";
+import { LeafState, type Leaves } from "./matcher.js";
+
+const UNIX_TIME = 0x80;
+/** Silence is a hole once it is this many times the usual interval, and at least a minute. */
+const SILENCE_FACTOR = 10;
+const MIN_SILENCE_MS = 60_000;
+const INTERVAL_SAMPLES = 10_000;
+/** Blocks and devices do not keep perfect time. */
+const CLOCK_SLACK_MS = 300_000;
+
+/** One verified leaf. Its time is Unix time if `isUnix`. */
+export interface Moment {
+  batch: Committed;
+  slot: number;
+  index: number;
+  kind: number;
+  isReading: boolean;
+  isUnix: boolean;
+  time: number;
+}
+
+export function* momentsOf(
+  batches: Committed[],
+  { states, leads, times }: Leaves,
+): Generator<Moment> {
+  for (const batch of batches) {
+    for (let slot = batch.slot; slot < batch.slot + batch.count; slot++) {
+      if (states[slot] !== LeafState.verified) continue;
+      const lead = leads[slot] as number;
+      const kind = lead & ~UNIX_TIME;
+      yield {
+        batch,
+        slot,
+        index: batch.first + slot - batch.slot,
+        kind,
+        isReading: kind === LeafKind.reading || kind === LeafKind.digest,
+        isUnix: lead >= UNIX_TIME,
+        time: times[slot] as number,
+      };
+    }
+  }
+}
+
+/** Dates the leaves written between a boot and the setting of the clock. */
+export function dateLeaves(batches: Committed[], leaves: Leaves): void {
+  let since = { slot: 0, nextIndex: -1 };
+  for (const { slot, index, kind, isUnix, time } of momentsOf(batches, leaves)) {
+    // An unverified leaf may hide a boot.
+    if (kind === LeafKind.boot || index !== since.nextIndex) since = { slot, nextIndex: index };
+    since.nextIndex++;
+    const uptime =
+      kind === LeafKind.clock && isUnix ? leaves.details.get(slot)?.uptimeMs : undefined;
+    if (uptime === undefined) continue;
+    for (; since.slot < slot; since.slot++) {
+      const lead = leaves.leads[since.slot] as number;
+      if (lead >= UNIX_TIME || lead === LeafKind.damaged) continue;
+      leaves.leads[since.slot] = lead | UNIX_TIME;
+      leaves.times[since.slot] = (leaves.times[since.slot] as number) + time - uptime;
+    }
+  }
+}
+
+function usualSilence(batches: Committed[], leaves: Leaves): number {
+  const total = batches.reduce((sum, { count }) => sum + count, 0);
+  const stride = Math.ceil(total / INTERVAL_SAMPLES);
+  const intervals: number[] = [];
+  let previous: Moment | undefined;
+  let seen = 0;
+  for (const moment of momentsOf(batches, leaves)) {
+    if (!moment.isReading) continue;
+    if (previous?.isUnix === moment.isUnix && seen++ % stride === 0) {
+      intervals.push(moment.time - previous.time);
+    }
+    previous = moment;
+  }
+  const median = intervals.sort((a, b) => a - b)[(intervals.length - 1) >> 1] ?? 0;
+  return Math.max(SILENCE_FACTOR * median, MIN_SILENCE_MS);
+}
+
+function causeOf({ kind, slot, index }: Moment, { details }: Leaves): string | undefined {
+  if (kind === LeafKind.refused)
+    return `its journal was full and refused ${details.get(slot)?.count}`;
+  if (kind === LeafKind.damaged) return "its flash damaged a record";
+  if (kind !== LeafKind.boot || index === 0) return undefined;
+  return `it was off or restarted${details.get(slot)?.torn ? ", in the middle of a write" : ""}`;
+}
+
+export function findHoles(
+  batches: Committed[],
+  leaves: Leaves,
+  findings: Findings,
+  maxSilenceMs = usualSilence(batches, leaves),
+): void {
+  let reading: Moment | undefined;
+  let previous: Moment | undefined;
+  let causes = new Set<string>();
+  let restarted = false;
+
+  const close = (next?: Moment) => {
+    const isTimed = reading && next?.isUnix === reading.isUnix && (next.isUnix || !restarted);
+    const silence = reading && next && isTimed ? next.time - reading.time : undefined;
+    const end = next ?? previous;
+    if (end && (causes.size > 0 || (silence ?? 0) > maxSilenceMs)) {
+      const length = silence === undefined ? "an unknown time" : formatDuration(silence);
+      const start = reading?.isUnix ? ` from ${formatTime(reading.time)}` : "";
+      const why = `no reading for ${length}${start}: ${[...causes].join("; ") || "it gives no reason"}`;
+      findings.add("hole", why, end.batch.stream, (reading ?? end).index, end.index);
+    }
+    [reading, causes, restarted] = [next, new Set(), false];
+  };
+
+  for (const moment of momentsOf(batches, leaves)) {
+    // Leaves that are missing or altered are reported as such, not as a hole.
+    if (previous && moment.index !== previous.index + 1) close();
+    previous = moment;
+    restarted ||= moment.kind === LeafKind.boot;
+    const cause = causeOf(moment, leaves);
+    if (cause) causes.add(cause);
+    if (moment.isReading) close(moment);
+  }
+  close();
+}
+
+/** The chain proves that these leaves were written after one block and before another. */
+export interface Bounds {
+  stream: Hex;
+  first: number;
+  last: number;
+  /** Unix time in milliseconds. Unknown until the device has recorded a block hash. */
+  notBefore?: number;
+  notAfter: number;
+}
+
+/** The time of each block that a clock leaf names, by slot, if its hash is the chain's. */
+async function anchorTimes(node: Node, { details, states }: Leaves): Promise<Map<number, number>> {
+  const times = new Map<number, number>();
+  await inParallel(details, async ([slot, { block: number, blockHash }]) => {
+    if (number === undefined || states[slot] !== LeafState.verified) return;
+    const block = await blockAt(node, number);
+    if (block && block.hash === blockHash) times.set(slot, Number(block.timestamp) * 1000);
+  });
+  return times;
+}
+
+export async function findBounds(
+  node: Node,
+  streams: Iterable<Committed[]>,
+  leaves: Leaves,
+  findings: Findings,
+): Promise<Bounds[]> {
+  const anchors = await anchorTimes(node, leaves);
+  const all: Bounds[] = [];
+  for (const batches of streams) {
+    let notBefore: number | undefined;
+    for (const { batch, slot, index, kind, isUnix, time } of momentsOf(batches, leaves)) {
+      const { stream, time: notAfter } = batch;
+      const anchor = anchors.get(slot);
+      if (anchor !== undefined) notBefore = Math.max(anchor, notBefore ?? 0);
+      else if (kind === LeafKind.clock) {
+        findings.add("clock", "it names a block that is not on this chain", stream, index);
+      }
+      if (
+        isUnix &&
+        (time > notAfter + CLOCK_SLACK_MS || time < (notBefore ?? 0) - CLOCK_SLACK_MS)
+      ) {
+        findings.add("clock", "its time lies outside what the chain proves", stream, index);
+      }
+      const open = all.at(-1);
+      const isAlike =
+        open?.stream === stream && open.notBefore === notBefore && open.notAfter === notAfter;
+      if (isAlike && open.last === index - 1) open.last = index;
+      else all.push({ stream, first: index, last: index, notBefore, notAfter });
+    }
+  }
+  return all;
+}

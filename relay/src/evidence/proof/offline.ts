@@ -1,0 +1,128 @@
+// Ties a commitment to a block hash, with no node: the header, and a path to the receipt.
+import { createMerkleProof, MerklePatriciaTrie, verifyMerkleProof } from "@ethereumjs/mpt";
+import { UserError } from "../../common/errors.js";
+import { ask, type Block, blockAt, type Log, type Node, type Receipt } from "../../eth/reader.js";
+import { fromHex, type Hex, toHex } from "../../protocol/bytes.js";
+import { decodeCommitCall, encodeHeader } from "../../protocol/commitment.js";
+import { keccak256Hex } from "../../protocol/hashes.js";
+import { decodeRlp, encodeRlp, type RlpInput, RlpReader } from "../../protocol/rlp.js";
+import { decodeTransaction } from "../../protocol/transaction.js";
+import { type Anchor, type OfflineEvidence, ProofError } from "./proof.js";
+
+/** A header's fields in order, as JSON-RPC names them. Forks append; `#` marks an integer. */
+const HEADER_FIELDS = `parentHash sha3Uncles miner stateRoot transactionsRoot receiptsRoot logsBloom
+  #difficulty #number #gasLimit #gasUsed #timestamp extraData mixHash nonce #baseFeePerGas
+  withdrawalsRoot #blobGasUsed #excessBlobGas parentBeaconBlockRoot requestsHash
+  blockAccessListHash #slotNumber`.split(/\s+/);
+
+async function encodeBlockHeader(node: Node, block: Block): Promise<Hex> {
+  const fields = HEADER_FIELDS.flatMap((field): RlpInput[] => {
+    const value = block[field.replace("#", "")];
+    return value ? [field.startsWith("#") ? BigInt(value) : value] : [];
+  });
+  const header = encodeRlp(fields);
+  if (keccak256Hex(header) === block.hash) return toHex(header);
+  // A chain or a fork with fields of its own.
+  return ask(node, "debug_getRawHeader", block.number);
+}
+
+function encodeReceipt(receipt: Receipt): Buffer {
+  const { status, cumulativeGasUsed, logsBloom, logs, depositNonce, depositReceiptVersion } =
+    receipt;
+  // The OP Stack appends these to a deposit's receipt.
+  const extra = depositNonce && depositReceiptVersion ? [depositNonce, depositReceiptVersion] : [];
+  const body = encodeRlp([
+    ...[BigInt(status), BigInt(cumulativeGasUsed), logsBloom],
+    logs.map(({ address, topics, data }) => [address, topics, data]),
+    ...extra.map(BigInt),
+  ]);
+  const type = Number(receipt.type ?? 0);
+  return type === 0 ? body : Buffer.concat([Buffer.of(type), body]);
+}
+
+/** Asks a node, while it still has the block, for all that `readOffline` needs. */
+export async function gatherOffline(node: Node, anchor: Anchor): Promise<OfflineEvidence> {
+  const block = await blockAt(node, anchor.block);
+  const receipts = block && (await ask<Receipt[] | null>(node, "eth_getBlockReceipts", block.hash));
+  const receiptIndex = receipts?.findIndex((r) => r.transactionHash === anchor.transaction) ?? -1;
+  if (!block || !receipts || receiptIndex < 0) {
+    throw new UserError(
+      `the node has no receipt for ${anchor.transaction} in block ${anchor.block}`,
+    );
+  }
+  const trie = new MerklePatriciaTrie();
+  for (const [i, receipt] of receipts.entries())
+    await trie.put(encodeRlp(i), encodeReceipt(receipt));
+  if (toHex(Buffer.from(trie.root())) !== block.receiptsRoot) {
+    throw new UserError("this chain's receipts are in a format that offline proofs do not know");
+  }
+  const path = await createMerkleProof(trie, encodeRlp(receiptIndex));
+  return {
+    signedTransaction: await ask(node, "eth_getRawTransactionByHash", anchor.transaction),
+    blockHeader: await encodeBlockHeader(node, block),
+    receiptIndex,
+    receiptPath: path.map((trieNode) => toHex(Buffer.from(trieNode))),
+  };
+}
+
+function checkTransaction(anchor: Anchor, raw: Buffer): void {
+  if (keccak256Hex(raw) !== anchor.transaction) {
+    throw new ProofError("the signed transaction does not have the hash that the proof names");
+  }
+  const { from, to, chainId, data } = decodeTransaction(raw);
+  const commitment = decodeCommitCall(data);
+  const agrees =
+    from === anchor.device &&
+    to === anchor.contract &&
+    `${chainId}` === anchor.chain &&
+    commitment.root === anchor.root &&
+    toHex(encodeHeader(commitment)) === anchor.header;
+  if (!agrees)
+    throw new ProofError("the signed transaction is not the device's commit of this root");
+}
+
+export interface Inclusion {
+  blockHash: Hex;
+  block: number;
+  /** Unix time in milliseconds. */
+  time: number;
+  logs: Pick<Log, "address" | "topics" | "data">[];
+}
+
+/** What the evidence shows to whoever trusts the block hash that is returned. */
+export async function readOffline(anchor: Anchor, evidence: OfflineEvidence): Promise<Inclusion> {
+  checkTransaction(anchor, fromHex(evidence.signedTransaction));
+  const header = fromHex(evidence.blockHeader);
+  const fields = new RlpReader(decodeRlp(header), "the block header");
+  const [, , , , , root, , , number, , , time] = fields.items.map(() => fields.bytes("a field"));
+  if (!root || !number || !time) throw new ProofError("the block header is too short");
+
+  // The library takes the first node for the root, and passes over nodes that it does not need.
+  const path = evidence.receiptPath.map(fromHex);
+  const isLinked = path.every((trieNode, i) =>
+    (path[i - 1] ?? root).includes(fromHex(keccak256Hex(trieNode))),
+  );
+  const key = encodeRlp(evidence.receiptIndex);
+  const found =
+    isLinked && path.length > 0 && (await verifyMerkleProof(key, path).catch(() => null));
+  if (!found || root.length !== 32) {
+    throw new ProofError("the receipt's path does not lead from the block header to a receipt");
+  }
+
+  const isTyped = (found[0] as number) < 0x80;
+  const receipt = new RlpReader(decodeRlp(found.subarray(isTyped ? 1 : 0)), "the receipt");
+  for (const skipped of ["status", "gas", "bloom"]) receipt.bytes(skipped);
+  const logs = receipt.each("logs", (list) => {
+    const log = list.list("a log");
+    const address = log.hex("address", 20);
+    const topics = log.each("topics", (each) => each.hex("a topic", 32));
+    return { address, topics, data: toHex(log.bytes("data")) };
+  });
+  const integer = (bytes: Buffer) => Number(`0x0${bytes.toString("hex")}`);
+  return {
+    blockHash: keccak256Hex(header),
+    block: integer(number),
+    time: integer(time) * 1000,
+    logs,
+  };
+}

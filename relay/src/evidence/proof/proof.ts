@@ -1,0 +1,83 @@
+// The proof file. docs/auditors/proofs.md describes each field.
+import { z } from "zod";
+import { UserError } from "../../common/errors.js";
+import { fromHex, toHex } from "../../protocol/bytes.js";
+import { decodeHeader } from "../../protocol/commitment.js";
+import { type Entry, entryOf } from "../entry.js";
+import { auditPath, levelsOf } from "./tree.js";
+
+const FORMAT = "etch-proof/1";
+
+/** Far above the largest receipt that a block can hold. */
+export const MAX_PROOF_SIZE = 16 << 20;
+
+const hex = (size?: number) =>
+  z
+    .string()
+    .regex(/^0x[0-9a-f]*$/, "must be 0x and lower-case hex")
+    .refine(
+      ({ length }) => (size ? length === 2 + 2 * size : length % 2 === 0),
+      `must be ${size ?? "whole"} bytes`,
+    );
+
+/** Where a batch was committed. */
+export const anchorSchema = z.strictObject({
+  chain: z.string().regex(/^[1-9]\d{0,19}$/, "must be a chain id"),
+  contract: hex(20),
+  device: hex(20),
+  transaction: hex(32),
+  block: z.int().nonnegative(),
+  header: hex(32),
+  root: hex(32),
+});
+
+const offlineSchema = z.strictObject({
+  signedTransaction: hex(),
+  blockHeader: hex(),
+  receiptIndex: z.int().nonnegative(),
+  receiptPath: z.array(hex()).max(16),
+});
+
+const proofSchema = z.strictObject({
+  format: z.literal(FORMAT, `must be ${FORMAT}`),
+  entry: z.custom<Entry>((value) => typeof value === "object" && value !== null),
+  ...anchorSchema.shape,
+  index: z.int().nonnegative(),
+  leaf: hex(),
+  path: z.array(hex(32)).max(12),
+  offline: offlineSchema.optional(),
+});
+
+export type Anchor = z.infer<typeof anchorSchema>;
+export type OfflineEvidence = z.infer<typeof offlineSchema>;
+export type Proof = z.infer<typeof proofSchema>;
+
+/** The proof does not show what it claims. */
+export class ProofError extends UserError {}
+
+export function makeProof(
+  anchor: Anchor,
+  leafHashes: Buffer[],
+  index: number,
+  leaf: Buffer,
+): Proof {
+  const { hashId, stream, first } = decodeHeader(fromHex(anchor.header));
+  const path = auditPath(levelsOf(hashId, leafHashes), index - first);
+  const entry = entryOf(anchor.device, stream, index, leaf);
+  return { format: FORMAT, entry, ...anchor, index, leaf: toHex(leaf), path: path.map(toHex) };
+}
+
+export const formatProof = (proof: Proof): string => `${JSON.stringify(proof, null, 2)}\n`;
+
+export function parseProof(bytes: Uint8Array): Proof {
+  let json: unknown;
+  try {
+    json = JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes));
+  } catch (cause) {
+    throw new ProofError(`it is not JSON in UTF-8: ${(cause as Error).message}`, { cause });
+  }
+  const { data, error } = proofSchema.safeParse(json);
+  if (data) return data;
+  const [issue] = error.issues;
+  throw new ProofError(`${issue?.path.join(".") || "the file"}: ${issue?.message}`);
+}

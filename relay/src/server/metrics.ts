@@ -1,0 +1,93 @@
+import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
+import { nameOf, Reason } from "../protocol/codes.js";
+import type { Observer } from "../service/context.js";
+import { readChain } from "../store/chain-state.js";
+import type { Store } from "../store/store.js";
+import { query } from "../store/table.js";
+
+const LATENCY_BUCKETS = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10];
+
+/** Counters are this relay's own. Gauges that are read from the database are the whole fleet's. */
+export class Metrics {
+  readonly registry = new Registry();
+  readonly messages = this.counter("messages", "Messages taken from devices");
+  readonly dropped = this.counter("messages_dropped", "Messages dropped unread", "cause");
+  readonly rpcCalls = this.counter("rpc_calls", "JSON-RPC calls");
+  readonly rpcFailures = this.counter("rpc_failures", "Times that a node failed", "host");
+  readonly storeFailures = this.counter("store_failures", "Times that the database failed");
+  readonly observer: Observer;
+
+  constructor(store: Store) {
+    collectDefaultMetrics({ register: this.registry, eventLoopMonitoringPrecision: 100 });
+    this.observer = this.observe();
+    this.gauge("head_block", "The last block read", async () => (await readChain(store)).headBlock);
+    this.gauge(
+      "final_block",
+      "The last final block",
+      async () => (await readChain(store)).finalBlock,
+    );
+    const total = (name: string, help: string, sql: string) =>
+      this.gauge(name, help, async () => (await query<{ n: number }>(store, sql))[0]?.n ?? 0);
+    total(
+      "transactions_waiting",
+      "Stored, and not in a block",
+      "select sum(waiting) as n from accounts",
+    );
+    total(
+      "accounts_held",
+      "Accounts that cannot move",
+      "select count(*) as n from accounts where hold > 0",
+    );
+    total("holes", "Ranges of leaves that cannot be recovered", "select count(*) as n from holes");
+  }
+
+  private counter(name: string, help: string, ...labelNames: string[]): Counter {
+    return new Counter({
+      name: `etch_${name}_total`,
+      help,
+      labelNames,
+      registers: [this.registry],
+    });
+  }
+
+  gauge(name: string, help: string, read: () => number | Promise<number>): void {
+    new Gauge({
+      name: `etch_${name}`,
+      help,
+      registers: [this.registry],
+      // The other metrics are most wanted when the database is down.
+      async collect() {
+        this.set(await Promise.resolve(read()).catch(() => Number.NaN));
+      },
+    });
+  }
+
+  private observe(): Observer {
+    const stored = new Histogram({
+      name: "etch_stored_seconds",
+      help: "From a transaction's arrival to its durable write",
+      buckets: LATENCY_BUCKETS,
+      registers: [this.registry],
+    });
+    const batches = this.counter("batches_final", "Batches that devices may free");
+    const readings = this.counter("readings_final", "The readings in those batches");
+    const spent = this.counter("spent_gwei", "Fees paid by devices and the treasury");
+    const refusals = this.counter("refusals", "Refusals sent to devices", "reason");
+    const submissions = this.counter("submissions", "Transactions offered to a node", "result");
+    const reorgs = this.counter("reorgs", "Reorganisations of the chain");
+    const funded = this.counter("funded_gwei", "Top-ups signed");
+    return {
+      tally({ finalised, readings: count, spentGwei }) {
+        if (finalised + spentGwei === 0) return;
+        batches.inc(finalised);
+        readings.inc(count);
+        spent.inc(spentGwei);
+      },
+      stored: (latencyMs) => stored.observe(latencyMs / 1000),
+      refused: (reason) => refusals.inc({ reason: nameOf(Reason, reason) }),
+      submitted: (result, count) => submissions.inc({ result }, count),
+      reorganised: () => reorgs.inc(),
+      funded: (wei) => funded.inc(Number(wei) / 1e9),
+    };
+  }
+}

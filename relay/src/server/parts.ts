@@ -1,0 +1,79 @@
+import { UserError } from "../common/errors.js";
+import { readUserText } from "../common/files.js";
+import { DAY_MS, engineSettings, type Settings } from "../domain/settings.js";
+import { keccak256 } from "../protocol/hashes.js";
+import { type SigningKey, signingKey } from "../protocol/keys.js";
+import type { Log } from "../service/context.js";
+import type { Link, Receiver } from "../transport/mqtt/link.js";
+import type { Config } from "./config.js";
+
+/* Turns sections of the configuration into things. Large libraries load only if they are needed. */
+
+export function settingsOf({ chain, limits, timing, funding, archive }: Config): Settings {
+  const { contract, formerContracts, startBlock, finality, pollMs, maxCatchUpBlocks } = chain;
+  const days = archive?.pruneAfterDays;
+  return engineSettings({
+    ...limits,
+    ...timing,
+    ...{ contract, formerContracts, startBlock, finality, pollMs, maxCatchUpBlocks },
+    chainId: chain.id,
+    tipWei: chain.tip,
+    l1FeeOracle: chain.l1FeeOracle,
+    archiveMs: archive?.intervalMs ?? 0,
+    pruneAfterMs: days === undefined ? undefined : days * DAY_MS,
+    funding: funding && {
+      amountWei: funding.amount,
+      belowWei: funding.below,
+      deviceDailyWei: funding.deviceDaily,
+      dailyWei: funding.daily,
+      maxFeeWei: funding.maxFee ?? funding.amount,
+    },
+  });
+}
+
+export async function openKey(
+  section: string,
+  { keystore, passwordFile }: { keystore?: string; passwordFile?: string } = {},
+): Promise<SigningKey> {
+  if (!keystore || !passwordFile) {
+    throw new UserError(
+      `set ${section}.keystore and ${section}.passwordFile; etch key new makes a key`,
+    );
+  }
+  const { openWallet } = await import("../eth/wallet.js");
+  return signingKey((await openWallet({ keystore, passwordFile })).privateKey);
+}
+
+/**
+ * Mosquitto lets any client join a shared subscription, and drops the share that it may not read.
+ * So the group has a name that only holders of the relay's key can work out.
+ */
+function groupOf(key: SigningKey): string {
+  return keccak256(key.sign(keccak256(Buffer.from("Etch relay group")))).toString("hex", 0, 16);
+}
+
+export async function openLink(
+  broker: Config["broker"],
+  { name, key }: { name: string; key: SigningKey },
+  receive: Receiver,
+  log: Log,
+): Promise<Link> {
+  const read = async (path?: string) => path && (await readUserText(path, 1 << 20));
+  const pems = {
+    ca: await read(broker.ca),
+    cert: await read(broker.cert),
+    key: await read(broker.key),
+  };
+  const { url, username, passwordFile } = broker;
+  if (!url) {
+    const { startEmbeddedBroker } = await import("../transport/mqtt/embedded.js");
+    return startEmbeddedBroker(
+      { host: "127.0.0.1", port: 1883, ...broker.listen, ...pems },
+      receive,
+    );
+  }
+  const { connectBroker } = await import("../transport/mqtt/external.js");
+  const password = (await read(passwordFile))?.replace(/\r?\n$/, "");
+  const group = groupOf(key);
+  return connectBroker({ url, clientId: name, group, username, password, ...pems }, receive, log);
+}

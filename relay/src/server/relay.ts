@@ -1,0 +1,182 @@
+import { randomBytes } from "node:crypto";
+import { hostname } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
+import { pino } from "pino";
+import type { Registry } from "prom-client";
+import { messageOf, UserError } from "../common/errors.js";
+import { lacksNode } from "../domain/answers.js";
+import { refusal } from "../domain/inspect.js";
+import { HttpRpc } from "../eth/http-rpc.js";
+import type { Hex } from "../protocol/bytes.js";
+import { Reason } from "../protocol/codes.js";
+import { encodeDownlink } from "../protocol/downlink.js";
+import type { SigningKey } from "../protocol/keys.js";
+import { openArchive } from "../service/archive/directory.js";
+import type { Log } from "../service/context.js";
+import { Engine } from "../service/engine.js";
+import { readChain } from "../store/chain-state.js";
+import { openStore, type Store } from "../store/store.js";
+import { Inbox } from "../transport/mqtt/inbox.js";
+import type { Link } from "../transport/mqtt/link.js";
+import { type Config, type ConfigInput, parseConfig } from "./config.js";
+import { Metrics } from "./metrics.js";
+import { openKey, openLink, settingsOf } from "./parts.js";
+import { Rounds } from "./rounds.js";
+
+/** A relay that failed to write is not ready for this long, unless it has written since. */
+const STORE_FAULT_MS = 30_000;
+/** How long a stop waits for a node. */
+const LAST_ROUND_MS = 5000;
+/** A later round takes any estimate that is slower. */
+const ESTIMATE_PATIENCE_MS = 50;
+
+/** What a program may give in place of keystores and of logs on standard output. */
+export interface Overrides {
+  key?: SigningKey;
+  treasury?: SigningKey;
+  log?: Log;
+}
+
+export interface Relay {
+  /** Of the key that signs `final`: what devices' policies must name. */
+  address: Hex;
+  brokerUrl: string;
+  brokerPort: number;
+  httpUrl: string | undefined;
+  store: Store;
+  registry: Registry;
+  /** Whether it has its broker and its database, and the chain is being followed. */
+  ready(): Promise<boolean>;
+  stop(): Promise<void>;
+}
+
+type Cleanup = () => unknown;
+
+function connectNodes({ chain }: Config, metrics: Metrics): HttpRpc {
+  return new HttpRpc({
+    urls: chain.rpc,
+    chainId: chain.id,
+    batchSize: chain.batchSize,
+    timeoutMs: chain.timeoutMs,
+    onRequest: (calls) => metrics.rpcCalls.inc(calls),
+    onFailure: (host) => metrics.rpcFailures.inc({ host }),
+  });
+}
+
+async function assemble(config: Config, overrides: Overrides, cleanups: Cleanup[]) {
+  const name = `etch-${hostname().slice(0, 32)}-${randomBytes(4).toString("hex")}`;
+  const log = overrides.log ?? pino({ level: config.logLevel, base: { relay: name } });
+  const key = overrides.key ?? (await openKey("key", config.key));
+  const treasury =
+    config.funding && (overrides.treasury ?? (await openKey("funding", config.funding)));
+  const archive = config.archive && (await openArchive(config.archive.directory));
+  const settings = settingsOf(config);
+
+  const store = await openStore(config.database);
+  cleanups.push(() => store.close());
+  const metrics = new Metrics(store);
+  const rpc = connectNodes(config, metrics);
+  cleanups.push(() => rpc.close());
+  await rpc.checkChain().catch((error) => Promise.reject(new UserError(messageOf(error))));
+
+  let link: Link | undefined;
+  const engine = await Engine.open({
+    ...{ store, rpc, key, treasury, archive, name, settings, log },
+    now: Date.now,
+    patience: () => sleep(ESTIMATE_PATIENCE_MS),
+    publish: (device, payload) => link?.publish(device, payload),
+    observer: metrics.observer,
+  });
+  cleanups.push(
+    () => link?.close(),
+    () => engine.close(),
+  );
+
+  let storeFailedAt = 0;
+  const storeFailed = (error: unknown) => {
+    metrics.storeFailures.inc();
+    if (Date.now() - storeFailedAt > 1000) log.error({ error: messageOf(error) }, "cannot store");
+    storeFailedAt = Date.now();
+    return false;
+  };
+  const interval = Math.min(settings.pollMs, settings.leaseMs / 4);
+  const rounds = new Rounds(() => engine.round().catch(storeFailed), interval);
+  cleanups.push(async () => {
+    const impatience = setTimeout(() => rpc.close(), LAST_ROUND_MS);
+    await rounds.stop();
+    clearTimeout(impatience);
+  });
+
+  const { messagesPerSecond } = config.limits;
+  const tooFast = encodeDownlink(
+    refusal(0, Reason.overLimit, `over ${messagesPerSecond} messages a second`),
+  );
+  const sawtooth =
+    config.sawtooth &&
+    (await import("../service/sawtooth/forwarder.js")).forwarder({
+      ...{ ...config.sawtooth, store, key, log },
+      publish: (device, bytes) => link?.publish(device, bytes),
+    });
+  cleanups.push(() => sawtooth?.close());
+  const inbox = new Inbox({
+    messagesPerSecond,
+    async handle(group) {
+      metrics.messages.inc(group.length);
+      if (!(await engine.handle(sawtooth?.take(group) ?? group).catch(storeFailed))) return;
+      storeFailedAt = 0;
+      rounds.wake();
+    },
+    onDrop(device, cause, first) {
+      metrics.dropped.inc({ cause });
+      if (first) link?.publish(device, tooFast);
+    },
+  });
+  cleanups.push(() => inbox.close());
+  link = await openLink(config.broker, { name, key }, inbox.receive, log);
+
+  const ready = async () => {
+    const now = Date.now();
+    const chain = await readChain(store).catch(() => undefined);
+    if (!chain || !link.connected() || now - storeFailedAt < STORE_FAULT_MS) return false;
+    return !lacksNode({ chain, settings, now });
+  };
+  metrics.gauge("ready", "Whether this relay is ready", async () => Number(await ready()));
+  metrics.gauge("driving", "Whether this relay holds the lease", () => Number(engine.driving));
+  metrics.gauge("inbox_messages", "Messages that wait for a commit", () => inbox.waiting);
+
+  const { registry } = metrics;
+  let httpUrl: string | undefined;
+  if (config.http) {
+    const { startHttp } = await import("../transport/http/server.js");
+    const { nodeOf } = await import("../eth/reader.js");
+    const server = await startHttp({
+      ...{ ...config.http, store, registry, ready, node: nodeOf(rpc), finality: settings.finality },
+      onError: (error) => log.error({ error: messageOf(error) }, "an HTTP request failed"),
+    });
+    cleanups.push(() => server.stop());
+    httpUrl = server.url;
+  }
+  const { address } = key;
+  log.info({ address, treasury: treasury?.address, broker: link.url, http: httpUrl }, "started");
+  return { address, brokerUrl: link.url, brokerPort: link.port, httpUrl, store, registry, ready };
+}
+
+/** It starts even if its broker or its nodes are down, and says so through `ready`. */
+export async function runRelay(config: Config, overrides: Overrides = {}): Promise<Relay> {
+  const cleanups: Cleanup[] = [];
+  const stop = async () => {
+    // Nothing depends on a clean stop, so one part that fails must not keep the rest running.
+    for (const cleanup of cleanups.splice(0).reverse())
+      await (async () => cleanup())().catch(() => {});
+  };
+  try {
+    return { ...(await assemble(config, overrides, cleanups)), stop };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
+
+export async function startRelay(config: ConfigInput, overrides?: Overrides): Promise<Relay> {
+  return runRelay(parseConfig(config), overrides);
+}

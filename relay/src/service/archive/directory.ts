@@ -1,0 +1,36 @@
+import { randomBytes } from "node:crypto";
+import { mkdir, rm, stat, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { install, sync } from "../../common/durable.js";
+import { fileError, UserError } from "../../common/errors.js";
+import { exportLines } from "../../evidence/export.js";
+import { batchOf } from "../../store/final-batches.js";
+import type { Archive, FinalBatch } from "./archiver.js";
+
+function* linesOf(batches: FinalBatch[], chainId: bigint): Generator<string> {
+  for (const row of batches) yield exportLines(batchOf(chainId, row));
+}
+
+/**
+ * Export files, in a folder for each day. The directory itself is never made here: if its mount
+ * is missing, the second copy would land on the same disk as the first.
+ */
+export async function openArchive(directory: string): Promise<Archive> {
+  const found = await stat(directory).catch((error) => Promise.reject(fileError(directory, error)));
+  if (!found.isDirectory()) throw new UserError(`${directory} is not a directory`);
+  return {
+    async write(batches, chainId) {
+      const folder = join(directory, new Date().toISOString().slice(0, 10));
+      await mkdir(folder).catch((error) => error.code === "EEXIST" || Promise.reject(error));
+      await sync(directory);
+      const name = `${batches[0]?.block_number}-${randomBytes(6).toString("hex")}.jsonl`;
+      const draft = join(folder, `${name}.part`);
+      try {
+        await writeFile(draft, linesOf(batches, chainId));
+        await install(draft, join(folder, name));
+      } finally {
+        await rm(draft, { force: true });
+      }
+    },
+  };
+}

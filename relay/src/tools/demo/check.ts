@@ -1,0 +1,55 @@
+// Checks a device's work as a stranger would: from an export and the chain.
+import { join } from "node:path";
+import { connect } from "../../cli/options/chain.js";
+import { writeOutput } from "../../common/output.js";
+import { audit } from "../../evidence/audit/audit.js";
+import { formatReport } from "../../evidence/audit/report.js";
+import { exportLines } from "../../evidence/export.js";
+import type { Anchor } from "../../evidence/proof/proof.js";
+import type { Hex } from "../../protocol/bytes.js";
+import { decodeLeaf, isReading } from "../../protocol/leaves.js";
+import { finalBatches } from "../../store/final-batches.js";
+import type { Session } from "../../store/store.js";
+import type { Chain } from "../runners/stack.js";
+
+export interface Checked {
+  /** The user's readings that the chain vouches for, by index. None, if the audit failed. */
+  readings: Map<number, Buffer>;
+  batches: { anchor: Anchor; readings: number }[];
+  failure?: string;
+}
+
+export async function checkDevice(
+  chain: Chain,
+  store: Session,
+  device: Hex,
+  folder: string,
+): Promise<Checked> {
+  const checked: Checked = { readings: new Map(), batches: [] };
+  async function* lines(): AsyncGenerator<string> {
+    for await (const batch of finalBatches(store, device)) {
+      const before = checked.readings.size;
+      batch.leaves.forEach((leaf, i) => {
+        if (isReading(leaf)) checked.readings.set(batch.first + i, decodeLeaf(leaf).payload);
+      });
+      checked.batches.push({ anchor: batch.anchor, readings: checked.readings.size - before });
+      yield exportLines(batch);
+    }
+  }
+  const file = join(folder, `${device}.jsonl`);
+  await writeOutput(file, lines());
+
+  const { anvil, chainId, contract } = chain;
+  const node = connect(anvil.url, chainId);
+  const report = await audit({
+    node,
+    chainId,
+    contracts: [contract],
+    device,
+    finality: "finalized",
+    paths: [file],
+  });
+  return report.passed
+    ? checked
+    : { readings: new Map(), batches: [], failure: formatReport(report) };
+}

@@ -1,0 +1,154 @@
+import { once } from "node:events";
+import { join } from "node:path";
+import { UserError } from "../../common/errors.js";
+import { plural } from "../../common/units.js";
+import type { Hex } from "../../protocol/bytes.js";
+import type { DeviceShell } from "../../transport/serial/shell.js";
+import type { Firmware } from "../runners/firmware.js";
+import {
+  buildLinuxDevice,
+  drain,
+  type RunningDevice,
+  record,
+  startFirmware,
+  startLinuxDevice,
+} from "../runners/runners.js";
+import { type Stack, startStack } from "../runners/stack.js";
+import { type Checked, checkDevice } from "./check.js";
+import { checkSizes, type Reading } from "./input.js";
+import { Progress } from "./progress.js";
+
+export interface DemoOptions {
+  /** For everything that the run writes. */
+  folder: string;
+  readings: Reading[];
+  devices: number;
+  firmware?: Firmware;
+  /** Keep the fleet page up at the end, until Enter is pressed. */
+  stay?: boolean;
+}
+
+interface Worker {
+  shell: DeviceShell;
+  address: Hex;
+  share: Reading[];
+  /** The index that the device gave each of its share. */
+  indices: number[];
+}
+
+const STATUS_EVERY = 64;
+const TRANSACTIONS_SHOWN = 3;
+
+async function admitAll(
+  stack: Stack,
+  devices: RunningDevice[],
+  readings: Reading[],
+): Promise<Worker[]> {
+  const workers: Worker[] = [];
+  for (const [i, { shell, info }] of devices.entries()) {
+    checkSizes(readings, Number(info.reading_max));
+    const address = await stack.admit(shell);
+    if (workers.some((other) => other.address === address)) {
+      throw new UserError(
+        "this board has no entropy, so each copy makes the same key; run one device",
+      );
+    }
+    const shareOf = (n: number) => Math.floor((n * readings.length) / devices.length);
+    workers.push({
+      shell,
+      address,
+      share: readings.slice(shareOf(i), shareOf(i + 1)),
+      indices: [],
+    });
+  }
+  return workers;
+}
+
+async function feed(workers: Worker[], total: number): Promise<number> {
+  const progress = new Progress(total);
+  const run = async ({ shell, share, indices }: Worker, i: number) => {
+    const note = ({ final }: Record<string, string>) => {
+      progress.final[i] = Number(final);
+    };
+    for (const { bytes } of share) {
+      if (indices.push(await record(shell, bytes)) % STATUS_EVERY === 0)
+        note(await shell.run("status"));
+      progress.recorded++;
+    }
+    await drain(shell, undefined, note);
+  };
+  await Promise.all(workers.map(run)).finally(() => progress.stop());
+  return progress.final.reduce((sum, count) => sum + count, 0);
+}
+
+async function printGas({ anvil }: Stack, batches: Checked["batches"]): Promise<void> {
+  let [gas, readings] = [0, 0];
+  const cost = (used: number, count: number) =>
+    `${plural(count, "reading")}, ${used} gas, ${(used / Math.max(count, 1)).toFixed(1)} gas for each reading`;
+  for (const [i, { anchor, readings: count }] of batches.entries()) {
+    const used = Number((await anvil.provider.getTransactionReceipt(anchor.transaction))?.gasUsed);
+    if (i < TRANSACTIONS_SHOWN)
+      console.log(`Transaction ${anchor.transaction}: ${cost(used, count)}`);
+    gas += used;
+    readings += count;
+  }
+  console.log(`In all, ${plural(batches.length, "transaction")}: ${cost(gas, readings)}`);
+}
+
+async function verify(stack: Stack, workers: Worker[], folder: string): Promise<number> {
+  const batches: Checked["batches"] = [];
+  let verified = 0;
+  for (const { address, share, indices } of workers) {
+    const checked = await checkDevice(stack, stack.relay.store, address, folder);
+    if (checked.failure) console.error(checked.failure);
+    verified += share.filter(({ bytes }, i) =>
+      checked.readings.get(indices[i] as number)?.equals(bytes),
+    ).length;
+    batches.push(...checked.batches);
+  }
+  await printGas(stack, batches);
+  return verified;
+}
+
+/** Says whether every reading was notarised and then verified. */
+export async function runDemo({
+  folder,
+  readings,
+  devices: count,
+  firmware,
+  stay,
+}: DemoOptions): Promise<boolean> {
+  console.log("Starting a chain, a broker and a relay");
+  const [stack, program] = await Promise.all([
+    startStack(folder, stay ? { http: { port: 0 } } : {}),
+    firmware ?? buildLinuxDevice(folder),
+  ]);
+  const devices: RunningDevice[] = [];
+  try {
+    const { bridgePort, relay } = stack;
+    while (devices.length < Math.min(count, readings.length)) {
+      const stateDir = join(folder, `device-${devices.length}`);
+      devices.push(
+        await (typeof program === "string"
+          ? startLinuxDevice(program, { stateDir, bridgePort })
+          : startFirmware(program, { stateDir, brokerPort: relay.brokerPort })),
+      );
+    }
+    const workers = await admitAll(stack, devices, readings);
+    const who =
+      workers.length === 1 ? `Device ${workers[0]?.address}` : `${workers.length} devices`;
+    console.log(`${who} on ${firmware?.board ?? "the Linux port"}, Notary ${stack.contract}`);
+
+    const notarised = await feed(workers, readings.length);
+    const verified = await verify(stack, workers, folder);
+    if (stay) {
+      console.log(`The fleet page is at ${relay.httpUrl}. Press Enter to stop.`);
+      await Promise.race([once(process.stdin, "data"), once(process.stdin, "end")]);
+    }
+    console.log(`${notarised} readings notarised, ${verified} verified on chain`);
+    return notarised === readings.length && verified === notarised;
+  } finally {
+    await Promise.all(devices.map((device) => device.kill()));
+    await stack.stop();
+  }
+}

@@ -1,0 +1,90 @@
+// Everything but the devices, on this machine: chain, contract, broker, relay and bridge.
+import { randomBytes } from "node:crypto";
+import { join } from "node:path";
+import type { Wallet } from "ethers";
+import { pino } from "pino";
+import { deploy } from "../../admin/contracts/deploy.js";
+import { POLICY_DEFAULTS } from "../../admin/owner/policy.js";
+import { provision } from "../../admin/provisioning/provision.js";
+import { quantity } from "../../eth/reader.js";
+import type { Hex } from "../../protocol/bytes.js";
+import { signingKey } from "../../protocol/keys.js";
+import type { Policy } from "../../protocol/policy.js";
+import type { ConfigInput } from "../../server/config.js";
+import { type Relay, startRelay } from "../../server/relay.js";
+import { listen } from "../../transport/serial/bridge.js";
+import type { DeviceShell } from "../../transport/serial/shell.js";
+import { type Anvil, startAnvil } from "./anvil.js";
+
+const ETHER = 10n ** 18n;
+
+export interface Chain {
+  anvil: Anvil;
+  chainId: bigint;
+  contract: Hex;
+  owner: Wallet;
+  /** Commits alone, with a budget that a run of any length cannot exhaust. */
+  policyFor(relay: Hex): Policy;
+  fund(device: Hex): Promise<void>;
+}
+
+export interface Stack extends Chain {
+  relay: Relay;
+  bridgePort: number;
+  /** Provisions, enrols and funds a device, and returns its address. */
+  admit(shell: DeviceShell, label?: string, changes?: Partial<Policy>): Promise<Hex>;
+  stop(): Promise<void>;
+}
+
+/** A chain with a Notary, on which each block is final at once. */
+export async function startChain(contractName = "Notary", args: string[] = []): Promise<Chain> {
+  const anvil = await startAnvil({ args: ["--slots-in-an-epoch", "0", ...args] });
+  const owner = anvil.wallet(0);
+  const chainId = BigInt(anvil.chainId);
+  const contract = (await deploy(owner, contractName)).address.toLowerCase();
+  const parties = { chainId, contract, owner: owner.address.toLowerCase() };
+  return {
+    ...{ anvil, chainId, contract, owner },
+    policyFor: (relay) => ({ ...POLICY_DEFAULTS, ...parties, relay, budget: 100n * ETHER }),
+    fund: (device) => anvil.provider.send("anvil_setBalance", [device, quantity(100n * ETHER)]),
+  };
+}
+
+/** Its database is `etch.db` in the folder. */
+export async function startStack(
+  folder: string,
+  changes: Partial<ConfigInput> = {},
+  contractName = "Notary",
+): Promise<Stack> {
+  const chain = await startChain(contractName);
+  const { anvil, chainId, contract } = chain;
+  const config = {
+    database: join(folder, "etch.db"),
+    chain: { id: chainId, rpc: [anvil.url], contract, pollMs: 50 },
+    broker: { listen: { port: 0 } },
+    ...changes,
+  };
+  const log = pino({ level: "warn" }, process.stderr);
+  const relay = await startRelay(config, { key: signingKey(randomBytes(32)), log });
+  const bridge = await listen(0, { brokerUrl: relay.brokerUrl });
+  return {
+    ...chain,
+    relay,
+    bridgePort: bridge.port,
+    async admit(shell, serial, policyChanges) {
+      const policy = { ...chain.policyFor(relay.address), ...policyChanges };
+      const { address } = await provision(shell, {
+        store: relay.store,
+        policy,
+        serial,
+        fund: chain.fund,
+      });
+      return address;
+    },
+    async stop() {
+      await bridge.stop();
+      await relay.stop();
+      await anvil.stop();
+    },
+  };
+}

@@ -1,0 +1,25 @@
+import { hash, timingSafeEqual } from "node:crypto";
+import type { FastifyReply, FastifyRequest } from "fastify";
+import { isLoopback } from "../../common/loopback.js";
+
+const digest = (text: string): Buffer => hash("sha256", text, "buffer");
+
+/** Admits a request that carries the token. With no token, admits one addressed to loopback. */
+export function requireAccess(token?: string) {
+  const expected = token && digest(`Bearer ${token}`);
+  return async (request: FastifyRequest, reply: FastifyReply): Promise<unknown> => {
+    if (expected) {
+      if (timingSafeEqual(digest(request.headers.authorization ?? ""), expected)) return;
+      return reply
+        .code(401)
+        .header("www-authenticate", "Bearer")
+        .send({ error: "this needs the relay's token" });
+    }
+    // A web page can point its own name at 127.0.0.1, and a proxy can bring in anyone.
+    const isProxied = request.headers["x-forwarded-for"] ?? request.headers.forwarded;
+    if (isLoopback(request.hostname) && !isProxied) return;
+    return reply
+      .code(403)
+      .send({ error: "with no http.token set, this answers only on localhost" });
+  };
+}

@@ -1,0 +1,102 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { extname } from "node:path";
+import Fastify, { type FastifyInstance } from "fastify";
+import type { Registry } from "prom-client";
+import { ZodError } from "zod";
+import { messageOf, UserError } from "../../common/errors.js";
+import { isLoopback } from "../../common/loopback.js";
+import { packagePath } from "../../common/paths.js";
+import { NotFoundError } from "../../store/final-batches.js";
+import { requireAccess } from "./access.js";
+import { type ApiOptions, addApi } from "./api.js";
+
+export interface HttpOptions extends ApiOptions {
+  registry: Registry;
+  ready(): Promise<boolean>;
+  host: string;
+  port: number;
+  /** Needed for any host but loopback. */
+  token?: string;
+  /** Is told of each fault that is not the caller's. */
+  onError?(error: unknown): void;
+}
+
+export interface HttpServer {
+  url: string;
+  stop(): Promise<void>;
+}
+
+const MIN_TOKEN_LENGTH = 16;
+const PAGE_TYPES: Record<string, string> = {
+  ".html": "text/html",
+  ".css": "text/css",
+  ".js": "text/javascript",
+  ".svg": "image/svg+xml",
+};
+const HEADERS = {
+  "content-security-policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
+  "x-content-type-options": "nosniff",
+  "cache-control": "no-store",
+};
+
+/** The page's own files hold no data, so they need no token. */
+function addPage(app: FastifyInstance): void {
+  for (const name of readdirSync(packagePath("relay/page"))) {
+    const type = PAGE_TYPES[extname(name)];
+    if (!type) continue;
+    const body = readFileSync(packagePath("relay/page", name));
+    app.get(name === "index.html" ? "/" : `/${name}`, (_, reply) =>
+      reply.type(`${type}; charset=utf-8`).send(body),
+    );
+  }
+}
+
+function answerFor(error: unknown): [status: number, message: string] {
+  if (error instanceof ZodError) {
+    return [
+      400,
+      error.issues.map(({ path, message }) => `${path.join(".")}: ${message}`).join("; "),
+    ];
+  }
+  if (error instanceof NotFoundError) return [404, error.message];
+  // One with a cause came from the node.
+  if (error instanceof UserError) return [error.cause ? 502 : 400, error.message];
+  const { statusCode = 500 } = error as { statusCode?: number };
+  return [statusCode, statusCode < 500 ? messageOf(error) : "the relay failed; its log says why"];
+}
+
+export async function startHttp(options: HttpOptions): Promise<HttpServer> {
+  const { registry, ready, host, port, token, onError } = options;
+  if (token === undefined ? !isLoopback(host) : token.length < MIN_TOKEN_LENGTH) {
+    throw new UserError(
+      `http on ${host} needs http.token, of at least ${MIN_TOKEN_LENGTH} characters`,
+    );
+  }
+
+  const app = Fastify({ forceCloseConnections: true, requestTimeout: 30_000 });
+  app.addHook("onRequest", async (_, reply) => void reply.headers(HEADERS));
+  app.setErrorHandler((error, _, reply) => {
+    const [status, message] = answerFor(error);
+    if (status >= 500) onError?.(error);
+    return reply.code(status).send({ error: message });
+  });
+
+  addPage(app);
+  app.get("/healthz", () => "ok\n");
+  app.get("/readyz", async (_, reply) =>
+    (await ready()) ? "ready\n" : reply.code(503).send("not ready\n"),
+  );
+  await app.register(async (guarded) => {
+    guarded.addHook("onRequest", requireAccess(token));
+    guarded.get("/metrics", async (_, reply) =>
+      reply.type(registry.contentType).send(await registry.metrics()),
+    );
+    addApi(guarded, options);
+  });
+
+  try {
+    return { url: await app.listen({ host, port }), stop: () => app.close() };
+  } catch (cause) {
+    throw new UserError(`cannot serve http: ${messageOf(cause)}`, { cause });
+  }
+}

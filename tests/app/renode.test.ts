@@ -1,0 +1,149 @@
+// The nucleo_f439zi image behind MCUboot, under Renode, linked by its UART to the bridge.
+// FIRMWARE is the sysbuild directory. renode, smpmgr and imgtool must be on the PATH.
+import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { after, test } from "node:test";
+import { promisify } from "node:util";
+import { packagePath } from "../../relay/src/common/paths.js";
+import { startChild, stopChild } from "../../relay/src/tools/runners/child.js";
+import { drain, record } from "../../relay/src/tools/runners/runners.js";
+import { startStack } from "../../relay/src/tools/runners/stack.js";
+import { bridge } from "../../relay/src/transport/serial/bridge.js";
+import { openSerial } from "../../relay/src/transport/serial/serial.js";
+import { DeviceShell } from "../../relay/src/transport/serial/shell.js";
+import { scratchFolder, until } from "../relay/support/waiting.js";
+import { image, logOf, notarised } from "./support.js";
+
+const PATIENCE_MS = 600_000;
+const built = (name: string) => resolve(image(), name, "zephyr");
+const cwd = scratchFolder();
+const [shellPort, linkPort] = [join(cwd, "shell"), join(cwd, "link")];
+const execute = async (program: string, ...args: string[]) =>
+  (await promisify(execFile)(program, args, { cwd })).stdout;
+
+writeFileSync(join(cwd, "blank.bin"), Buffer.alloc(2 << 20, 0xff));
+const script = `
+mach create
+machine LoadPlatformDescription @${packagePath("boards/nucleo_f439zi/renode.repl")}
+logLevel 3
+emulation SetGlobalQuantum "0.005"
+emulation CreateUartPtyTerminal "shell" "${shellPort}"
+emulation CreateUartPtyTerminal "link" "${linkPort}"
+connector Connect usart3 shell
+connector Connect usart6 link
+sysbus LoadBinary @${cwd}/blank.bin 0x08000000
+sysbus LoadBinary @${built("mcuboot")}/zephyr.bin 0x08000000
+sysbus LoadBinary @${built("app")}/zephyr.signed.bin 0x08020000
+macro reset "cpu VectorTableOffset 0x08000000"
+runMacro $reset
+start`;
+writeFileSync(join(cwd, "board.resc"), script);
+const renode = startChild("renode", ["--console", "--disable-gui", "board.resc"], {
+  cwd,
+  stdio: ["pipe", process.env.VERBOSE ? "inherit" : "ignore", "inherit"],
+});
+after(() => stopChild(renode));
+const stack = await startStack(cwd);
+after(stack.stop);
+await until(() => existsSync(linkPort), PATIENCE_MS);
+
+async function openShell() {
+  const port = await openSerial({ port: shellPort, baud: 115_200 });
+  const shell = new DeviceShell(port, port);
+  const close = () => new Promise((closed) => port.close(closed));
+  return { shell, close, log: logOf(shell) };
+}
+
+async function plugInBridge() {
+  const port = await openSerial({ port: linkPort, baud: 115_200 });
+  bridge(port, { brokerUrl: stack.relay.brokerUrl });
+  return () => new Promise((closed) => port.close(closed));
+}
+
+let device = await openShell();
+await device.shell.waitUntilAwake(PATIENCE_MS);
+await device.shell.run("period 0");
+const address = await stack.admit(device.shell);
+let unplug = await plugInBridge();
+after(() => Promise.all([device.close(), unplug()]));
+const readings: Buffer[] = [];
+
+async function recordSome(count: number): Promise<void> {
+  for (let i = 0; i < count; i++) {
+    readings.push(Buffer.from(`reading ${readings.length}`));
+    await record(device.shell, readings.at(-1)!);
+  }
+}
+
+const logged = (text: string) =>
+  until(() => device.log.some((line) => line.includes(text)), PATIENCE_MS);
+
+/** Waits for MCUboot to start this version, and for that to answer with the same key. */
+async function booted(version: string): Promise<void> {
+  await logged(`Image version: v${version}`);
+  const info = await device.shell.waitUntilAwake(PATIENCE_MS);
+  assert.equal(info.address?.toLowerCase(), address);
+}
+
+async function assertAllNotarised(): Promise<void> {
+  await drain(device.shell, PATIENCE_MS);
+  assert.deepEqual(await notarised(stack, address), readings);
+}
+
+/** Signs the same code as another version, and has the device try it. */
+async function install(version: string): Promise<void> {
+  const config = readFileSync(join(built("app"), ".config"), "utf8");
+  const option = (name: string) => config.match(`CONFIG_${name}="?([^"\n]*)`)![1]!;
+  const layout = ["--header-size", option("ROM_START_OFFSET"), "--slot-size", `${384 << 10}`];
+  const signing = ["--key", option("MCUBOOT_SIGNATURE_KEY_FILE"), "--version", version];
+  await execute("imgtool", "sign", ...layout, ...signing, `${built("app")}/zephyr.bin`, "new.bin");
+  // The shell and MCUmgr share one port. Naming the slot is what marks the image for a trial.
+  await device.close();
+  await execute(
+    "smpmgr",
+    "--port",
+    shellPort,
+    "--timeout",
+    "120",
+    "upgrade",
+    "--slot",
+    "1",
+    "new.bin",
+  );
+  device = await openShell();
+  await booted(version);
+  await logged("on trial");
+}
+
+test("it notarises readings", async () => {
+  await recordSome(20);
+  await assertAllNotarised();
+});
+
+test("an update that cannot reach the relay is reverted, and nothing is lost", async () => {
+  await unplug();
+  await recordSome(5);
+  await install("0.2.0");
+  await recordSome(5);
+  await logged("Swap type: revert");
+  await booted("0.1.0");
+  unplug = await plugInBridge();
+  await assertAllNotarised();
+});
+
+test("an update that reaches it is confirmed, and nothing is lost", async () => {
+  await unplug();
+  await recordSome(5);
+  await install("0.3.0");
+  assert(!device.log.some((line) => line.includes("is confirmed")));
+  unplug = await plugInBridge();
+  await logged("is confirmed");
+  await assertAllNotarised();
+
+  device.log.length = 0;
+  renode.stdin?.write("machine RequestReset\n");
+  await logged("Swap type: none");
+  await booted("0.3.0");
+});

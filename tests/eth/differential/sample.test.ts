@@ -1,0 +1,27 @@
+/** samples/call_contract, as far as it goes without Zephyr. */
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { test } from "node:test";
+import { deploy } from "../../../relay/src/admin/contracts/deploy.js";
+import { bindgen } from "../../../relay/src/tools/bindgen/bindgen.js";
+import { startAnvil } from "../../../relay/src/tools/runners/anvil.js";
+import { expectReport, samplePath, survey } from "../survey.js";
+import { runC } from "./bindings.js";
+
+test("the sample's bindings are those of its contract", () => {
+  const generated = bindgen("Survey.abi", JSON.stringify(survey.abi));
+  assert.equal(readFileSync(samplePath("src/survey.h"), "utf8"), generated);
+});
+
+test("the contract sees the values that the sample gave its bindings", async (context) => {
+  const [data] = runC(
+    [`#include "${samplePath("src/report.c")}"`],
+    ["print_data(encode_report(&the_encoder, &data));"],
+  );
+  const anvil = await startAnvil();
+  context.after(anvil.stop);
+  const wallet = anvil.wallet();
+  const { address } = await deploy(wallet, survey);
+  const receipt = await (await wallet.sendTransaction({ to: address, data })).wait();
+  expectReport(receipt!.logs, wallet.address);
+});

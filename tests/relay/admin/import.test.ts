@@ -1,0 +1,39 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { readEnrolments } from "../../../relay/src/admin/enrolment/import.js";
+import { saved } from "../cli/cli.js";
+
+// The first is one of EIP-55's examples.
+const [A, B] = ["0x5aAeb6053F3E94C9b9A09f33669435E7Ef1BeAed", `0x${"0".repeat(39)}1`];
+
+const read = async (content: string | Buffer) =>
+  (await readEnrolments(saved(content))).map(({ address, label }) => [address, label]);
+
+test("each way of saving one sheet gives the same devices", async () => {
+  for (const text of [
+    `address,label\n${A},"Kühlraum, 1; ""Nord"""\n${B},\n`,
+    `\ufeffLabel;Device Address;\r\n"Kühlraum, 1; ""Nord""";${A};\r\n;;\r\n;'${B};\r\n`,
+    `sep=\t\nFleet, spring\n\nADDRESS \tName\r ${A} \t"Kühlraum, 1;\n""Nord"""\r${B}\r${B}`,
+  ]) {
+    assert.deepEqual(await read(text), [
+      [A.toLowerCase(), 'Kühlraum, 1; "Nord"'],
+      [B, undefined],
+    ]);
+  }
+});
+
+test("a sheet that could be misread is refused, with its line", async () => {
+  const cases: [string | Buffer, RegExp][] = [
+    [`address\n${A}\n${A.replace("5a", "5b")}`, /line 3: .*not its checksum/],
+    ["address\n5.18E+47", /line 2: the address is "5.18E\+47"/],
+    [`address,label\n${A},a,b`, /line 2 has more cells/],
+    [`address,label\n,a`, /line 2 has no address/],
+    [`address,label\n${A},a\n${A.toLowerCase()},b`, /lines 2 and 3 say different things/],
+    [`address,label\n${A},"a\n${B},b`, /Quote Not Closed/],
+    [`address,Address\n${A},${B}`, /two columns/],
+    [`${A},a`, /no column is headed "address"/],
+    ["address\n", /lists no devices/],
+    [Buffer.from(`address,label\n${A},Kühl`, "latin1"), /not UTF-8/],
+  ];
+  for (const [content, why] of cases) await assert.rejects(read(content), why);
+});
