@@ -1,11 +1,11 @@
 // Export files. docs/auditors/proofs.md describes both formats.
 import { stringify } from "csv-stringify/sync";
-import { type Batch, hashesOf, type Range } from "../store/final-batches.js";
 import { type Entry, entryOf, summarise } from "./entry.js";
+import { type FinalBatch, hashesOf, type Range } from "./final-batch.js";
 
 export const EXPORT_FORMAT = "etch-export/1";
 
-export function entriesOf(batch: Batch, { from = 0, to = Infinity }: Range = {}): Entry[] {
+export function entriesOf(batch: FinalBatch, { from = 0, to = Infinity }: Range = {}): Entry[] {
   const start = Math.max(from, batch.first);
   return batch.leaves
     .slice(start - batch.first, Math.max(0, to - batch.first + 1))
@@ -16,7 +16,7 @@ export function entriesOf(batch: Batch, { from = 0, to = Infinity }: Range = {})
  * A batch as JSON Lines. Its first line lists each leaf's hash, which lets an audit name the
  * very reading that was altered, and check a batch of which it has only a part.
  */
-export function exportLines(batch: Batch, range?: Range): string {
+export function exportLines(batch: FinalBatch, range?: Range): string {
   const hashes = Buffer.concat(hashesOf(batch)).toString("base64");
   const lines = [{ format: EXPORT_FORMAT, ...batch.anchor, hashes }, ...entriesOf(batch, range)];
   return lines.map((line) => `${JSON.stringify(line)}\n`).join("");
@@ -28,7 +28,7 @@ const COLUMNS = "device,stream,index,kind,time,uptime_ms,name,value,unit,transac
 export const CSV_HEADER = `\ufeff${COLUMNS}\r\n`;
 
 /** A row for each leaf, or for each measurement of a SenML reading. */
-export function exportRows(batch: Batch, range?: Range): string {
+export function exportRows(batch: FinalBatch, range?: Range): string {
   const rows = entriesOf(batch, range).flatMap((entry) => {
     const { device, stream, index, kind, time, uptimeMs, senml } = entry;
     const measurements = senml ?? [{ name: "", value: summarise(entry) }];

@@ -1,34 +1,24 @@
 // Final batches, as the relay's database holds them.
 import type { Selectable } from "kysely";
-import { UserError } from "../common/errors.js";
-import { type Anchor, makeProof, type Proof } from "../evidence/proof/proof.js";
+import {
+  type FinalBatch,
+  hashesOf,
+  NotFoundError,
+  onlyStream,
+  type Range,
+} from "../evidence/final-batch.js";
+import { makeProof, type Proof } from "../evidence/proof/proof.js";
 import { type Hex, toHex } from "../protocol/bytes.js";
-import { encodeHeader, type Header } from "../protocol/commitment.js";
+import { encodeHeader } from "../protocol/commitment.js";
 import type { HashId } from "../protocol/hashes.js";
 import { unpackLeaves } from "../protocol/leaves.js";
-import { leafHash } from "../protocol/merkle.js";
 import type { BatchesTable } from "./schema.js";
 import type { Session } from "./store.js";
-
-export interface Batch extends Header {
-  anchor: Anchor;
-  leaves: Buffer[];
-}
-
-/** Leaves `from` to `to` of one stream, both included; by default, everything. */
-export interface Range {
-  stream?: Hex;
-  from?: number;
-  to?: number;
-}
-
-/** There is no such device, stream or reading. */
-export class NotFoundError extends UserError {}
 
 const BATCHES_PER_QUERY = 32;
 
 /** From a row that has its leaves and its event. */
-export function batchOf(chainId: bigint | string, row: Selectable<BatchesTable>): Batch {
+export function batchOf(chainId: bigint | string, row: Selectable<BatchesTable>): FinalBatch {
   const { stream, first_index: first, leaf_count: count } = row;
   const header = { hashId: row.hash_id as HashId, stream, first, count };
   const anchor = {
@@ -43,9 +33,6 @@ export function batchOf(chainId: bigint | string, row: Selectable<BatchesTable>)
   return { ...header, anchor, leaves: unpackLeaves(row.leaves as Buffer) };
 }
 
-export const hashesOf = ({ hashId, leaves }: Batch): Buffer[] =>
-  leaves.map((leaf) => leafHash(hashId, leaf));
-
 /** The streams for which a device has reached the chain, oldest first. */
 export async function streamsOf({ db }: Session, device: Hex): Promise<Hex[]> {
   const rows = await db
@@ -59,22 +46,12 @@ export async function streamsOf({ db }: Session, device: Hex): Promise<Hex[]> {
   return rows.map(({ stream }) => stream);
 }
 
-/** An index means nothing without its stream, so the user must name one if there are several. */
-export function onlyStream(device: Hex, streams: Hex[]): Hex {
-  const [stream] = streams;
-  if (!stream) throw new NotFoundError(`nothing from ${device} has reached the chain`);
-  if (streams.length === 1) return stream;
-  throw new UserError(
-    `${device} has several streams; name one of ${streams.join(", ")} (the latest)`,
-  );
-}
-
 /** The final batches that touch a range and whose leaves are here, in order. */
 export async function* finalBatches(
   session: Session,
   device: Hex,
   { stream, from = 0, to = Number.MAX_SAFE_INTEGER }: Range = {},
-): AsyncGenerator<Batch> {
+): AsyncGenerator<FinalBatch> {
   const chain = await session.db.selectFrom("chain").selectAll().executeTakeFirst();
   if (!chain) return;
   for (const each of stream ? [stream] : await streamsOf(session, device)) {

@@ -1,5 +1,6 @@
 // Signs policy updates and leaves them for the relay to deliver.
 import { UserError } from "../../common/errors.js";
+import { NotFoundError } from "../../evidence/final-batch.js";
 import type { Hex } from "../../protocol/bytes.js";
 import type { SigningKey } from "../../protocol/keys.js";
 import {
@@ -10,7 +11,6 @@ import {
   policyDigest,
 } from "../../protocol/policy.js";
 import { queuePolicy } from "../../store/enrolment.js";
-import { NotFoundError } from "../../store/final-batches.js";
 import type { Store } from "../../store/store.js";
 
 interface Standing {

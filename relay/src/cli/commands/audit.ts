@@ -2,8 +2,8 @@ import type { Command } from "commander";
 import * as parse from "../../common/parse.js";
 import { audit } from "../../evidence/audit/audit.js";
 import { formatReport } from "../../evidence/audit/report.js";
+import type { Range } from "../../evidence/final-batch.js";
 import type { Hex } from "../../protocol/bytes.js";
-import type { Range } from "../../store/final-batches.js";
 import { addVerifierOptions, connect, type VerifierOptions } from "../options/chain.js";
 import { addRangeOptions, rangeOf } from "../options/range.js";
 

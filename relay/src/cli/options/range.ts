@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { UserError } from "../../common/errors.js";
 import * as parse from "../../common/parse.js";
-import type { Range } from "../../store/final-batches.js";
+import type { Range } from "../../evidence/final-batch.js";
 
 export const addRangeOptions = (command: Command): Command =>
   command

@@ -1,7 +1,7 @@
 import { type Finality, lastFinalBlock, type Node } from "../../eth/reader.js";
 import type { Hex } from "../../protocol/bytes.js";
 import { LeafKind } from "../../protocol/leaves.js";
-import type { Range } from "../../store/final-batches.js";
+import type { Range } from "../final-batch.js";
 import { type OwnerRecord, objection, readRecords } from "../owner-records.js";
 import type { Expectation } from "../proof/verify.js";
 import { type Committed, readLedger } from "./commitments.js";

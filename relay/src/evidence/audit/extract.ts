@@ -1,7 +1,7 @@
 import { fromHex, type Hex } from "../../protocol/bytes.js";
 import { decodeHeader } from "../../protocol/commitment.js";
-import { NotFoundError, onlyStream } from "../../store/final-batches.js";
 import { leafOf } from "../entry.js";
+import { NotFoundError, onlyStream } from "../final-batch.js";
 import { type Anchor, makeProof, type Proof } from "../proof/proof.js";
 import { checkPath } from "../proof/verify.js";
 import { readExports } from "./lines.js";

@@ -1,8 +1,9 @@
 // What the API, the fleet page and `etch device` show.
 import { type Selectable, sql } from "kysely";
 import { diagnose, STUCK, type Status, statusAt } from "../../domain/status.js";
+import { NotFoundError } from "../../evidence/final-batch.js";
 import type { Hex } from "../../protocol/bytes.js";
-import { NotFoundError, streamsOf } from "../../store/final-batches.js";
+import { streamsOf } from "../../store/final-batches.js";
 import type { HoleKind, SamplesTable } from "../../store/schema.js";
 import type { Session } from "../../store/store.js";
 

@@ -4,12 +4,13 @@ import { z } from "zod";
 import { STATUSES } from "../../domain/status.js";
 import type { Finality, Node } from "../../eth/reader.js";
 import { summarise } from "../../evidence/entry.js";
+import { NotFoundError } from "../../evidence/final-batch.js";
 import { formatProof, MAX_PROOF_SIZE, ProofError, parseProof } from "../../evidence/proof/proof.js";
 import { verifyProof } from "../../evidence/proof/verify.js";
 import type { Hex } from "../../protocol/bytes.js";
 import { pageOfReadings } from "../../service/fleet/readings.js";
 import { listDevices, showDevice, showFleet } from "../../service/fleet/views.js";
-import { NotFoundError, proofFromStore } from "../../store/final-batches.js";
+import { proofFromStore } from "../../store/final-batches.js";
 import type { Store } from "../../store/store.js";
 
 export interface ApiOptions {

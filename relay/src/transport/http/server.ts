@@ -6,7 +6,7 @@ import { ZodError } from "zod";
 import { messageOf, UserError } from "../../common/errors.js";
 import { isLoopback } from "../../common/loopback.js";
 import { packagePath } from "../../common/paths.js";
-import { NotFoundError } from "../../store/final-batches.js";
+import { NotFoundError } from "../../evidence/final-batch.js";
 import { requireAccess } from "./access.js";
 import { type ApiOptions, addApi } from "./api.js";
 
