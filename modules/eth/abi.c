@@ -1,6 +1,7 @@
 #include "abi_value.h"
 
 #include <etch/big_endian.h>
+#include <etch/error.h>
 
 #include <errno.h>
 
@@ -40,9 +41,9 @@ static int32_t measure(struct abi_value value, size_t depth)
 	}
 	if (!abi_has_members(value.type)) {
 		uint8_t word[ABI_WORD_SIZE];
-		int error = etch_abi_word(word, value);
 
-		return error != 0 ? error : ABI_WORD_SIZE;
+		RETURN_IF_ERROR(etch_abi_word(word, value));
+		return ABI_WORD_SIZE;
 	}
 	if (depth == ETCH_ABI_DEPTH || etch_abi_open(&level, value) != 0) {
 		return -EINVAL;

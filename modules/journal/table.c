@@ -2,6 +2,8 @@
 
 #include "record.h"
 
+#include <etch/error.h>
+
 #include <errno.h>
 
 #define LABEL_SIZE 4
@@ -74,20 +76,19 @@ int etch_table_next(const struct etch_table *table, struct etch_row *row)
 	row->place = row->place == 0 ? rows_start(table)
 				     : row->place + etch_record_span(table->storage, row->size);
 
-	int error = etch_record_find(table->storage, &record, row->bytes, sizeof(row->bytes),
-				     &row->place, table->offset);
-
-	return error != 0 ? error : accept(row, &record);
+	RETURN_IF_ERROR(etch_record_find(table->storage, &record, row->bytes, sizeof(row->bytes),
+					 &row->place, table->offset));
+	return accept(row, &record);
 }
 
 int etch_table_get(const struct etch_table *table, struct etch_row *out, uint32_t place)
 {
 	struct record record;
-	int error = etch_record_read(table->storage, &record, out->bytes, sizeof(out->bytes), place,
-				     table->offset);
 
 	out->place = place;
-	return error != 0 ? error : accept(out, &record);
+	RETURN_IF_ERROR(etch_record_read(table->storage, &record, out->bytes, sizeof(out->bytes),
+					 place, table->offset));
+	return accept(out, &record);
 }
 
 int etch_table_put(struct etch_table *table, struct etch_row *row)

@@ -3,6 +3,7 @@
 #include "vault_items.h"
 
 #include <etch/big_endian.h>
+#include <etch/error.h>
 
 #include <errno.h>
 #include <string.h>
@@ -138,9 +139,8 @@ int etch_budget_reserve(struct etch_budget *budget, uint64_t nonce, const struct
 	if (etch_u256_subtract(&amount, cost, &amount) && !etch_u256_is_zero(&amount)) {
 		if (!etch_u256_add(&amount, &amount, &budget->record.spent) ||
 		    etch_u256_compare(&amount, &budget->policy->terms.budget) > 0) {
-			int error = save_if_due(budget);
-
-			return error != 0 ? error : -EAGAIN;
+			RETURN_IF_ERROR(save_if_due(budget));
+			return -EAGAIN;
 		}
 		budget->record.spent = amount;
 		remember(slot, nonce, cost);

@@ -1,6 +1,7 @@
 /* Every path to a signature. */
 #include "guard_account.h"
 
+#include <etch/error.h>
 #include <etch/wipe.h>
 
 #include <errno.h>
@@ -73,7 +74,9 @@ static int sign_digest(struct etch_guard *guard, struct etch_signature *out,
 		error = key->ops->sign(key->context, out, digest, entropy == NULL ? NULL : extra);
 	}
 	etch_wipe(extra, sizeof(extra));
-	error = error != 0 ? error : normalise(guard, out, digest);
+	if (error == 0) {
+		error = normalise(guard, out, digest);
+	}
 	if (error != 0) {
 		/* A faulty signature can give away the key. */
 		etch_wipe(out, sizeof(*out));
@@ -84,11 +87,9 @@ static int sign_digest(struct etch_guard *guard, struct etch_signature *out,
 static int judge(struct etch_guard *guard, struct pinned_tx *pinned, struct etch_u256 *cost,
 		 const struct etch_tx *tx)
 {
-	int error = load_to_sign(guard);
-
-	error = error != 0 ? error : pin(pinned, tx);
-	return error != 0 ? error
-			  : etch_policy_check(&guard->policy, cost, &pinned->tx, pinned->selector);
+	RETURN_IF_ERROR(load_to_sign(guard));
+	RETURN_IF_ERROR(pin(pinned, tx));
+	return etch_policy_check(&guard->policy, cost, &pinned->tx, pinned->selector);
 }
 
 static int check(void *context, const struct etch_tx *tx)
@@ -105,22 +106,20 @@ static __attribute__((noinline)) int approve(struct etch_guard *guard, uint8_t d
 {
 	struct pinned_tx pinned;
 	struct etch_u256 cost;
-	int error = judge(guard, &pinned, &cost, tx);
 
-	if (error == 0) {
-		error = begun != NULL ? etch_tx_hash_finish(begun, digest, &pinned.tx)
-				      : etch_tx_hash(digest, &pinned.tx, NULL);
-	}
-	return error != 0 ? error : etch_budget_reserve(&guard->budget, pinned.tx.nonce, &cost);
+	RETURN_IF_ERROR(judge(guard, &pinned, &cost, tx));
+	RETURN_IF_ERROR(begun != NULL ? etch_tx_hash_finish(begun, digest, &pinned.tx)
+				      : etch_tx_hash(digest, &pinned.tx, NULL));
+	return etch_budget_reserve(&guard->budget, pinned.tx.nonce, &cost);
 }
 
 int etch_guard_finish_tx(struct etch_guard *guard, struct etch_signature *out,
 			 struct etch_keccak *hash, const struct etch_tx *tx)
 {
 	uint8_t digest[32];
-	int error = approve(guard, digest, hash, tx);
 
-	return error != 0 ? error : sign_digest(guard, out, digest);
+	RETURN_IF_ERROR(approve(guard, digest, hash, tx));
+	return sign_digest(guard, out, digest);
 }
 
 static int sign_tx(void *context, struct etch_signature *out, const struct etch_tx *tx)
@@ -131,9 +130,9 @@ static int sign_tx(void *context, struct etch_signature *out, const struct etch_
 static int tick(void *context)
 {
 	struct etch_guard *guard = context;
-	int error = etch_guard_load(guard);
 
-	return error != 0 ? error : etch_budget_tick(&guard->budget);
+	RETURN_IF_ERROR(etch_guard_load(guard));
+	return etch_budget_tick(&guard->budget);
 }
 
 static int allow_message(struct etch_guard *guard)
@@ -159,16 +158,17 @@ int etch_guard_finish_message(struct etch_guard *guard, struct etch_signature *o
 	int error = allow_message(guard);
 
 	etch_keccak_final(hash, digest);
-	return error != 0 ? error : sign_digest(guard, out, digest);
+	RETURN_IF_ERROR(error);
+	return sign_digest(guard, out, digest);
 }
 
 static int sign_message(void *context, struct etch_signature *out, const struct etch_data *message)
 {
 	struct etch_keccak hash;
-	int error = etch_guard_start_message(context, &hash, message->size);
 
-	error = error != 0 ? error : etch_data_absorb(&hash, message);
-	return error != 0 ? error : etch_guard_finish_message(context, out, &hash);
+	RETURN_IF_ERROR(etch_guard_start_message(context, &hash, message->size));
+	RETURN_IF_ERROR(etch_data_absorb(&hash, message));
+	return etch_guard_finish_message(context, out, &hash);
 }
 
 static int sign_typed(void *context, struct etch_signature *out, const uint8_t domain[32],
@@ -176,10 +176,10 @@ static int sign_typed(void *context, struct etch_signature *out, const uint8_t d
 {
 	struct etch_guard *guard = context;
 	uint8_t digest[32];
-	int error = load_to_sign(guard);
 
-	if (error != 0 || !etch_policy_names_domain(&guard->policy, domain)) {
-		return error != 0 ? error : -EPERM;
+	RETURN_IF_ERROR(load_to_sign(guard));
+	if (!etch_policy_names_domain(&guard->policy, domain)) {
+		return -EPERM;
 	}
 	etch_typed_digest(digest, domain, struct_hash);
 	return sign_digest(guard, out, digest);
@@ -190,11 +190,11 @@ static int sign_authorization(void *context, struct etch_signature *out,
 {
 	struct etch_guard *guard = context;
 	uint8_t digest[32];
-	int error = load_to_sign(guard);
 
-	if (error != 0 || authorization->chain_id != guard->policy.terms.chain_id ||
+	RETURN_IF_ERROR(load_to_sign(guard));
+	if (authorization->chain_id != guard->policy.terms.chain_id ||
 	    !etch_policy_names_delegate(&guard->policy, authorization->delegate)) {
-		return error != 0 ? error : -EPERM;
+		return -EPERM;
 	}
 	etch_authorization_digest(digest, authorization);
 	return sign_digest(guard, out, digest);
@@ -204,11 +204,8 @@ static int vouch(void *context, struct etch_signature *out, const uint8_t tls_ke
 {
 	struct etch_guard *guard = context;
 	uint8_t digest[32];
-	int error = load_to_sign(guard);
 
-	if (error != 0) {
-		return error;
-	}
+	RETURN_IF_ERROR(load_to_sign(guard));
 	etch_address_notice_digest(digest, "Etch TLS key v1\n", guard->account.address, tls_key,
 				   65);
 	return sign_digest(guard, out, digest);

@@ -2,6 +2,8 @@
 
 #include "vault_items.h"
 
+#include <etch/error.h>
+
 #include <errno.h>
 #include <string.h>
 
@@ -90,7 +92,8 @@ static int load_key(struct etch_guard *guard)
 	    (error == 0 && memcmp(address, guard->account.address, sizeof(address)) != 0)) {
 		return -ENODEV;
 	}
-	return error != 0 ? error : load_origin(guard);
+	RETURN_IF_ERROR(error);
+	return load_origin(guard);
 }
 
 int etch_guard_load(struct etch_guard *guard)
@@ -99,12 +102,11 @@ int etch_guard_load(struct etch_guard *guard)
 		return 0;
 	}
 
-	int error = load_policy(guard);
-
-	error = error != 0 ? error : load_key(guard);
-	error = error != 0 ? error : etch_budget_load(&guard->budget);
-	guard->loaded = error == 0;
-	return error;
+	RETURN_IF_ERROR(load_policy(guard));
+	RETURN_IF_ERROR(load_key(guard));
+	RETURN_IF_ERROR(etch_budget_load(&guard->budget));
+	guard->loaded = true;
+	return 0;
 }
 
 /* A write that failed may have landed, so after one the vault is read again. */
@@ -116,12 +118,12 @@ static int write_policy(struct etch_guard *guard, const uint8_t *policy, size_t 
 	guard->policy_size = (uint16_t)size;
 	memcpy(guard->account.policy, policy, size);
 
-	int error = vault->set(vault->context, VAULT_ACCOUNT, (const uint8_t *)&guard->account,
-			       ACCOUNT_HEADER_SIZE + size);
-
-	error = error != 0 ? error : etch_policy_parse(&guard->policy, guard->account.policy, size);
-	guard->loaded = error == 0;
-	return error;
+	guard->loaded = false;
+	RETURN_IF_ERROR(vault->set(vault->context, VAULT_ACCOUNT, (const uint8_t *)&guard->account,
+				   ACCOUNT_HEADER_SIZE + size));
+	RETURN_IF_ERROR(etch_policy_parse(&guard->policy, guard->account.policy, size));
+	guard->loaded = true;
+	return 0;
 }
 
 static int make_or_adopt_key(struct etch_guard *guard, uint64_t chain_id)
@@ -133,10 +135,8 @@ static int make_or_adopt_key(struct etch_guard *guard, uint64_t chain_id)
 	if (absent) {
 		guard->development = key_is_exposed(config) || entropy_is_weak(config);
 	} else {
-		error = error != 0 ? error : load_origin(guard);
-		if (error != 0) {
-			return error;
-		}
+		RETURN_IF_ERROR(error);
+		RETURN_IF_ERROR(load_origin(guard));
 	}
 	if (guard->development && !etch_chain_is_for_testing(chain_id)) {
 		return -EPERM;
@@ -146,9 +146,9 @@ static int make_or_adopt_key(struct etch_guard *guard, uint64_t chain_id)
 	}
 
 	/* The mark goes first, so that no power cut leaves a key without one. */
-	error = write_origin(guard);
-	error = error != 0 ? error : config->key.ops->generate(config->key.context);
-	return error != 0 ? error : read_public_key(guard, guard->account.address);
+	RETURN_IF_ERROR(write_origin(guard));
+	RETURN_IF_ERROR(config->key.ops->generate(config->key.context));
+	return read_public_key(guard, guard->account.address);
 }
 
 int etch_guard_provision(void *context, const uint8_t *policy, size_t size)
@@ -171,9 +171,9 @@ int etch_guard_provision(void *context, const uint8_t *policy, size_t size)
 	if (error != -ENOENT) {
 		return error;
 	}
-	error = make_or_adopt_key(guard, wanted.terms.chain_id);
-	error = error != 0 ? error : etch_budget_create(&guard->budget);
-	return error != 0 ? error : write_policy(guard, policy, size);
+	RETURN_IF_ERROR(make_or_adopt_key(guard, wanted.terms.chain_id));
+	RETURN_IF_ERROR(etch_budget_create(&guard->budget));
+	return write_policy(guard, policy, size);
 }
 
 static enum etch_protection protection(const struct etch_guard_config *config)
@@ -208,12 +208,9 @@ int etch_guard_update_policy(void *context, const uint8_t *policy, size_t size,
 	const struct etch_terms *current = &guard->policy.terms;
 	struct etch_policy next;
 	uint8_t digest[32];
-	int error = etch_guard_load(guard);
 
-	error = error != 0 ? error : etch_policy_parse(&next, policy, size);
-	if (error != 0) {
-		return error;
-	}
+	RETURN_IF_ERROR(etch_guard_load(guard));
+	RETURN_IF_ERROR(etch_policy_parse(&next, policy, size));
 	if (next.terms.version <= current->version) {
 		return -EALREADY;
 	}
@@ -225,6 +222,6 @@ int etch_guard_update_policy(void *context, const uint8_t *policy, size_t size,
 	}
 
 	/* Time that has passed earns the old rate. */
-	error = etch_budget_tick(&guard->budget);
-	return error != 0 ? error : write_policy(guard, policy, size);
+	RETURN_IF_ERROR(etch_budget_tick(&guard->budget));
+	return write_policy(guard, policy, size);
 }

@@ -1,5 +1,7 @@
 #include <etch/key_lock.h>
 
+#include <etch/error.h>
+
 #include <errno.h>
 #include <string.h>
 
@@ -113,12 +115,8 @@ static int set(void *context, uint8_t item, const uint8_t *bytes, size_t size)
 	if (!lock->open || size > SECRET_MAX) {
 		return lock->open ? -EMSGSIZE : -EACCES;
 	}
-
-	int error = seal(lock, sealed, lock->key, item, bytes, size);
-
-	return error != 0
-		       ? error
-		       : lock->storage->set(lock->storage->context, item, sealed, OVERHEAD + size);
+	RETURN_IF_ERROR(seal(lock, sealed, lock->key, item, bytes, size));
+	return lock->storage->set(lock->storage->context, item, sealed, OVERHEAD + size);
 }
 
 static int generate(void *context)
@@ -199,7 +197,8 @@ int etch_key_lock_create(struct etch_key_lock *lock, const struct etch_lock_reci
 		error = storage->set(storage->context, LOCK_ITEM, (uint8_t *)&record,
 				     sizeof(record));
 	}
-	return error != 0 ? error : etch_key_lock_open(lock, key);
+	RETURN_IF_ERROR(error);
+	return etch_key_lock_open(lock, key);
 }
 
 int etch_key_lock_recipe(const struct etch_key_lock *lock, struct etch_lock_recipe *out)
@@ -217,12 +216,11 @@ int etch_key_lock_open(struct etch_key_lock *lock, const uint8_t key[ETCH_LOCK_K
 {
 	struct lock_record record;
 	uint8_t unused[1];
-	int error = read_record(lock, &record);
 
-	if (error != 0) {
-		return error;
-	}
-	error = unseal(unused, key, LOCK_ITEM, record.proof, sizeof(record.proof));
+	RETURN_IF_ERROR(read_record(lock, &record));
+
+	int error = unseal(unused, key, LOCK_ITEM, record.proof, sizeof(record.proof));
+
 	if (error == 0) {
 		memcpy(lock->key, key, sizeof(lock->key));
 		lock->open = true;

@@ -4,6 +4,8 @@
 #include <etch/sha256.h>
 #include <etch/wipe.h>
 
+#include <etch/error.h>
+
 #include <string.h>
 
 /* Bytes go to a buffer, to a hash, or nowhere, to be counted. */
@@ -148,8 +150,12 @@ static int sign_header(const struct etch_key *key, uint8_t id[64], struct writer
 
 	int error = entropy->fill(entropy->context, extra, sizeof(extra));
 
-	error = error != 0 ? error : key->ops->sign(key->context, &signature, digest, extra);
-	error = error != 0 ? error : etch_secp256k1_fold(&signature);
+	if (error == 0) {
+		error = key->ops->sign(key->context, &signature, digest, extra);
+	}
+	if (error == 0) {
+		error = etch_secp256k1_fold(&signature);
+	}
 	etch_wipe(extra, sizeof(extra));
 	if (error == 0) {
 		memcpy(id, signature.r, 32);
@@ -162,10 +168,9 @@ int etch_sawtooth_sign(const struct etch_key *key, struct etch_sawtooth_seal *se
 		       const struct etch_sawtooth_tx *tx, const struct etch_entropy *entropy)
 {
 	const struct writer writer = {.tx = tx, .seal = seal};
-	int error = entropy->fill(entropy->context, seal->nonce, sizeof(seal->nonce));
 
-	if (error == 0) {
-		error = sign_header(key, seal->transaction_id, writer, transaction_header, entropy);
-	}
-	return error != 0 ? error : sign_header(key, seal->batch_id, writer, batch_header, entropy);
+	RETURN_IF_ERROR(entropy->fill(entropy->context, seal->nonce, sizeof(seal->nonce)));
+	RETURN_IF_ERROR(
+		sign_header(key, seal->transaction_id, writer, transaction_header, entropy));
+	return sign_header(key, seal->batch_id, writer, batch_header, entropy);
 }

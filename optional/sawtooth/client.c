@@ -1,5 +1,7 @@
 #include <etch/sawtooth_client.h>
 
+#include <etch/error.h>
+
 #include <errno.h>
 #include <string.h>
 
@@ -91,24 +93,19 @@ int etch_sawtooth_queue(struct etch_sawtooth *client, const char *verb, const ch
 	struct etch_sawtooth_record next = {FORMAT, ETCH_SAWTOOTH_PENDING, .value = value};
 	struct etch_sawtooth_tx tx;
 	uint8_t payload[ETCH_INTKEY_PAYLOAD_MAX];
-	int error = etch_intkey_tx(&tx, payload, verb, name, value);
 
-	error = error != 0 ? error : load(client);
-	if (error != 0 || is_pending(client)) {
-		return error != 0 ? error : -EBUSY;
+	RETURN_IF_ERROR(etch_intkey_tx(&tx, payload, verb, name, value));
+	RETURN_IF_ERROR(load(client));
+	if (is_pending(client)) {
+		return -EBUSY;
 	}
 
 	/* The key never changes, and working out its public half costs most of a signature. */
 	next.seal = client->record.seal;
 	if (client->record.state == ETCH_SAWTOOTH_NONE) {
-		error = etch_sawtooth_signer(&client->key, next.seal.signer);
+		RETURN_IF_ERROR(etch_sawtooth_signer(&client->key, next.seal.signer));
 	}
-	if (error == 0) {
-		error = etch_sawtooth_sign(&client->key, &next.seal, &tx, client->entropy);
-	}
-	if (error != 0) {
-		return error;
-	}
+	RETURN_IF_ERROR(etch_sawtooth_sign(&client->key, &next.seal, &tx, client->entropy));
 	memcpy(next.verb, verb, strlen(verb) + 1);
 	memcpy(next.name, name, strlen(name) + 1);
 	client->record = next;
@@ -122,7 +119,8 @@ int etch_sawtooth_state(struct etch_sawtooth *client, uint8_t id[64])
 	int error = load(client);
 
 	memcpy(id, client->record.seal.batch_id, 64);
-	return error != 0 ? error : client->record.state;
+	RETURN_IF_ERROR(error);
+	return client->record.state;
 }
 
 size_t etch_sawtooth_step(struct etch_sawtooth *client, uint8_t message[ETCH_MESSAGE_MAX],

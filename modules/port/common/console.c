@@ -117,7 +117,7 @@ static int provision(const struct console *console, int argc, char **argv)
 {
 	static const struct explanation reasons[] = {
 		{EINVAL, "the policy is malformed; `etch policy` on the host prints one"},
-		{EACCES, "the key is locked; set or give its passphrase first"},
+		{EACCES, "the key is locked; its lock must be set up and open first"},
 		{EEXIST, "another policy is set; only its owner can change it"},
 		{EPERM, "this board makes development keys, which sign for test chains only"},
 		{0, "the key backend or its storage failed"}};

@@ -4,6 +4,7 @@
 #include "device.h"
 #include "worker.h"
 
+#include <etch/error.h>
 #include <etch/tls.h>
 #include <etch/wipe.h>
 
@@ -73,8 +74,8 @@ static int vouch_for_key(uint8_t key[ETCH_TLS_KEY_SIZE], uint8_t voucher[65])
 	int error = public_key(key);
 
 	if (error == -ENOENT) {
-		error = generate_key();
-		error = error != 0 ? error : public_key(key);
+		RETURN_IF_ERROR(generate_key());
+		error = public_key(key);
 	}
 	if (error == 0) {
 		error = signer->ops->vouch(signer->context, &signature, key);
@@ -127,12 +128,10 @@ static int check_key(const uint8_t *der, size_t size)
 
 static int store(const char *setting, const uint8_t *der, size_t size, bool is_own)
 {
-	int error = etch_device_lock_for_crypto(NULL);
+	RETURN_IF_ERROR(etch_device_lock_for_crypto(NULL));
 
-	if (error != 0) {
-		return error;
-	}
-	error = check_framing(der, size);
+	int error = check_framing(der, size);
+
 	if (error == 0 && is_own) {
 		error = check_key(der, size);
 	}
@@ -186,8 +185,12 @@ int etch_credential_load(void)
 {
 	int error = load(&authority, AUTHORITY);
 
-	error = error != 0 ? error : load_own();
-	error = error != 0 ? error : load_key();
+	if (error == 0) {
+		error = load_own();
+	}
+	if (error == 0) {
+		error = load_key();
+	}
 	if (error == -ENOENT) {
 		LOG_WRN("The TLS key, its certificate or the authority's is missing");
 		return -EDESTADDRREQ;

@@ -3,6 +3,7 @@
 #include "credential.h"
 #include "link.h"
 
+#include <etch/error.h>
 #include <etch/hex.h>
 
 #include <zephyr/logging/log.h>
@@ -123,12 +124,9 @@ static int read_payload(uint8_t *out, size_t capacity)
 
 static int read_packet(uint8_t *payload, size_t capacity)
 {
-	int error = mqtt_input(&client);
-
-	if (error == 0) {
-		error = connection.error;
-	}
-	return error != 0 ? error : read_payload(payload, capacity);
+	RETURN_IF_ERROR(mqtt_input(&client));
+	RETURN_IF_ERROR(connection.error);
+	return read_payload(payload, capacity);
 }
 
 static int await(const bool *condition)
@@ -164,9 +162,9 @@ static int subscribe(void)
 
 	struct mqtt_topic topic = {.topic = utf8(name), .qos = MQTT_QOS_0_AT_MOST_ONCE};
 	struct mqtt_subscription_list list = {.list = &topic, .list_count = 1, .message_id = 1};
-	int error = mqtt_subscribe(&client, &list);
 
-	return error != 0 ? error : await(&connection.subscribed);
+	RETURN_IF_ERROR(mqtt_subscribe(&client, &list));
+	return await(&connection.subscribed);
 }
 
 static void prepare_client(const uint8_t address[ETCH_ADDRESS_SIZE])

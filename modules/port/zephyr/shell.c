@@ -3,6 +3,7 @@
 #include "device.h"
 
 #include <etch/console.h>
+#include <etch/error.h>
 #include <etch/shell.h>
 
 #include <zephyr/settings/settings.h>
@@ -73,9 +74,8 @@ static int run_console(const struct shell *shell, size_t argc, char **argv)
 
 static int run_unlocked(const struct shell *shell, size_t argc, char **argv)
 {
-	int error = etch_shell_check_unlocked(shell);
-
-	return error != 0 ? error : run_console(shell, argc, argv);
+	RETURN_IF_ERROR(etch_shell_check_unlocked(shell));
+	return run_console(shell, argc, argv);
 }
 
 static int run_in_development(const struct shell *shell, size_t argc, char **argv)
@@ -103,11 +103,8 @@ static int switch_link(const struct shell *shell, size_t argc, char **argv)
 {
 	bool up = argc == 2 && strcmp(argv[1], "up") == 0;
 	bool down = argc == 2 && strcmp(argv[1], "down") == 0;
-	int error = etch_shell_check_unlocked(shell);
 
-	if (error != 0) {
-		return error;
-	}
+	RETURN_IF_ERROR(etch_shell_check_unlocked(shell));
 	if (up) {
 		etch_connect();
 	} else if (down) {
@@ -119,15 +116,14 @@ static int switch_link(const struct shell *shell, size_t argc, char **argv)
 static int upload(const struct shell *shell, size_t argc, char **argv)
 {
 	uint32_t seconds = UPLOAD_TIMEOUT_S;
-	int error = etch_shell_check_unlocked(shell);
 
-	if (error != 0) {
-		return error;
-	}
+	RETURN_IF_ERROR(etch_shell_check_unlocked(shell));
 	if (argc > 2 || (argc == 2 && !etch_shell_number(&seconds, argv[1], UINT16_MAX))) {
 		return etch_shell_answer(shell, -EINVAL, "usage: upload [seconds to wait]");
 	}
-	error = etch_upload(K_SECONDS(seconds));
+
+	int error = etch_upload(K_SECONDS(seconds));
+
 	return etch_shell_answer(shell, error,
 				 error == -ETIMEDOUT ? "the relay does not hold everything yet"
 						     : "provision the device first");
@@ -149,10 +145,7 @@ static int broker(const struct shell *shell, size_t argc, char **argv)
 			    IS_ENABLED(CONFIG_ETCH_TLS));
 		return 0;
 	}
-	error = etch_shell_check_unlocked(shell);
-	if (error != 0) {
-		return error;
-	}
+	RETURN_IF_ERROR(etch_shell_check_unlocked(shell));
 	error = argc == 3 && etch_shell_number(&port, argv[2], UINT16_MAX)
 			? etch_set_broker(argv[1], port)
 			: -EINVAL;

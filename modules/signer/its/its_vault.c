@@ -1,5 +1,7 @@
 #include <etch/its_vault.h>
 
+#include <etch/error.h>
+
 #include <errno.h>
 
 #include <psa/internal_trusted_storage.h>
@@ -29,8 +31,9 @@ static int get(void *context, uint8_t *out, size_t capacity, uint8_t item)
 	int error = errno_of(psa_its_get_info(ETCH_ITS_UID_BASE + item, &info));
 
 	(void)context;
-	if (error != 0 || info.size > capacity) {
-		return error != 0 ? error : -EMSGSIZE;
+	RETURN_IF_ERROR(error);
+	if (info.size > capacity) {
+		return -EMSGSIZE;
 	}
 	if (psa_its_get(ETCH_ITS_UID_BASE + item, 0, info.size, out, &size) != PSA_SUCCESS) {
 		return -EIO;

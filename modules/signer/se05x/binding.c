@@ -9,6 +9,7 @@
  */
 #include "binding.h"
 
+#include <etch/error.h>
 #include <etch/wipe.h>
 
 #include <errno.h>
@@ -143,10 +144,10 @@ static int start_owner_session(struct etch_se05x *se, uint8_t out[SESSION_ID_SIZ
 	const struct etch_apdu start =
 		etch_se05x_about(data, SE05X_START_SESSION, CHANNEL_OWNER_ID);
 	struct etch_span id;
-	int error = etch_se05x_ask(se, &id, &start);
 
-	if (error != 0 || id.size != SESSION_ID_SIZE) {
-		return error != 0 ? error : -EBADMSG;
+	RETURN_IF_ERROR(etch_se05x_ask(se, &id, &start));
+	if (id.size != SESSION_ID_SIZE) {
+		return -EBADMSG;
 	}
 	memcpy(out, id.bytes, SESSION_ID_SIZE);
 	return 0;
@@ -205,12 +206,11 @@ static int require_channel(struct etch_se05x *se, const struct secrets *secrets)
 	};
 	const uint8_t rule = CHANNEL_REQUIRED;
 	uint8_t session[SESSION_ID_SIZE];
-	int error = etch_se05x_open(se, NULL, SE05X_APPLET, &secrets->keys);
 
-	if (error != 0) {
-		return error;
-	}
-	error = etch_se05x_find(se, CHANNEL_OWNER_ID);
+	RETURN_IF_ERROR(etch_se05x_open(se, NULL, SE05X_APPLET, &secrets->keys));
+
+	int error = etch_se05x_find(se, CHANNEL_OWNER_ID);
+
 	if (error == -ENOENT) {
 		error = create_owner(se, secrets);
 	}
@@ -236,7 +236,8 @@ static int complete(struct etch_se05x *se, struct record *record)
 	}
 	etch_se05x_close(se);
 	record->state = BOUND;
-	return error != 0 ? error : store(se, record);
+	RETURN_IF_ERROR(error);
+	return store(se, record);
 }
 
 int etch_se05x_bind(struct etch_se05x *se)

@@ -1,5 +1,6 @@
 #include "binding.h"
 
+#include <etch/error.h>
 #include <etch/secp256k1_domain.h>
 
 #include <errno.h>
@@ -33,9 +34,8 @@ static int send_command(struct etch_se05x *se, const struct etch_apdu *command)
 
 static int ask_once(struct etch_se05x *se, struct etch_span *out, const struct etch_apdu *command)
 {
-	int error = etch_se05x_connect(se);
-
-	return error != 0 ? error : etch_se05x_ask(se, out, command);
+	RETURN_IF_ERROR(etch_se05x_connect(se));
+	return etch_se05x_ask(se, out, command);
 }
 
 /* For commands that change nothing. The chip may have lost power since the channel was opened. */
@@ -108,16 +108,16 @@ static int create_curve_if_missing(struct etch_se05x *se)
 		.size = etch_tlv_put(data, SE05X_TAG_1, &curve_id, 1),
 	};
 	struct etch_span curves;
-	int error = ask(se, &curves, &list);
 
-	if (error != 0 || curves.size < CURVE_SECP256K1) {
-		return error != 0 ? error : -ENOTSUP;
+	RETURN_IF_ERROR(ask(se, &curves, &list));
+	if (curves.size < CURVE_SECP256K1) {
+		return -ENOTSUP;
 	}
 	if (curves.bytes[CURVE_SECP256K1 - 1] == CURVE_IS_SET) {
 		return 0;
 	}
-	error = set_up_step(se, &create);
-	return error != 0 ? error : set_curve_parameters(se);
+	RETURN_IF_ERROR(set_up_step(se, &create));
+	return set_curve_parameters(se);
 }
 
 /* Returns 0 only on the chip's authenticated word that the id is free. */
@@ -140,7 +140,8 @@ static int create_key(struct etch_se05x *se)
 	create.size = etch_tlv_put(data, SE05X_TAG_POLICY, key_policy, sizeof(key_policy));
 	create.size += etch_se05x_put_id(&data[create.size], se->object_id);
 	create.size += etch_tlv_put(&data[create.size], SE05X_TAG_2, &curve_id, 1);
-	return error != 0 ? error : etch_se05x_send(se, &create);
+	RETURN_IF_ERROR(error);
+	return etch_se05x_send(se, &create);
 }
 
 static int generate(void *context)
@@ -164,8 +165,8 @@ static int generate(void *context)
 
 	/* A power cut can leave the curve listed, but short of parameters. */
 	if (error == -EIO && se->status == SE05X_CONDITIONS_NOT_MET) {
-		error = set_curve_parameters(se);
-		error = error != 0 ? error : create_key(se);
+		RETURN_IF_ERROR(set_curve_parameters(se));
+		error = create_key(se);
 	}
 	return error < 0 ? error : 0;
 }
@@ -221,7 +222,8 @@ static int sign(void *context, struct etch_signature *out, const uint8_t digest[
 		error = ask(se, &der, &command);
 	}
 	out->recovery = ETCH_RECOVERY_UNKNOWN;
-	return error != 0 ? error : etch_der_signature(out, der);
+	RETURN_IF_ERROR(error);
+	return etch_der_signature(out, der);
 }
 
 struct etch_key etch_se05x_key(struct etch_se05x *se)

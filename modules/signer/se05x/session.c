@@ -1,6 +1,7 @@
 #include "session.h"
 
 #include <etch/big_endian.h>
+#include <etch/error.h>
 #include <etch/wipe.h>
 
 #include <errno.h>
@@ -100,14 +101,19 @@ static int authenticate(struct etch_se05x *se, const struct etch_scp03_keys **fa
 		.data = challenge,
 		.size = sizeof(challenge),
 	};
-	int error = se->entropy->fill(se->entropy->context, challenge, sizeof(challenge));
-	int size = error != 0 ? error : transmit(se, encode_plain(se->wire, &initialize));
+
+	RETURN_IF_ERROR(se->entropy->fill(se->entropy->context, challenge, sizeof(challenge)));
+
+	int size = transmit(se, encode_plain(se->wire, &initialize));
 
 	if (size < 0) {
 		return size;
 	}
-	error = own == NULL ? -EACCES
+
+	int error = own == NULL
+			    ? -EACCES
 			    : etch_scp03_start(&se->channel, proof, own, challenge, se->wire, size);
+
 	for (size_t i = 0; factory && error == -EACCES && i < etch_se05x_factory_key_count; i++) {
 		*factory = &etch_se05x_factory_keys[i];
 		error = etch_scp03_start(&se->channel, proof, *factory, challenge, se->wire, size);
@@ -198,11 +204,8 @@ int etch_se05x_find(struct etch_se05x *se, uint32_t object_id)
 	uint8_t data[6];
 	const struct etch_apdu exists = etch_se05x_about(data, SE05X_EXISTS, object_id);
 	struct etch_span result;
-	int error = etch_se05x_ask(se, &result, &exists);
 
-	if (error != 0) {
-		return error;
-	}
+	RETURN_IF_ERROR(etch_se05x_ask(se, &result, &exists));
 	if (result.size == 1 && result.bytes[0] == OBJECT_PRESENT) {
 		return 0;
 	}

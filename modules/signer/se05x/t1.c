@@ -1,5 +1,7 @@
 #include <etch/se05x_t1.h>
 
+#include <etch/error.h>
+
 #include <errno.h>
 #include <string.h>
 
@@ -181,15 +183,13 @@ static int exchange(struct etch_t1 *t1, struct block *reply, struct block reques
 	uint8_t extension = 1;
 
 	for (int failures = 0;;) {
-		int error = send_block(t1, next);
-
-		if (error != 0) {
-			return error;
-		}
+		RETURN_IF_ERROR(send_block(t1, next));
 
 		uint64_t deadline_ms = now_ms(t1) + (uint32_t)t1->block_wait_ms * extension;
 
-		error = receive_block(t1, reply, deadline_ms < limit_ms ? deadline_ms : limit_ms);
+		int error =
+			receive_block(t1, reply, deadline_ms < limit_ms ? deadline_ms : limit_ms);
+
 		if (error == 0 && answers(t1, *reply, request)) {
 			return 0;
 		}
@@ -256,10 +256,8 @@ static int soft_reset(struct etch_t1 *t1)
 	t1->send_sequence = false;
 	t1->receive_sequence = false;
 	drain(t1);
-
-	int error = exchange(t1, &answer, (struct block){.control = S_SOFT_RESET});
-
-	return error != 0 ? error : take_parameters(t1, answer);
+	RETURN_IF_ERROR(exchange(t1, &answer, (struct block){.control = S_SOFT_RESET}));
+	return take_parameters(t1, answer);
 }
 
 int etch_t1_reset(struct etch_t1 *t1)

@@ -13,7 +13,9 @@ static int load(struct etch_software_key *key)
 
 	int error = etch_vault_key_load(key->vault, key->secret);
 
-	error = error != 0 ? error : key->entropy->fill(key->entropy->context, seed, sizeof(seed));
+	if (error == 0) {
+		error = key->entropy->fill(key->entropy->context, seed, sizeof(seed));
+	}
 	if (error == 0) {
 		etch_secp256k1_seed(&key->curve, seed);
 		key->loaded = true;
@@ -41,7 +43,9 @@ static int public_key(void *context, uint8_t out[64])
 	struct etch_software_key *key = context;
 	int error = load(key);
 
-	error = error != 0 ? error : etch_secp256k1_public_key(&key->curve, out, key->secret);
+	if (error == 0) {
+		error = etch_secp256k1_public_key(&key->curve, out, key->secret);
+	}
 	return reload_after(key, error);
 }
 
@@ -51,8 +55,9 @@ static int sign(void *context, struct etch_signature *out, const uint8_t digest[
 	struct etch_software_key *key = context;
 	int error = load(key);
 
-	error = error != 0 ? error
-			   : etch_secp256k1_sign(&key->curve, out, digest, key->secret, extra);
+	if (error == 0) {
+		error = etch_secp256k1_sign(&key->curve, out, digest, key->secret, extra);
+	}
 	return reload_after(key, error);
 }
 

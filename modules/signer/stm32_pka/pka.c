@@ -3,6 +3,7 @@
 #include "pka_registers.h"
 
 #include <etch/big_endian.h>
+#include <etch/error.h>
 #include <etch/secp256k1_domain.h>
 #include <etch/vault_key.h>
 #include <etch/wipe.h>
@@ -169,16 +170,16 @@ static int read_results(const struct etch_pka_bus *bus, struct etch_signature *s
 static int compute(const struct etch_pka_bus *bus, struct etch_signature *signature,
 		   uint8_t point[64], const struct operands *operands)
 {
-	int error = bus->acquire(bus->registers.context);
+	RETURN_IF_ERROR(bus->acquire(bus->registers.context));
 
-	if (error != 0) {
-		return error;
-	}
-	error = enable(bus);
+	int error = enable(bus);
+
 	if (error == 0) {
 		load(bus, operands);
 		error = run(bus);
-		error = error != 0 ? error : read_results(bus, signature, point);
+		if (error == 0) {
+			error = read_results(bus, signature, point);
+		}
 
 		/* All of it: the peripheral's working values give the key away too. */
 		for (uint32_t at = RAM_START, end = layout_of(bus)->ram_end; at < end; at += 4) {

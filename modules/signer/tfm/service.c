@@ -1,5 +1,7 @@
 #include <etch/signer_service.h>
 
+#include <etch/error.h>
+
 #include <errno.h>
 #include <string.h>
 
@@ -41,11 +43,8 @@ static int identity(struct call *call)
 {
 	struct etch_rlp_writer writer = ETCH_RLP_WRITER(call->reply, ETCH_REPLY_MAX);
 	struct etch_identity found;
-	int error = malformed(call) ? -EINVAL : call->ops->identity(call->signer, &found);
 
-	if (error != 0) {
-		return error;
-	}
+	RETURN_IF_ERROR(malformed(call) ? -EINVAL : call->ops->identity(call->signer, &found));
 	etch_wire_put_identity(&writer, &found);
 	return (int)writer.size;
 }
@@ -83,9 +82,9 @@ static int get_tx(struct call *call, struct etch_span *start)
 static int check(struct call *call)
 {
 	struct etch_span start;
-	int error = get_tx(call, &start);
 
-	return error != 0 ? error : call->ops->check(call->signer, &call->service->stream.tx);
+	RETURN_IF_ERROR(get_tx(call, &start));
+	return call->ops->check(call->signer, &call->service->stream.tx);
 }
 
 static int sign_tx(struct call *call)
@@ -99,8 +98,9 @@ static int sign_tx(struct call *call)
 		return reply_signature(call,
 				       call->ops->sign_tx(call->signer, &call->signature, tx));
 	}
-	error = error != 0 ? error : call->ops->check(call->signer, tx);
-	error = error != 0 ? error : etch_tx_hash_start(&service->stream.hash, tx);
+	RETURN_IF_ERROR(error);
+	RETURN_IF_ERROR(call->ops->check(call->signer, tx));
+	error = etch_tx_hash_start(&service->stream.hash, tx);
 	if (error == 0) {
 		etch_keccak_update(&service->stream.hash, start.bytes, start.size);
 		service->stream.is_message = false;
@@ -128,13 +128,10 @@ static int message(struct call *call)
 {
 	struct etch_signer_service *service = call->service;
 	uint32_t size = etch_rlp_get_u32(&call->in);
-	int error = malformed(call) ? -EINVAL
-				    : etch_guard_start_message(&service->guard,
-							       &service->stream.hash, size);
 
-	if (error != 0) {
-		return error;
-	}
+	RETURN_IF_ERROR(malformed(call) ? -EINVAL
+					: etch_guard_start_message(&service->guard,
+								   &service->stream.hash, size));
 	service->stream.is_message = true;
 	service->stream.due = size;
 	return sign_if_whole(call);
@@ -145,12 +142,7 @@ static int more(struct call *call, const struct etch_data *bytes, size_t due)
 	if (due == 0 || bytes->size > due) {
 		return -EINVAL;
 	}
-
-	int error = etch_data_absorb(&call->service->stream.hash, bytes);
-
-	if (error != 0) {
-		return error;
-	}
+	RETURN_IF_ERROR(etch_data_absorb(&call->service->stream.hash, bytes));
 	call->service->stream.due = due - bytes->size;
 	return sign_if_whole(call);
 }
@@ -225,10 +217,8 @@ int etch_signer_service_call(struct etch_signer_service *service, uint8_t reply[
 	if (request->size > sizeof(service->request)) {
 		return -EMSGSIZE;
 	}
-
-	int error = etch_data_read(request, service->request, 0, request->size);
-
-	return error != 0 ? error : handlers[type](&call);
+	RETURN_IF_ERROR(etch_data_read(request, service->request, 0, request->size));
+	return handlers[type](&call);
 }
 
 void etch_signer_service_open(struct etch_signer_service *service,

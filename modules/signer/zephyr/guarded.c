@@ -1,19 +1,13 @@
 /* The signer for backends whose policy is enforced in this image. */
 #include <etch/zephyr_signer.h>
 
+#include <etch/error.h>
 #include <etch/guard.h>
 #include <etch/its_vault.h>
 
 #include <psa/crypto.h>
 #include <zephyr/kernel.h>
 #include <zephyr/settings/settings.h>
-
-#ifdef CONFIG_ETCH_PASSPHRASE
-#include <etch/zephyr_passphrase.h>
-#define open_key etch_passphrase_key_open
-#else
-#define open_key etch_zephyr_key_open
-#endif
 
 #ifdef CONFIG_SECURE_STORAGE
 BUILD_ASSERT(CONFIG_SECURE_STORAGE_ITS_MAX_DATA_SIZE >= ETCH_VAULT_ITEM_MAX,
@@ -66,11 +60,11 @@ int etch_zephyr_signer_open(struct etch_signer *out)
 		.clock = &etch_zephyr_clock,
 		.entropy = &etch_zephyr_entropy,
 	};
-	int error = etch_zephyr_vault_open(&vault);
 
-	error = error != 0 ? error : open_key(&config.key, &vault, config.entropy);
-	if (error == 0) {
-		etch_guard_open(&guard, out, &config);
-	}
-	return error;
+	RETURN_IF_ERROR(etch_zephyr_vault_open(&vault));
+	RETURN_IF_ERROR(IS_ENABLED(CONFIG_ETCH_SIGNER_KEY_WRAPPER)
+				? etch_zephyr_wrapped_key_open(&config.key, &vault, config.entropy)
+				: etch_zephyr_key_open(&config.key, &vault, config.entropy));
+	etch_guard_open(&guard, out, &config);
+	return 0;
 }

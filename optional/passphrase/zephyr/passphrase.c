@@ -2,6 +2,7 @@
 
 #include "device.h"
 
+#include <etch/error.h>
 #include <etch/key_lock.h>
 #include <etch/password_hash.h>
 #include <etch/wipe.h>
@@ -15,18 +16,13 @@ LOG_MODULE_DECLARE(etch, CONFIG_ETCH_LOG_LEVEL);
 
 static struct etch_key_lock lock;
 
-int etch_passphrase_key_open(struct etch_key *out, const struct etch_vault *vault,
-			     const struct etch_entropy *entropy)
+int etch_zephyr_wrapped_key_open(struct etch_key *out, const struct etch_vault *vault,
+				 const struct etch_entropy *entropy)
 {
 	struct etch_lock_recipe recipe;
 
 	etch_key_lock_init(&lock, vault, entropy);
-
-	int error = etch_zephyr_key_open(&lock.backend, &lock.vault, entropy);
-
-	if (error != 0) {
-		return error;
-	}
+	RETURN_IF_ERROR(etch_zephyr_key_open(&lock.backend, &lock.vault, entropy));
 	etch_key_lock_wrap(&lock, out);
 	if (etch_key_lock_recipe(&lock, &recipe) == -ENOENT) {
 		LOG_WRN("No passphrase: `etch passphrase` must come before `etch provision`");
@@ -82,11 +78,14 @@ int etch_passphrase_set(const void *passphrase, size_t size)
 		return -EINVAL;
 	}
 
-	int error =
-		LOCKED(lock.entropy->fill(lock.entropy->context, recipe.salt, sizeof(recipe.salt)));
+	RETURN_IF_ERROR(LOCKED(
+		lock.entropy->fill(lock.entropy->context, recipe.salt, sizeof(recipe.salt))));
 
-	error = error != 0 ? error : derive(key, &recipe, (struct etch_span){passphrase, size});
-	error = error != 0 ? error : LOCKED(etch_key_lock_create(&lock, &recipe, key));
+	int error = derive(key, &recipe, (struct etch_span){passphrase, size});
+
+	if (error == 0) {
+		error = LOCKED(etch_key_lock_create(&lock, &recipe, key));
+	}
 	etch_wipe(key, sizeof(key));
 	return error;
 }
@@ -95,10 +94,14 @@ int etch_unlock(const void *passphrase, size_t size)
 {
 	struct etch_lock_recipe recipe;
 	uint8_t key[ETCH_LOCK_KEY_SIZE];
-	int error = LOCKED(etch_key_lock_recipe(&lock, &recipe));
 
-	error = error != 0 ? error : derive(key, &recipe, (struct etch_span){passphrase, size});
-	error = error != 0 ? error : LOCKED(etch_key_lock_open(&lock, key));
+	RETURN_IF_ERROR(LOCKED(etch_key_lock_recipe(&lock, &recipe)));
+
+	int error = derive(key, &recipe, (struct etch_span){passphrase, size});
+
+	if (error == 0) {
+		error = LOCKED(etch_key_lock_open(&lock, key));
+	}
 	etch_wipe(key, sizeof(key));
 	return error;
 }

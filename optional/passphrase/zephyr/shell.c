@@ -3,6 +3,8 @@
 #include <etch/wipe.h>
 #include <etch/zephyr_passphrase.h>
 
+#include <etch/error.h>
+
 #define CONTROL_C 0x03
 #define DELETE    0x7f
 
@@ -109,9 +111,8 @@ static int ask(const struct shell *shell, size_t argc, size_t lines)
 
 static int set(const struct shell *shell, size_t argc, char **argv)
 {
-	int error = etch_shell_check_unlocked(shell);
-
-	return error != 0 ? error : ask(shell, argc, 2);
+	RETURN_IF_ERROR(etch_shell_check_unlocked(shell));
+	return ask(shell, argc, 2);
 }
 
 static int unlock(const struct shell *shell, size_t argc, char **argv)

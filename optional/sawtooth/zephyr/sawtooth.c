@@ -2,6 +2,7 @@
 
 #include "device.h"
 
+#include <etch/error.h>
 #include <etch/zephyr_signer.h>
 #ifdef CONFIG_ETCH_PASSPHRASE
 #include <etch/zephyr_passphrase.h>
@@ -26,23 +27,20 @@ static struct etch_sawtooth *client(void)
 
 int etch_sawtooth_key(uint8_t out[ETCH_SAWTOOTH_KEY_SIZE])
 {
-	int error = etch_device_lock(NULL);
-
-	return error ? error : etch_device_commit(etch_sawtooth_provision(client(), out));
+	RETURN_IF_ERROR(etch_device_lock(NULL));
+	return etch_device_commit(etch_sawtooth_provision(client(), out));
 }
 
 int etch_sawtooth_send(const char *verb, const char *name, uint32_t value)
 {
-	int error = etch_device_lock(NULL);
-
-	return error ? error : etch_device_commit(etch_sawtooth_queue(client(), verb, name, value));
+	RETURN_IF_ERROR(etch_device_lock(NULL));
+	return etch_device_commit(etch_sawtooth_queue(client(), verb, name, value));
 }
 
 int etch_sawtooth_status(uint8_t id[64])
 {
-	int error = etch_device_lock(NULL);
-
-	return error ? error : etch_device_commit(etch_sawtooth_state(client(), id));
+	RETURN_IF_ERROR(etch_device_lock(NULL));
+	return etch_device_commit(etch_sawtooth_state(client(), id));
 }
 
 void etch_sawtooth_take(const struct etch_notary *notary, const uint8_t *message, size_t size)

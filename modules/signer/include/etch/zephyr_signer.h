@@ -19,4 +19,8 @@ int etch_zephyr_vault_open(struct etch_vault *out);
 int etch_zephyr_key_open(struct etch_key *out, const struct etch_vault *vault,
 			 const struct etch_entropy *entropy);
 
+/** Whatever selects CONFIG_ETCH_SIGNER_KEY_WRAPPER defines this, and opens the backend in it. */
+int etch_zephyr_wrapped_key_open(struct etch_key *out, const struct etch_vault *vault,
+				 const struct etch_entropy *entropy);
+
 #endif

@@ -30,10 +30,6 @@ int etch_unlock(const void *passphrase, size_t size);
 
 /* For Etch itself. */
 
-/** Stands in for etch_zephyr_key_open(). */
-int etch_passphrase_key_open(struct etch_key *out, const struct etch_vault *vault,
-			     const struct etch_entropy *entropy);
-
 /** Where other keys go to be locked too. Use it only under the device's lock. */
 const struct etch_vault *etch_passphrase_vault(void);
 
