@@ -22,7 +22,7 @@ check-biome: $(NODE_MODULES)
 	$(call check,npx biome ci --error-on-warnings .)
 
 check-typescript: $(NODE_MODULES)
-	$(call check,npx tsc --noEmit)
+	$(call check,bash -c 'npx tsc --noEmit && npx tsc --project relay/tsconfig.browser.json')
 
 check-ruff: $(PYTHON_TOOLS)
 	$(call check,bash -c '$(VENV)/bin/ruff check . && $(VENV)/bin/ruff format --check .')

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { decodeSenml } from "../../relay/src/evidence/senml.js";
 import { drain, record } from "../../relay/src/tools/runners/runners.js";
-import { startStack } from "../../relay/src/tools/runners/stack.js";
+import { startStack } from "../relay/support/stack.js";
 import { scratchFolder, until } from "../relay/support/waiting.js";
 import { boot, firmware, notarised, untilState } from "./support.js";
 

@@ -1,9 +1,8 @@
 /** Runs the image of samples/call_contract that FIRMWARE names, against a relay and a chain. */
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { deploy } from "../../relay/src/admin/contracts/deploy.js";
-import { startStack } from "../../relay/src/tools/runners/stack.js";
 import { expectReport, REPORT_SELECTOR, survey } from "../eth/survey.js";
+import { deploy, startStack } from "../relay/support/stack.js";
 import { scratchFolder, until } from "../relay/support/waiting.js";
 import { boot, firmware } from "./support.js";
 

@@ -1,13 +1,14 @@
 // A production image on a battery, from a blank device to retirement. Its "hour" is a few seconds.
+
 import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { connectAsync } from "mqtt";
-import { attest } from "../../relay/src/admin/owner/attest.js";
 import { retire, updatePolicy } from "../../relay/src/admin/owner/updates.js";
 import { installCertificate } from "../../relay/src/admin/pki/credential.js";
-import { connect } from "../../relay/src/cli/options/chain.js";
+import { openExports } from "../../relay/src/common/files.js";
+import { connect } from "../../relay/src/eth/node.js";
 import { audit } from "../../relay/src/evidence/audit/audit.js";
 import { formatReport } from "../../relay/src/evidence/audit/report.js";
 import { exportLines } from "../../relay/src/evidence/export.js";
@@ -16,6 +17,7 @@ import { type SigningKey, signingKey } from "../../relay/src/protocol/keys.js";
 import { encodePolicy, policyDigest } from "../../relay/src/protocol/policy.js";
 import { downTopic, upTopic } from "../../relay/src/protocol/topics.js";
 import { finalBatches } from "../../relay/src/store/final-batches.js";
+import { attest } from "../relay/support/stack.js";
 import { scratchFolder, until } from "../relay/support/waiting.js";
 import { startSecured } from "./secured.js";
 import { boot, untilState } from "./support.js";
@@ -97,7 +99,7 @@ test("the audit passes for the owner, and fails for another or with the tail wit
       device,
       owner: claimed.address,
       finality: "finalized",
-      paths: [file],
+      files: openExports([file]),
     });
   };
   const report = await auditOf(batches, owner);

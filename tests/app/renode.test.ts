@@ -9,10 +9,10 @@ import { promisify } from "node:util";
 import { packagePath } from "../../relay/src/common/paths.js";
 import { startChild, stopChild } from "../../relay/src/tools/runners/child.js";
 import { drain, record } from "../../relay/src/tools/runners/runners.js";
-import { startStack } from "../../relay/src/tools/runners/stack.js";
 import { bridge } from "../../relay/src/transport/serial/bridge.js";
 import { openSerial } from "../../relay/src/transport/serial/serial.js";
 import { DeviceShell } from "../../relay/src/transport/serial/shell.js";
+import { startStack } from "../relay/support/stack.js";
 import { scratchFolder, until } from "../relay/support/waiting.js";
 import { image, logOf, notarised } from "./support.js";
 

@@ -1,9 +1,9 @@
 import { after } from "node:test";
 import { Authority } from "../../relay/src/admin/pki/authority.js";
 import { type Order, provision } from "../../relay/src/admin/provisioning/provision.js";
-import { startStack } from "../../relay/src/tools/runners/stack.js";
 import type { DeviceShell } from "../../relay/src/transport/serial/shell.js";
 import { startMosquitto } from "../relay/support/servers.js";
+import { startStack } from "../relay/support/stack.js";
 import { scratchFolder } from "../relay/support/waiting.js";
 import { firmware } from "./support.js";
 

@@ -5,8 +5,8 @@ import type { Hex } from "../../relay/src/protocol/bytes.js";
 import { checkDevice } from "../../relay/src/tools/demo/check.js";
 import { findFirmware } from "../../relay/src/tools/runners/firmware.js";
 import { type FirmwareOptions, startFirmware } from "../../relay/src/tools/runners/runners.js";
-import type { Stack } from "../../relay/src/tools/runners/stack.js";
 import type { DeviceShell } from "../../relay/src/transport/serial/shell.js";
+import type { Stack } from "../relay/support/stack.js";
 import { scratchFolder, until } from "../relay/support/waiting.js";
 
 export function image(): string {

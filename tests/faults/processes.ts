@@ -9,7 +9,6 @@ import { provision } from "../../relay/src/admin/provisioning/provision.js";
 import { fromHex } from "../../relay/src/protocol/bytes.js";
 import { isReading } from "../../relay/src/protocol/leaves.js";
 import { openStore } from "../../relay/src/store/store.js";
-import { startAnvil } from "../../relay/src/tools/runners/anvil.js";
 import { stopChild } from "../../relay/src/tools/runners/child.js";
 import { findFirmware } from "../../relay/src/tools/runners/firmware.js";
 import {
@@ -18,10 +17,10 @@ import {
   startFirmware,
   startLinuxDevice,
 } from "../../relay/src/tools/runners/runners.js";
-import { startChain } from "../../relay/src/tools/runners/stack.js";
 import { listen } from "../../relay/src/transport/serial/bridge.js";
 import { runMosquitto } from "../relay/support/servers.js";
 import { makeKeystore, QUICK, spawnRelay, writeConfig } from "../relay/support/site.js";
+import { startAnvil, startChain } from "../relay/support/stack.js";
 import { freePort, scratchFolder, until } from "../relay/support/waiting.js";
 import { notarisedLeaves, readCommitment, repeats } from "./commitments.js";
 import { mountSmallDisk } from "./small-disk.js";

@@ -1,7 +1,6 @@
 // Checks for values that users type. Each throws an error that says what it wanted.
 import { isIP } from "node:net";
 import { InvalidArgumentError } from "commander";
-import type { Finality } from "../eth/reader.js";
 import type { Hex } from "../protocol/bytes.js";
 import { keccak256Hex } from "../protocol/hashes.js";
 import { DURATION_UNITS } from "./units.js";
@@ -48,7 +47,8 @@ export function chainId(text: string): bigint {
   throw invalid("A chain id is a whole number from 1, of at most 64 bits.");
 }
 
-export const finality = (text: string): Finality => (text === "finalized" ? text : integer()(text));
+export const finality = (text: string) =>
+  text === "finalized" ? ("finalized" as const) : integer()(text);
 
 const DECIMALS: Record<string, number> = { wei: 0, gwei: 9, ether: 18, eth: 18 };
 

@@ -1,4 +1,4 @@
-import { fromHex, type Hex, MalformedError } from "../protocol/bytes.js";
+import { type Buffer, fromHex, type Hex, MalformedError } from "../protocol/bytes.js";
 import { COMMITTED_TOPIC, type Commitment, decodeCommitment } from "../protocol/commitment.js";
 import { NodeError, type RpcAnswer } from "./rpc.js";
 
@@ -13,6 +13,28 @@ export interface BlockHeader {
   transactions: Hex[];
 }
 
+export interface Block {
+  number: number;
+  hash: Hex;
+  /** Unix time in milliseconds. */
+  time: number;
+  /** The whole answer, unchecked, since each fork and chain has fields of its own. */
+  fields: Record<string, unknown>;
+}
+
+export interface Log {
+  address: Hex;
+  topics: Hex[];
+  data: Hex;
+}
+
+export interface MinedLog extends Log {
+  blockNumber: number;
+  transactionHash: Hex;
+  /** Its block's, or 0 if the node leaves that out. */
+  time: number;
+}
+
 export interface CommittedEvent {
   device: Hex;
   contract: Hex;
@@ -25,6 +47,8 @@ export interface Receipt {
   blockHash: Hex;
   from: Hex;
   to: Hex | undefined;
+  /** The contract that it deployed. */
+  created?: Hex;
   succeeded: boolean;
   /** EIP-7702: its authorisations may have used more nonces than its own. */
   setsCode: boolean;
@@ -86,6 +110,33 @@ export function readHeader(value: unknown): BlockHeader {
   };
 }
 
+/** Undefined if the node has no such block. */
+export function readBlock(value: unknown): Block | undefined {
+  if (value === null) return undefined;
+  const { number, hash } = readHeader(value);
+  const fields = objectOf(value, "block");
+  return { number, hash, time: 1000 * numberOf(fields.timestamp, "timestamp"), fields };
+}
+
+export function readLog(value: unknown): Log {
+  const log = objectOf(value, "log");
+  const topics = listOf(log.topics, "topics").map((topic) => hexOf(topic, "topic", 32));
+  return { address: hexOf(log.address, "log address", 20), topics, data: hexOf(log.data, "data") };
+}
+
+/** Leaves out any that a reorg has removed. */
+export function readMinedLogs(value: unknown): MinedLog[] {
+  const logs = listOf(value, "logs").map((log) => objectOf(log, "log"));
+  return logs
+    .filter((log) => !log.removed)
+    .map((log) => ({
+      ...readLog(log),
+      blockNumber: numberOf(log.blockNumber, "block number"),
+      transactionHash: hexOf(log.transactionHash, "transaction hash", 32),
+      time: 1000 * numberOf(log.blockTimestamp ?? "0x0", "timestamp"),
+    }));
+}
+
 /** Undefined for any other log. Anyone may call a Notary with any header. */
 export function readEvent(value: unknown): CommittedEvent | undefined {
   const log = objectOf(value, "log");
@@ -116,6 +167,7 @@ export function readReceipt(value: unknown): Receipt {
     blockHash: hexOf(receipt.blockHash, "block hash", 32),
     from: hexOf(receipt.from, "sender", 20),
     to: receipt.to ? hexOf(receipt.to, "destination", 20) : undefined,
+    created: receipt.contractAddress ? hexOf(receipt.contractAddress, "contract", 20) : undefined,
     succeeded: numberOf(receipt.status, "status") === 1,
     setsCode: receipt.type === "0x4",
     gasUsed,

@@ -1,12 +1,16 @@
-import { Agent as HttpAgent, request as httpRequest } from "node:http";
-import { Agent as HttpsAgent, request as httpsRequest } from "node:https";
-import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../common/errors.js";
 import { amountOf, resultOf } from "./answers.js";
+import { openHttp } from "./http.js";
 import { isBatchLimit, isRateLimit } from "./node-messages.js";
-import { NodeError, type Rpc, type RpcAnswer, type RpcCall, type RpcFailure } from "./rpc.js";
+import {
+  NodeError,
+  type Post,
+  type Rpc,
+  type RpcAnswer,
+  type RpcCall,
+  type RpcFailure,
+} from "./rpc.js";
 
-const MAX_RESPONSE_SIZE = 128 << 20;
 /** A batch this heavy may be refused for its bytes, which a few large calls can bring about. */
 const HEAVY_REQUEST_SIZE = 1 << 19;
 const FIRST_PAUSE_MS = 100;
@@ -25,6 +29,19 @@ export interface HttpRpcOptions {
 }
 
 export class WrongChainError extends NodeError {}
+
+/** Ends early if the signal fires. */
+export function sleep(ms: number, signal?: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    const wake = () => {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", wake);
+      resolve();
+    };
+    const timer = setTimeout(wake, ms);
+    signal?.addEventListener("abort", wake);
+  });
+}
 
 function failureOf(error: unknown): RpcFailure {
   const { code, message } = Object(error);
@@ -56,7 +73,7 @@ export function matchAnswers(reply: unknown, count: number): RpcAnswer[] {
 
 class Endpoint {
   readonly url: URL;
-  private readonly agent: HttpAgent;
+  private readonly post: Post;
   private batchSize: number;
   private checked = false;
 
@@ -66,41 +83,8 @@ class Endpoint {
     private readonly signal: AbortSignal,
   ) {
     this.url = new URL(url);
-    const Agent = this.url.protocol === "https:" ? HttpsAgent : HttpAgent;
-    this.agent = new Agent({ keepAlive: true, timeout: 4000 });
+    this.post = openHttp(this.url, options.timeoutMs, signal);
     this.batchSize = options.batchSize;
-  }
-
-  close(): void {
-    this.agent.destroy();
-  }
-
-  private post(body: string): Promise<{ status: number; text: string }> {
-    const send = this.url.protocol === "https:" ? httpsRequest : httpRequest;
-    const headers = { "content-type": "application/json" };
-    return new Promise((resolve, reject) => {
-      const request = send(this.url, { method: "POST", agent: this.agent, headers }, (response) => {
-        const chunks: Buffer[] = [];
-        let size = 0;
-        response.on("error", reject).on("data", (chunk: Buffer) => {
-          chunks.push(chunk);
-          size += chunk.length;
-          if (size > MAX_RESPONSE_SIZE) request.destroy(new Error("the answer is too large"));
-        });
-        response.on("end", () =>
-          resolve({ status: response.statusCode ?? 0, text: Buffer.concat(chunks).toString() }),
-        );
-      });
-      const { timeoutMs } = this.options;
-      const timer = setTimeout(
-        () => request.destroy(new Error(`no answer in ${timeoutMs} ms`)),
-        timeoutMs,
-      );
-      request
-        .on("error", reject)
-        .on("close", () => clearTimeout(timer))
-        .end(body);
-    });
   }
 
   private async exchange(calls: readonly RpcCall[]): Promise<RpcAnswer[]> {
@@ -147,7 +131,7 @@ class Endpoint {
       }
       if (pauses >= MAX_PAUSES && size === 1) throw new NodeError(limit.message);
       const pause = Math.min(FIRST_PAUSE_MS * 2 ** pauses++, MAX_PAUSE_MS);
-      await sleep(pause, undefined, { signal: this.signal });
+      await sleep(pause, this.signal);
     }
     return answers;
   }
@@ -214,6 +198,5 @@ export class HttpRpc implements Rpc {
 
   close(): void {
     this.closing.abort();
-    for (const endpoint of this.endpoints) endpoint.close();
   }
 }

@@ -1,22 +1,26 @@
-import { type Hex, toHex } from "../protocol/bytes.js";
+import { UserError } from "../common/errors.js";
+import { type Buffer, type Hex, toHex } from "../protocol/bytes.js";
 import { COMMITTED_TOPIC } from "../protocol/commitment.js";
 import type { Transaction } from "../protocol/transaction.js";
 import {
   amountOf,
+  type Block,
   type BlockHeader,
   type CommittedEvent,
-  hexOf,
   listOf,
+  type MinedLog,
   numberOf,
-  objectOf,
   type Receipt,
+  readBlock,
   readEvent,
   readHeader,
+  readMinedLogs,
   readReceipt,
   readTransaction,
   resultOf,
   type SeenTransaction,
 } from "./answers.js";
+import { HttpRpc } from "./http-rpc.js";
 import { isUnknownMethod } from "./node-messages.js";
 import { NodeError, type Rpc, type RpcAnswer, type RpcCall, type RpcFailure } from "./rpc.js";
 
@@ -38,6 +42,20 @@ export type GasQuestion = Partial<
 >;
 
 export const quantity = (value: number | bigint): Hex => `0x${value.toString(16)}`;
+export const addressTopic = (address: Hex): Hex => `0x${address.slice(2).padStart(64, "0")}`;
+
+/** The node's `finalized` tag, or how many blocks must follow. */
+export type Finality = "finalized" | number;
+
+type LogQuery = { address: readonly Hex[]; topics: Hex[] };
+
+/** Nodes cap a query's blocks or its results, each in its own words; this bounds our memory. */
+const FIRST_SPAN = 1_000_000;
+const SUCCESSES_BEFORE_GROWING = 16;
+
+function logFilter(query: LogQuery, from: number, to: number): object {
+  return { ...query, fromBlock: quantity(from), toBlock: quantity(to) };
+}
 
 const headerCall = (block: number | string): RpcCall => ({
   method: "eth_getBlockByNumber",
@@ -61,7 +79,7 @@ export function estimateCall(tx: GasQuestion): RpcCall {
   return { method: "eth_estimateGas", params: [request] };
 }
 
-/** The questions that the relay asks of a node, each for many subjects at once. */
+/** The one client of a node. It checks each answer, and throws a NodeError if it cannot be right. */
 export class ChainNode {
   private hasBlockReceipts = true;
   /** The most blocks that this node is thought to search for logs at once. */
@@ -76,6 +94,24 @@ export class ChainNode {
   private async results(calls: RpcCall[]): Promise<unknown[]> {
     const answers = await this.batch(calls);
     return calls.map(({ method }, i) => resultOf(answers[i], method));
+  }
+
+  /** One call. `read`, one of the readers in answers.ts, checks its result. */
+  async ask<T>(read: (value: unknown, name: string) => T, method: string, ...params: unknown[]) {
+    const [result] = await this.results([{ method, params }]);
+    return read(result, `result of ${method}`);
+  }
+
+  async block(at: number | "finalized"): Promise<Block | undefined> {
+    return readBlock((await this.results([headerCall(at)]))[0]);
+  }
+
+  async lastFinalBlock(finality: Finality): Promise<number> {
+    if (finality !== "finalized") return (await this.ask(numberOf, "eth_blockNumber")) - finality;
+    const block = await this.block(finality);
+    if (!block)
+      throw new NodeError("the node names no finalized block; give a depth as --finality");
+    return block.number;
   }
 
   async headers(blocks: readonly (number | "latest")[]): Promise<BlockHeader[]> {
@@ -160,6 +196,21 @@ export class ChainNode {
     return answers.map(({ result, error }) => error ?? numberOf(result, "gas estimate"));
   }
 
+  /** Each matching log in order, in as many queries as the node's limits call for. */
+  async *scanLogs(query: LogQuery, fromBlock: number, toBlock: number): AsyncGenerator<MinedLog> {
+    for (let from = fromBlock, span = FIRST_SPAN, successes = 0; from <= toBlock; ) {
+      const to = Math.min(from + span - 1, toBlock);
+      try {
+        yield* await this.ask(readMinedLogs, "eth_getLogs", logFilter(query, from, to));
+        from = to + 1;
+        if (++successes % SUCCESSES_BEFORE_GROWING === 0) span = Math.min(2 * span, FIRST_SPAN);
+      } catch (error) {
+        if (from === to) throw error;
+        [span, successes] = [(to - from + 1) >> 1, 0];
+      }
+    }
+  }
+
   /** A device's events in final blocks `from` to `until`, which is `to` or as near as the node allows. */
   async events(
     device: Hex,
@@ -167,15 +218,10 @@ export class ChainNode {
     from: number,
     to: number,
   ): Promise<{ events: PastEvent[]; until: number }> {
-    const topics = [COMMITTED_TOPIC, `0x${device.slice(2).padStart(64, "0")}`];
+    const topics = [COMMITTED_TOPIC, addressTopic(device)];
     for (let range = Math.min(this.logRange, to - from + 1); ; range = Math.floor(range / 4)) {
       const until = from + range - 1;
-      const filter = {
-        address: contracts,
-        topics,
-        fromBlock: quantity(from),
-        toBlock: quantity(until),
-      };
+      const filter = logFilter({ address: contracts, topics }, from, until);
       const [header, logs] = await this.batch([
         headerCall(until),
         { method: "eth_getLogs", params: [filter] },
@@ -187,15 +233,20 @@ export class ChainNode {
       // Some nodes say "no logs" of blocks that they do not have yet.
       readHeader(resultOf(header, "eth_getBlockByNumber"));
       if (logs?.error && range >= 4) continue;
-      const events = listOf(resultOf(logs, "eth_getLogs"), "logs").flatMap((item) => {
-        const event = readEvent(item);
-        const log = objectOf(item, "log");
-        const blockNumber = numberOf(log.blockNumber, "block number");
-        const hash = hexOf(log.transactionHash, "transaction hash", 32);
-        return event ? [{ ...event, blockNumber, hash }] : [];
+      const events = readMinedLogs(resultOf(logs, "eth_getLogs")).flatMap((log) => {
+        const event = readEvent(log);
+        return event ? [{ ...event, blockNumber: log.blockNumber, hash: log.transactionHash }] : [];
       });
       if (until < to) this.logRange = 2 * range;
       return { events, until };
     }
   }
+}
+
+/** Opens a node. Its first answer must show that it serves the chain that the user named. */
+export function connect(url: string, chainId: bigint): ChainNode {
+  if (!/^https?:\/\//.test(url) || !URL.canParse(url)) {
+    throw new UserError("a node's URL starts with http:// or https://");
+  }
+  return new ChainNode(new HttpRpc({ urls: [url], chainId, batchSize: 1, timeoutMs: 60_000 }));
 }

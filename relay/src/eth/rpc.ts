@@ -20,6 +20,9 @@ export interface Rpc {
   rotate?(): void;
 }
 
+/** Sends one HTTP request to a node. */
+export type Post = (body: string) => Promise<{ status: number; text: string }>;
+
 /** The node is out of reach, or said something that cannot be right. Trying again is safe. */
 export class NodeError extends Error {
   override readonly name = "NodeError";

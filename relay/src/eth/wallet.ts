@@ -1,19 +1,11 @@
-import type { Command } from "commander";
 import type { Wallet } from "ethers";
-import { connect } from "../cli/options/chain.js";
 import { messageOf, UserError } from "../common/errors.js";
 import { readUserText } from "../common/files.js";
-import { ask } from "./reader.js";
+import { type SigningKey, signingKey } from "../protocol/keys.js";
 
 export interface KeyOptions {
   keystore: string;
   passwordFile: string;
-}
-
-export function addKeyOptions(command: Command, whose: string): Command {
-  return command
-    .requiredOption("--keystore <file>", `the encrypted key of ${whose}`)
-    .requiredOption("--password-file <file>", "holds its password");
 }
 
 export async function readPassword(path: string): Promise<string> {
@@ -34,15 +26,5 @@ export async function openWallet({ keystore, passwordFile }: KeyOptions): Promis
   }
 }
 
-/** The same key, able to send. There is no cache, which would give stale nonces. */
-export async function onChain(wallet: Wallet, url: string, chainId: bigint): Promise<Wallet> {
-  await ask(connect(url, chainId), "eth_chainId");
-  const { JsonRpcProvider } = await import("ethers");
-  const options = {
-    staticNetwork: true,
-    cacheTimeout: -1,
-    batchMaxCount: 1,
-    pollingInterval: 1000,
-  };
-  return wallet.connect(new JsonRpcProvider(url, chainId, options));
-}
+export const openKey = async (options: KeyOptions): Promise<SigningKey> =>
+  signingKey((await openWallet(options)).privateKey);

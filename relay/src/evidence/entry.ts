@@ -1,7 +1,5 @@
 // A leaf as people read it, in proofs, exports and the API. No byte is lost on the way.
-import { isUtf8 } from "node:buffer";
-import { isDeepStrictEqual } from "node:util";
-import { fromHex, type Hex, MalformedError, toHex } from "../protocol/bytes.js";
+import { Buffer, fromHex, type Hex, MalformedError, toHex } from "../protocol/bytes.js";
 import { nameOf } from "../protocol/codes.js";
 import { HashId } from "../protocol/hashes.js";
 import { decodeLeaf, encodeLeaf, type Leaf, LeafKind } from "../protocol/leaves.js";
@@ -59,6 +57,20 @@ export function detailsOf({ kind, payload }: Leaf): Details | undefined {
   return undefined;
 }
 
+/** Undefined unless the bytes are UTF-8. Decoding puts U+FFFD in place of any that are not. */
+function textOf(bytes: Buffer): string | undefined {
+  const text = bytes.toString();
+  return !text.includes("\ufffd") || Buffer.from(text).equals(bytes) ? text : undefined;
+}
+
+/** Whatever the order of their keys. */
+function isSameJson(a: unknown, b: unknown): boolean {
+  if (!a || !b || typeof a !== "object" || typeof b !== "object") return Object.is(a, b);
+  const [ours, theirs] = [Object.entries(a), new Map(Object.entries(b))];
+  if (Array.isArray(a) !== Array.isArray(b) || ours.length !== theirs.size) return false;
+  return ours.every(([key, value]) => isSameJson(value, theirs.get(key)));
+}
+
 export function entryOf(device: Hex, stream: Hex, index: number, bytes: Buffer): Entry {
   const leaf = decodeLeaf(bytes);
   const entry: Entry = { device, stream, index, kind: KIND_NAMES[leaf.kind] as string };
@@ -66,7 +78,7 @@ export function entryOf(device: Hex, stream: Hex, index: number, bytes: Buffer):
   else entry.uptimeMs = leaf.timeMs;
 
   const isPlain = leaf.kind === LeafKind.reading;
-  const text = isPlain && isUtf8(leaf.payload) ? leaf.payload.toString() : undefined;
+  const text = isPlain ? textOf(leaf.payload) : undefined;
   if (text !== undefined && !CONTROL_CHARACTER.test(text)) {
     entry.text = text;
     return entry;
@@ -87,7 +99,7 @@ export function leafOf(entry: Entry, json = JSON.stringify(entry)): Buffer | und
       payload: entry.text === undefined ? fromHex(entry.hex as Hex) : Buffer.from(entry.text),
     });
     const expected = JSON.stringify(entryOf(entry.device, entry.stream, entry.index, leaf));
-    return expected === json || isDeepStrictEqual(JSON.parse(expected), entry) ? leaf : undefined;
+    return expected === json || isSameJson(JSON.parse(expected), entry) ? leaf : undefined;
   } catch {
     return undefined;
   }

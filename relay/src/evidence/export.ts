@@ -1,6 +1,6 @@
-// Export files. docs/auditors/proofs.md describes both formats.
-import { stringify } from "csv-stringify/sync";
-import { type Entry, entryOf, summarise } from "./entry.js";
+// Export files, as docs/auditors/proofs.md describes them.
+import { Buffer } from "../protocol/bytes.js";
+import { type Entry, entryOf } from "./entry.js";
 import { type FinalBatch, hashesOf, type Range } from "./final-batch.js";
 
 export const EXPORT_FORMAT = "etch-export/1";
@@ -20,28 +20,4 @@ export function exportLines(batch: FinalBatch, range?: Range): string {
   const hashes = Buffer.concat(hashesOf(batch)).toString("base64");
   const lines = [{ format: EXPORT_FORMAT, ...batch.anchor, hashes }, ...entriesOf(batch, range)];
   return lines.map((line) => `${JSON.stringify(line)}\n`).join("");
-}
-
-const COLUMNS = "device,stream,index,kind,time,uptime_ms,name,value,unit,transaction";
-
-/** The byte-order mark makes spreadsheets read the file as UTF-8. */
-export const CSV_HEADER = `\ufeff${COLUMNS}\r\n`;
-
-/** A row for each leaf, or for each measurement of a SenML reading. */
-export function exportRows(batch: FinalBatch, range?: Range): string {
-  const rows = entriesOf(batch, range).flatMap((entry) => {
-    const { device, stream, index, kind, time, uptimeMs, senml } = entry;
-    const measurements = senml ?? [{ name: "", value: summarise(entry) }];
-    return measurements.map(({ name, value, sum, unit }) => [
-      ...[device, stream, index, kind, time, uptimeMs, asText(name)],
-      ...[typeof value === "string" ? asText(value) : `${value ?? sum}`, asText(unit ?? "")],
-      batch.anchor.transaction,
-    ]);
-  });
-  return stringify(rows, { record_delimiter: "windows", quoted_match: /[\r\n]/ });
-}
-
-/** Keeps a spreadsheet from running text as a formula. A plain number stays a number. */
-export function asText(cell: string): string {
-  return /^[\s=+\-@]/.test(cell) && !/^[+-]?\d+(\.\d+)?$/.test(cell) ? `'${cell}` : cell;
 }

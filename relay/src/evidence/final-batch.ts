@@ -1,5 +1,5 @@
 import { UserError } from "../common/errors.js";
-import type { Hex } from "../protocol/bytes.js";
+import type { Buffer, Hex } from "../protocol/bytes.js";
 import type { Header } from "../protocol/commitment.js";
 import { leafHash } from "../protocol/merkle.js";
 import type { Anchor } from "./proof/proof.js";

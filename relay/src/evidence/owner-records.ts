@@ -1,9 +1,10 @@
 // What an owner says of a device, in `Attested` events. docs/operators/lifecycle.md describes them.
+
 import { z } from "zod";
 import { UserError } from "../common/errors.js";
 import { printable } from "../common/units.js";
-import { addressTopic, scanLogs } from "../eth/reader.js";
-import { fromHex, type Hex } from "../protocol/bytes.js";
+import { addressTopic } from "../eth/node.js";
+import { Buffer, fromHex, type Hex } from "../protocol/bytes.js";
 import { keccak256Hex } from "../protocol/hashes.js";
 import type { Scan } from "./audit/commitments.js";
 
@@ -48,7 +49,7 @@ export async function readRecords(scan: Scan, owner: Hex): Promise<OwnerRecord[]
   const { node, contracts: address, device, fromBlock, toBlock } = scan;
   const topics = [ATTESTED_TOPIC, addressTopic(owner), addressTopic(device)];
   const records = new Map<Hex, OwnerRecord>();
-  for await (const log of scanLogs(node, { address, topics, fromBlock, toBlock })) {
+  for await (const log of node.scanLogs({ address, topics }, fromBlock, toBlock)) {
     try {
       records.set(log.data, recordSchema.parse(JSON.parse(stringIn(fromHex(log.data)))));
     } catch (cause) {
@@ -63,7 +64,7 @@ export async function readRecords(scan: Scan, owner: Hex): Promise<OwnerRecord[]
  * Why the owner does not stand behind a reading, if so. Revocation goes by the block's time,
  * since a stolen key can claim any other; calibration by the device's time, if it had one.
  */
-export function objection(
+export function whyDisowned(
   records: OwnerRecord[],
   committedAt: number,
   takenAt = committedAt,

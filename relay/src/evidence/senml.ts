@@ -1,5 +1,7 @@
 // SenML in CBOR (RFC 8428), with base fields resolved as its section 4.6 says.
+
 import { decode } from "cborg";
+import { asBuffer } from "../protocol/bytes.js";
 
 export interface Measurement {
   name: string;
@@ -58,6 +60,9 @@ const text = (fields: Fields, label: number) =>
   field<string>(fields, label, (value) => typeof value === "string");
 const number = (fields: Fields, label: number) => field<number>(fields, label, Number.isFinite);
 
+const base64url = (data: Uint8Array): string =>
+  asBuffer(data).toString("base64").replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
+
 function resolve(pack: Fields[]): Measurement[] {
   const base: Fields = new Map();
   return pack.flatMap((record) => {
@@ -75,7 +80,7 @@ function resolve(pack: Fields[]): Measurement[] {
       plusBase(Label.value, Label.baseValue) ??
       text(record, Label.text) ??
       field<boolean>(record, Label.flag, (flag) => typeof flag === "boolean") ??
-      (data && Buffer.from(data).toString("base64url"));
+      (data && base64url(data));
     const sum = plusBase(Label.sum, Label.baseSum);
     if (value === undefined && sum === undefined) return [];
     return {

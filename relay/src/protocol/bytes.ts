@@ -1,3 +1,8 @@
+// Node resolves this to its own module, and a bundler to the package of that name.
+import { Buffer } from "buffer";
+
+export { Buffer };
+
 /** Lower-case hex that starts with `0x`. Addresses, hashes and stream ids are all kept this way. */
 export type Hex = string;
 

@@ -1,4 +1,4 @@
-import { fromHex, type Hex, MalformedError, toHex } from "./bytes.js";
+import { Buffer, fromHex, type Hex, MalformedError, toHex } from "./bytes.js";
 import { type HashId, isHashId, keccak256, keccak256Hex } from "./hashes.js";
 import { MAX_BATCH_LEAVES } from "./leaves.js";
 
@@ -37,7 +37,7 @@ export function decodeHeader(header: Buffer): Header {
   if (!isHashId(hashId)) throw new MalformedError(`hash ${hashId} is unknown`);
   if (header.readUInt16BE(10) !== 0) throw new MalformedError("the first index is too large");
   if (count < 1 || count > MAX_BATCH_LEAVES) throw new MalformedError(`a batch of ${count} leaves`);
-  if (header.readUInt16BE(22) !== 0 || header.readBigUInt64BE(24) !== 0n) {
+  if (header.readUInt32BE(22) !== 0 || header.readUIntBE(26, 6) !== 0) {
     throw new MalformedError("the header's last bytes are not zero");
   }
   return { hashId, stream: toHex(header.subarray(2, 10)), first: header.readUIntBE(12, 6), count };

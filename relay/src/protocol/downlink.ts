@@ -1,7 +1,6 @@
 import type { Hex } from "./bytes.js";
-import { noticeDigest, SIGNATURE_SIZE } from "./keys.js";
-import { encodeRlp, type RlpInput, type RlpReader } from "./rlp.js";
-import { openMessage } from "./uplink.js";
+import { noticeDigest } from "./keys.js";
+import { encodeRlp, type RlpInput } from "./rlp.js";
 
 const MAX_TEXT_SIZE = 120;
 
@@ -79,79 +78,5 @@ export function encodeDownlink(m: Downlink): Buffer {
       return encodeRlp([21, m.policy, m.signature]);
     case "sweep":
       return encodeRlp([22, m.nonce, m.value, m.gas]);
-  }
-}
-
-function readFinalBody(body: RlpReader): FinalBody {
-  return {
-    chainId: body.bigint("chain"),
-    contract: body.hex("contract", 20),
-    stream: body.hex("stream", 8),
-    first: body.number("first"),
-    end: body.number("end"),
-    nonce: body.number("nonce"),
-    outcomes: body.each("outcomes", (outcomes) => {
-      const entry = outcomes.list("an outcome");
-      return {
-        nonce: entry.number("nonce"),
-        outcome: entry.number("outcome"),
-        hash: entry.hex("transaction hash", 32),
-      };
-    }),
-  };
-}
-
-const readFees = (items: RlpReader) => ({
-  tip: items.bigint("tip"),
-  fee: items.bigint("fee"),
-  gas: items.bigint("gas"),
-});
-
-/** Undefined for a type that this version does not know. */
-export function decodeDownlink(payload: Uint8Array): Downlink | undefined {
-  const items = openMessage(payload);
-  const signature = () => items.bytes("signature", SIGNATURE_SIZE);
-  switch (items.number("type")) {
-    case 16:
-      return {
-        type: "progress",
-        tag: items.number("tag"),
-        stored: items.number("stored"),
-        resume: items.number("resume"),
-        included: items.number("included"),
-        hold: items.number("hold"),
-        transactionType: items.number("transaction type"),
-        ...readFees(items),
-      };
-    case 17:
-      return { type: "final", body: readFinalBody(items.list("body")), signature: signature() };
-    case 18:
-      return { type: "resign", nonce: items.number("nonce"), ...readFees(items) };
-    case 19:
-      return {
-        type: "refused",
-        nonce: items.number("nonce"),
-        reason: items.number("reason"),
-        text: items.bytes("text").toString(),
-      };
-    case 20:
-      return {
-        type: "clock",
-        tag: items.number("tag"),
-        timeMs: items.number("time"),
-        blockNumber: items.number("block number"),
-        blockHash: items.hex("block hash", 32),
-      };
-    case 21:
-      return { type: "policy", policy: items.bytes("policy"), signature: signature() };
-    case 22:
-      return {
-        type: "sweep",
-        nonce: items.number("nonce"),
-        value: items.bigint("value"),
-        gas: items.bigint("gas"),
-      };
-    default:
-      return undefined;
   }
 }

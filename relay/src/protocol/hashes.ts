@@ -1,6 +1,6 @@
-import { hash } from "node:crypto";
 import { createBLAKE2b, createKeccak, type IHasher } from "hash-wasm";
-import { asBuffer, type Hex } from "./bytes.js";
+import { asBuffer, type Buffer, type Hex } from "./bytes.js";
+import { sha256 } from "./sha256.js";
 
 export const HashId = { sha256: 1, keccak256: 2, blake2b256: 3 } as const;
 export type HashId = (typeof HashId)[keyof typeof HashId];
@@ -17,7 +17,7 @@ export const keccak256Hex = (data: Uint8Array): Hex =>
   `0x${keccak.init().update(data).digest("hex")}`;
 
 export const HASHES: Record<HashId, HashFunction> = {
-  [HashId.sha256]: (data) => hash("sha256", data, "buffer"),
+  [HashId.sha256]: sha256,
   [HashId.keccak256]: keccak256,
   [HashId.blake2b256]: oneShot(blake2b),
 };

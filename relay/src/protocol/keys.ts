@@ -1,5 +1,5 @@
 import secp256k1 from "secp256k1";
-import { asBuffer, fromHex, type Hex } from "./bytes.js";
+import { asBuffer, Buffer, fromHex, type Hex } from "./bytes.js";
 import { keccak256, keccak256Hex } from "./hashes.js";
 
 /** Half the order of the curve: EIP-2 allows no s above it. */

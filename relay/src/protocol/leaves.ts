@@ -1,4 +1,4 @@
-import { asBuffer, MalformedError } from "./bytes.js";
+import { asBuffer, Buffer, MalformedError } from "./bytes.js";
 import { decodeRlp, encodeRlp, RlpReader } from "./rlp.js";
 
 export const LeafKind = {
@@ -61,17 +61,7 @@ export function isReading(leaf: Uint8Array): boolean {
   return kind === LeafKind.reading || kind === LeafKind.digest;
 }
 
-/** Leaves as one message carries them: each without the time bytes of the one before. */
-export function shortenLeaves(leaves: readonly Buffer[]): Buffer[] {
-  return leaves.map((leaf, i) => {
-    let shared = 0;
-    while (shared < TIME_SIZE && leaf[1 + shared] === (leaves[i - 1]?.[1 + shared] ?? 0)) shared++;
-    const short = Buffer.from(leaf.subarray(shared));
-    short[0] = (leaf[0] as number) | (shared << 4);
-    return short;
-  });
-}
-
+/** A message carries each leaf without the time bytes that it shares with the one before. */
 export function restoreLeaves(shortened: readonly Buffer[]): Buffer[] {
   let previous: Buffer | undefined;
   return shortened.map((short) => {

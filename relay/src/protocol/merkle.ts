@@ -1,3 +1,4 @@
+import { Buffer } from "./bytes.js";
 import { HASHES, type HashId } from "./hashes.js";
 
 const LEAF_PREFIX = Buffer.of(0);

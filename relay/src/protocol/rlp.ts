@@ -1,4 +1,4 @@
-import { asBuffer, type Hex, MalformedError, toHex } from "./bytes.js";
+import { asBuffer, Buffer, type Hex, MalformedError, toHex } from "./bytes.js";
 
 export type RlpItem = Buffer | RlpItem[];
 /** Numbers become integers, and strings are taken as hex. */

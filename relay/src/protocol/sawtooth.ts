@@ -10,7 +10,7 @@ const STATES = { COMMITTED: 2, INVALID: 3 } as const;
 export type Verdict = keyof typeof STATES;
 
 /** A batch is over 255 bytes, so its list has a prefix of three. */
-export const isBatch = (message: Uint8Array): boolean =>
+export const isBatchList = (message: Uint8Array): boolean =>
   message[0] === 0xf9 && message[3] === BATCH;
 
 /** The values of one field, in a protobuf message whose fields all have lengths under 2^14. */
@@ -28,7 +28,7 @@ function valuesOf(message: Buffer, field: number): Buffer[] {
 }
 
 /** Leaves signatures and payloads for the validator to judge. */
-export function decodeBatch(message: Uint8Array): { id: string; batchList: Buffer } {
+export function decodeBatchList(message: Uint8Array): { id: string; batchList: Buffer } {
   const items = new RlpReader(decodeRlp(message), "the message");
   items.number("the type");
   const batchList = items.bytes("the batch list");

@@ -1,4 +1,4 @@
-import { asBuffer, type Hex, MalformedError, NO_BYTES, toHex } from "./bytes.js";
+import { asBuffer, Buffer, type Hex, MalformedError, NO_BYTES, toHex } from "./bytes.js";
 import { keccak256, keccak256Hex } from "./hashes.js";
 import { recoverAddress, SIGNATURE_SIZE, type SigningKey } from "./keys.js";
 import { decodeRlp, encodeRlp, type RlpInput, RlpReader } from "./rlp.js";

@@ -1,7 +1,7 @@
 import { type Hex, MalformedError } from "./bytes.js";
 import { MAX_CALL_SIZE, MAX_MESSAGE_SIZE } from "./codes.js";
-import { restoreLeaves, shortenLeaves } from "./leaves.js";
-import { decodeRlp, encodeRlp, RlpReader } from "./rlp.js";
+import { restoreLeaves } from "./leaves.js";
+import { decodeRlp, RlpReader } from "./rlp.js";
 
 export interface Poll {
   type: "poll";
@@ -114,21 +114,5 @@ export function decodeUplink(payload: Uint8Array): Uplink | undefined {
       return readCall(items);
     default:
       return undefined;
-  }
-}
-
-export function encodeUplink(m: Uplink): Buffer {
-  switch (m.type) {
-    case "poll": {
-      const position = [m.stream, m.oldest, m.next, m.first, m.end];
-      const rest = [m.state, Number(m.wantsClock), m.policyVersion];
-      return encodeRlp([1, m.tag, m.chainId, m.contract, ...position, ...rest]);
-    }
-    case "commit":
-      return encodeRlp([2, m.raw, shortenLeaves(m.leaves)]);
-    case "leaves":
-      return encodeRlp([3, m.stream, m.first, shortenLeaves(m.leaves)]);
-    case "call":
-      return encodeRlp([4, m.stream, m.nonce, m.hash, m.size, m.offset, m.bytes]);
   }
 }

@@ -7,6 +7,7 @@ import { messageOf, UserError } from "../common/errors.js";
 import { lacksNode } from "../domain/answers.js";
 import { refusal } from "../domain/inspect.js";
 import { HttpRpc } from "../eth/http-rpc.js";
+import { ChainNode } from "../eth/node.js";
 import type { Hex } from "../protocol/bytes.js";
 import { Reason } from "../protocol/codes.js";
 import { encodeDownlink } from "../protocol/downlink.js";
@@ -148,9 +149,15 @@ async function assemble(config: Config, overrides: Overrides, cleanups: Cleanup[
   let httpUrl: string | undefined;
   if (config.http) {
     const { startHttp } = await import("../transport/http/server.js");
-    const { nodeOf } = await import("../eth/reader.js");
     const server = await startHttp({
-      ...{ ...config.http, store, registry, ready, node: nodeOf(rpc), finality: settings.finality },
+      ...{
+        ...config.http,
+        store,
+        registry,
+        ready,
+        node: new ChainNode(rpc),
+        finality: settings.finality,
+      },
       onError: (error) => log.error({ error: messageOf(error) }, "an HTTP request failed"),
     });
     cleanups.push(() => server.stop());

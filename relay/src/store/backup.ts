@@ -2,8 +2,9 @@ import { existsSync } from "node:fs";
 import { copyFile, mkdir, rename, rm } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import Database from "better-sqlite3";
-import { install } from "../common/durable.js";
-import { fileError, messageOf, UserError } from "../common/errors.js";
+import { messageOf, UserError } from "../common/errors.js";
+import { fileError } from "../common/files.js";
+import { install } from "../common/output.js";
 import { isPostgresUrl } from "./store.js";
 
 function requireSqlite(database: string, tool: string): void {

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { encodeRlp, getCreateAddress, ZeroHash } from "ethers";
 import { drain, record, startLinuxDevice } from "../../../relay/src/tools/runners/runners.js";
-import { startStack } from "../../../relay/src/tools/runners/stack.js";
+import { startStack } from "../../relay/support/stack.js";
 import { scratchFolder, until } from "../../relay/support/waiting.js";
 
 const RECIPIENT = `0x${"22".repeat(20)}`;

@@ -2,9 +2,8 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { deploy } from "../../../relay/src/admin/contracts/deploy.js";
 import { bindgen } from "../../../relay/src/tools/bindgen/bindgen.js";
-import { startAnvil } from "../../../relay/src/tools/runners/anvil.js";
+import { deploy, startAnvil } from "../../relay/support/stack.js";
 import { expectReport, samplePath, survey } from "../survey.js";
 import { runC } from "./bindings.js";
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { toHex } from "../../../relay/src/protocol/bytes.js";
-import { decodeDownlink } from "../../../relay/src/protocol/downlink.js";
+import { decodeDownlink } from "../../relay/support/codec.js";
 import { notarisedLeaves, readCommitment, repeats } from "../commitments.js";
 import type { Chain } from "./chain.js";
 import type { Device, Reading } from "./device.js";

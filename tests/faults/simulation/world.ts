@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import type { RpcCall } from "../../../relay/src/eth/rpc.js";
-import { decodeDownlink } from "../../../relay/src/protocol/downlink.js";
 import { decodeUplink } from "../../../relay/src/protocol/uplink.js";
+import { decodeDownlink } from "../../relay/support/codec.js";
 import { Chain } from "./chain.js";
 import { Device } from "./device.js";
 import { answer } from "./node.js";

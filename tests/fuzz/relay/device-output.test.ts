@@ -7,7 +7,7 @@ import { entryOf, leafOf, summarise } from "../../../relay/src/evidence/entry.js
 import { encodeFrame, FrameReader } from "../../../relay/src/protocol/frame.js";
 import { encodeLeaf, LeafKind } from "../../../relay/src/protocol/leaves.js";
 import { encodeRlp } from "../../../relay/src/protocol/rlp.js";
-import { decodeBatch } from "../../../relay/src/protocol/sawtooth.js";
+import { decodeBatchList } from "../../../relay/src/protocol/sawtooth.js";
 import { DeviceError, DeviceShell } from "../../../relay/src/transport/serial/shell.js";
 import { attempt, fuzz } from "./fuzz.js";
 import { bytes, damaged, damagedText, key, mangled, stream } from "./inputs.js";
@@ -109,7 +109,7 @@ fuzz(
   "a Sawtooth batch is refused, or passed on whole with an id that it holds",
   2000,
   fc.property(mangled(fc.constant(batchList)), (sent) => {
-    const batch = attempt(() => decodeBatch(encodeRlp([5, sent])));
+    const batch = attempt(() => decodeBatchList(encodeRlp([5, sent])));
     if (sent.equals(batchList)) assert.equal(batch?.id, "a7".repeat(64));
     if (batch) assert.ok(batch.batchList.equals(sent) && sent.includes(batch.id));
   }),

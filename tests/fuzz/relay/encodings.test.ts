@@ -4,14 +4,10 @@ import * as ethers from "ethers";
 import fc from "fast-check";
 import { toHex } from "../../../relay/src/protocol/bytes.js";
 import { decodeHeader, encodeHeader } from "../../../relay/src/protocol/commitment.js";
-import {
-  decodeLeaf,
-  encodeLeaf,
-  restoreLeaves,
-  shortenLeaves,
-} from "../../../relay/src/protocol/leaves.js";
+import { decodeLeaf, encodeLeaf, restoreLeaves } from "../../../relay/src/protocol/leaves.js";
 import { decodeRlp, encodeRlp, type RlpItem } from "../../../relay/src/protocol/rlp.js";
 import { decodeTransaction, signTransaction } from "../../../relay/src/protocol/transaction.js";
+import { shortenLeaves } from "../../relay/support/codec.js";
 import { attempt, fuzz } from "./fuzz.js";
 import { bytes, damaged, key, leaf, mangled, stream, tree } from "./inputs.js";
 

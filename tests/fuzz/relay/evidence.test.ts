@@ -1,8 +1,10 @@
 // The proofs and exports that an auditor is handed.
+
 import assert from "node:assert/strict";
 import { after } from "node:test";
-import { connect } from "../../../relay/src/cli/options/chain.js";
 import { UserError } from "../../../relay/src/common/errors.js";
+import { openExports } from "../../../relay/src/common/files.js";
+import { connect } from "../../../relay/src/eth/node.js";
 import { audit } from "../../../relay/src/evidence/audit/audit.js";
 import { exportLines } from "../../../relay/src/evidence/export.js";
 import { gatherOffline } from "../../../relay/src/evidence/proof/offline.js";
@@ -35,7 +37,12 @@ fuzzText("a damaged proof fails, or says the same", formatProof(proof), async (t
 });
 
 fuzzText("a damaged export fails its audit, or holds each reading", exported, async (text) => {
-  const report = await audit({ ...expected, node, finality: 0, paths: [saved(text, "export")] });
+  const report = await audit({
+    ...expected,
+    node,
+    finality: 0,
+    files: openExports([saved(text, "export")]),
+  });
   if (!report.passed) throw new UserError("the audit failed");
   assert.equal(report.readings, 2);
   for (const value of ['"a"', '"b"']) assert.ok(text.includes(value));

@@ -3,10 +3,11 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";
 import { fromHex } from "../../../relay/src/protocol/bytes.js";
-import { decodeDownlink, encodeDownlink } from "../../../relay/src/protocol/downlink.js";
+import { encodeDownlink } from "../../../relay/src/protocol/downlink.js";
 import { decodePolicy, encodePolicy } from "../../../relay/src/protocol/policy.js";
 import { decodeRlp, encodeRlp, type RlpInput } from "../../../relay/src/protocol/rlp.js";
-import { decodeUplink, encodeUplink } from "../../../relay/src/protocol/uplink.js";
+import { decodeUplink } from "../../../relay/src/protocol/uplink.js";
+import { decodeDownlink, encodeUplink } from "../../relay/support/codec.js";
 import { attempt, fuzz } from "./fuzz.js";
 import { damaged, hash, key, leaf, policy, stream } from "./inputs.js";
 

@@ -5,13 +5,13 @@ import { after, before, test } from "node:test";
 import mqtt from "mqtt";
 import { signingKey } from "../../../relay/src/protocol/keys.js";
 import { encodeRlp } from "../../../relay/src/protocol/rlp.js";
-import { decodeBatch } from "../../../relay/src/protocol/sawtooth.js";
+import { decodeBatchList } from "../../../relay/src/protocol/sawtooth.js";
 import { downTopic, upTopic } from "../../../relay/src/protocol/topics.js";
 import { forwarder } from "../../../relay/src/service/sawtooth/forwarder.js";
 import { RestApi } from "../../../relay/src/service/sawtooth/rest.js";
 import { enrol } from "../../../relay/src/store/enrolment.js";
 import { startChild, stopChild, waitForOutput } from "../../../relay/src/tools/runners/child.js";
-import { type Stack, startStack } from "../../../relay/src/tools/runners/stack.js";
+import { type Stack, startStack } from "../../relay/support/stack.js";
 import { scratchFolder, until } from "../../relay/support/waiting.js";
 
 const [PENDING, COMMITTED, INVALID] = [1, 2, 3];
@@ -149,9 +149,9 @@ test("the SDK refuses a changed payload or header", async () => {
 
 test("a cut or doubled batch list is refused before it is posted", async () => {
   const { bytes } = await device("batch 9");
-  assert.equal(decodeBatch(encodeRlp([5, bytes])).id.length, 128);
-  assert.throws(() => decodeBatch(encodeRlp([5, Buffer.concat([bytes, bytes])])), /one batch/);
+  assert.equal(decodeBatchList(encodeRlp([5, bytes])).id.length, 128);
+  assert.throws(() => decodeBatchList(encodeRlp([5, Buffer.concat([bytes, bytes])])), /one batch/);
   for (let size = 0; size < bytes.length; size++) {
-    assert.throws(() => decodeBatch(encodeRlp([5, bytes.subarray(0, size)])));
+    assert.throws(() => decodeBatchList(encodeRlp([5, bytes.subarray(0, size)])));
   }
 });

@@ -6,8 +6,8 @@ import { HashId } from "../../../relay/src/protocol/hashes.js";
 import { proofFromStore } from "../../../relay/src/store/final-batches.js";
 import { checkDevice } from "../../../relay/src/tools/demo/check.js";
 import { drain, record, startLinuxDevice } from "../../../relay/src/tools/runners/runners.js";
-import { startStack } from "../../../relay/src/tools/runners/stack.js";
 import { deployed } from "../contracts/probes.js";
+import { startStack } from "../support/stack.js";
 import { scratchFolder } from "../support/waiting.js";
 import { built } from "./cli.js";
 

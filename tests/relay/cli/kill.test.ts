@@ -15,9 +15,9 @@ import {
   startFirmware,
   startLinuxDevice,
 } from "../../../relay/src/tools/runners/runners.js";
-import { startChain } from "../../../relay/src/tools/runners/stack.js";
 import { listen } from "../../../relay/src/transport/serial/bridge.js";
 import { makeKeystore, QUICK, spawnRelay, writeConfig } from "../support/site.js";
+import { startChain } from "../support/stack.js";
 import { freePort, scratchFolder } from "../support/waiting.js";
 import { built, CLI } from "./cli.js";
 

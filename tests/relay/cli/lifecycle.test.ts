@@ -7,14 +7,14 @@ import { join } from "node:path";
 import { after, describe, test } from "node:test";
 import { parseEther } from "ethers";
 import mqtt from "mqtt";
-import { quantity } from "../../../relay/src/eth/reader.js";
-import { startAnvil } from "../../../relay/src/tools/runners/anvil.js";
+import { quantity } from "../../../relay/src/eth/node.js";
 import { startChild, stopChild, waitForOutput } from "../../../relay/src/tools/runners/child.js";
 import { drain } from "../../../relay/src/tools/runners/runners.js";
 import { withSerialShell } from "../../../relay/src/transport/serial/serial.js";
 import type { DeviceShell } from "../../../relay/src/transport/serial/shell.js";
 import { startMosquitto } from "../support/servers.js";
 import { makeKeystore, QUICK, spawnRelay, writeConfig } from "../support/site.js";
+import { startAnvil } from "../support/stack.js";
 import { freePort, scratchFolder, until } from "../support/waiting.js";
 import { built, CLI, etch, fails, saved } from "./cli.js";
 

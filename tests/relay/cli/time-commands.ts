@@ -2,8 +2,8 @@
 import { randomBytes } from "node:crypto";
 import { join } from "node:path";
 import { drain, record, startLinuxDevice } from "../../../relay/src/tools/runners/runners.js";
-import { startStack } from "../../../relay/src/tools/runners/stack.js";
 import { writeConfig } from "../support/site.js";
+import { startStack } from "../support/stack.js";
 import { scratchFolder } from "../support/waiting.js";
 import { built, etch, saved } from "./cli.js";
 

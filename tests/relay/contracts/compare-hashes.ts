@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { hexlify } from "ethers";
 import * as wasm from "hash-wasm";
-import { startAnvil } from "../../../relay/src/tools/runners/anvil.js";
+import { startAnvil } from "../support/stack.js";
 import { deployed, hashOnChain } from "./probes.js";
 
 const SIZES = [32, 64, 128, 256, 512, 1024, 2048, 4096];

@@ -21,7 +21,7 @@ import { ARTIFACTS_PATH } from "../../../relay/src/admin/contracts/artifacts.js"
 import { packagePath } from "../../../relay/src/common/paths.js";
 import { auditPath, levelsOf, rootOf } from "../../../relay/src/evidence/proof/tree.js";
 import { leafHash } from "../../../relay/src/protocol/merkle.js";
-import { startAnvil } from "../../../relay/src/tools/runners/anvil.js";
+import { startAnvil } from "../support/stack.js";
 import { compiled, deployed, hashOnChain } from "./probes.js";
 
 // Cancun: Prague's floor on the price of calldata would hide what the code costs.

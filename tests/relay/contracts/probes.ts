@@ -1,7 +1,7 @@
-import { Contract, type Signer } from "ethers";
+import { Contract, type Wallet } from "ethers";
 import type { Artifact } from "../../../relay/src/admin/contracts/artifacts.js";
-import { deploy } from "../../../relay/src/admin/contracts/deploy.js";
 import { compile, readSources } from "../../../relay/src/tools/contracts/compile.js";
+import { deploy } from "../support/stack.js";
 
 /** Our contracts and the probes beside this file, freshly compiled. */
 export const compiled: Record<string, Artifact> = compile({
@@ -9,7 +9,7 @@ export const compiled: Record<string, Artifact> = compile({
   ...readSources(import.meta.dirname),
 });
 
-export async function deployed(signer: Signer, name: string): Promise<Contract> {
+export async function deployed(signer: Wallet, name: string): Promise<Contract> {
   const artifact = compiled[name]!;
   return new Contract((await deploy(signer, artifact)).address, artifact.abi, signer);
 }

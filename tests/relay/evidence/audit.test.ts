@@ -3,9 +3,9 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, describe, test } from "node:test";
 import { parse as parseCsv } from "csv-parse/sync";
-import { attest } from "../../../relay/src/admin/owner/attest.js";
-import { connect } from "../../../relay/src/cli/options/chain.js";
+import { openExports } from "../../../relay/src/common/files.js";
 import { packagePath } from "../../../relay/src/common/paths.js";
+import { connect } from "../../../relay/src/eth/node.js";
 import { type AuditOptions, audit } from "../../../relay/src/evidence/audit/audit.js";
 import { exportLines } from "../../../relay/src/evidence/export.js";
 import type { OwnerRecord } from "../../../relay/src/evidence/owner-records.js";
@@ -14,6 +14,7 @@ import { encodeRlp } from "../../../relay/src/protocol/rlp.js";
 import { finalBatches } from "../../../relay/src/store/final-batches.js";
 import { makeReadings, readInput } from "../../../relay/src/tools/demo/input.js";
 import { attempt, etch, fails, saved } from "../cli/cli.js";
+import { attest, nodeOver } from "../support/stack.js";
 import { scratchFolder } from "../support/waiting.js";
 import { EPOCH, History, leaf, MINUTE, reading, startWorld } from "./history.js";
 
@@ -38,7 +39,7 @@ async function check(
   more: Partial<AuditOptions> = {},
 ) {
   const options = { node, chainId, contracts: [contract], device, finality: "finalized" } as const;
-  const report = await audit({ ...options, paths: [exported(lines)], ...more });
+  const report = await audit({ ...options, files: openExports([exported(lines)]), ...more });
   return {
     ...report,
     found: report.findings.map(({ kind, first, last }) => `${kind} ${first}-${last}`),
@@ -155,7 +156,7 @@ describe("an audit of 2,666 readings, with the device off for an hour", async ()
       await etch("audit", address, part, ...trust, ...range),
       /PASSED: 11 readings verified$/,
     );
-    assert.deepEqual((await check(history, [], { paths: [part] })).found, [
+    assert.deepEqual((await check(history, [], { files: openExports([part]) })).found, [
       "missing 0-249",
       "missing 261-2669",
     ]);
@@ -172,21 +173,24 @@ describe("an audit of 2,666 readings, with the device off for an hour", async ()
       join(folder, "a.jsonl"),
       [...(await linesOf(await small(3))), ...lines.slice(257)].join("\n"),
     );
-    const { passed, readings, found } = await check(history, [], { paths: [folder] });
+    const { passed, readings, found } = await check(history, [], { files: openExports([folder]) });
     assert.deepEqual([passed, readings, found], [true, 2666, [HOLE]]);
     const paths = [exported(edit(7, { text: "x" })), folder];
-    assert.deepEqual((await check(history, [], { paths })).found, ["altered 7-7", HOLE]);
+    assert.deepEqual((await check(history, [], { files: openExports(paths) })).found, [
+      "altered 7-7",
+      HOLE,
+    ]);
   });
 
   test("keeps within a node's limit on log ranges", async () => {
     let refused = 0;
     const send = (method: string, params: Record<string, number>[]) => {
       if (method !== "eth_getLogs" || params[0]!.toBlock! - params[0]!.fromBlock! < 3)
-        return node.send(method, params);
+        return anvil.provider.send(method, params);
       refused++;
       throw new Error("block range is too wide");
     };
-    assert.equal((await check(history, lines, { node: { send } })).readings, 2666);
+    assert.equal((await check(history, lines, { node: nodeOver({ send }) })).readings, 2666);
     assert.ok(refused > 0 && refused < 6);
   });
 

@@ -11,8 +11,8 @@ import { encodeRlp } from "../../../relay/src/protocol/rlp.js";
 import { signTransaction } from "../../../relay/src/protocol/transaction.js";
 import { enrol } from "../../../relay/src/store/enrolment.js";
 import { openStore, type Store } from "../../../relay/src/store/store.js";
-import { type Chain, startChain } from "../../../relay/src/tools/runners/stack.js";
 import { writeConfig } from "../support/site.js";
+import { type Chain, startChain } from "../support/stack.js";
 import { scratchFolder } from "../support/waiting.js";
 
 export const MINUTE = 60_000;

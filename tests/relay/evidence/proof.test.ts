@@ -1,13 +1,13 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { after, test } from "node:test";
-import { connect } from "../../../relay/src/cli/options/chain.js";
-import type { Node } from "../../../relay/src/eth/reader.js";
+import { connect } from "../../../relay/src/eth/node.js";
 import { gatherOffline } from "../../../relay/src/evidence/proof/offline.js";
 import { formatProof, ProofError, parseProof } from "../../../relay/src/evidence/proof/proof.js";
-import { verifyProof, type Witness } from "../../../relay/src/evidence/proof/verify.js";
+import { type ChainSource, verifyProof } from "../../../relay/src/evidence/proof/verify.js";
 import { proofFromStore } from "../../../relay/src/store/final-batches.js";
 import { etch, fails, saved } from "../cli/cli.js";
+import { nodeOver } from "../support/stack.js";
 import { until } from "../support/waiting.js";
 import { EPOCH, History, reading, startWorld, type World } from "./history.js";
 
@@ -42,15 +42,15 @@ async function commitInCrowd(where: World, crowded: History): Promise<void> {
 
 async function assertEachByteMatters(
   text: string,
-  witness: Witness,
+  source: ChainSource,
   names = expected,
 ): Promise<void> {
   const original = Buffer.from(text);
-  await verifyProof(parseProof(original), names, witness);
+  await verifyProof(parseProof(original), names, source);
   for (let at = 0; at < original.length; at++) {
     const changed = Buffer.from(original);
     changed[at]! ^= 1;
-    const verifying = async () => verifyProof(parseProof(changed), names, witness);
+    const verifying = async () => verifyProof(parseProof(changed), names, source);
     await assert.rejects(
       verifying,
       ProofError,
@@ -90,18 +90,18 @@ test("a proof with any one byte changed fails", async () => {
 });
 
 test("a sound tree that the device never committed fails, as does one from a replaced block", async () => {
-  const [forger, witness] = [new History(world), { node, finality: 0 }];
+  const [forger, source] = [new History(world), { node, finality: 0 }];
   await forger.commit(leaves);
   const proof = await proofFromStore(world.store, forger.address, 3);
   const forged = { ...proof, device, entry: { ...proof.entry, device } };
   await assert.rejects(
-    verifyProof(forged, expected, witness),
+    verifyProof(forged, expected, source),
     /did not commit this header and root/,
   );
   const names = { ...expected, device: forger.address };
-  await verifyProof(proof, names, witness);
+  await verifyProof(proof, names, source);
   await anvil.provider.send("anvil_reorg", [1, []]);
-  await assert.rejects(verifyProof(proof, names, witness), /has no commitment by transaction/);
+  await assert.rejects(verifyProof(proof, names, source), /has no commitment by transaction/);
 });
 
 test("an offline proof, made from an export, needs only a block hash; and each byte matters", async () => {
@@ -151,11 +151,11 @@ test("offline proofs are made without debug methods on each fork", async () => {
       const past = new History(other, 2);
       await past.commit(leaves);
       const proof = await proofFromStore(other.store, past.address, 1);
-      const send: Node["send"] = (method, params) => {
+      const send = (method: string, params: unknown[]) => {
         assert.match(method, /^eth_/);
         return other.anvil.provider.send(method, params);
       };
-      proof.offline = await gatherOffline({ send }, proof);
+      proof.offline = await gatherOffline(nodeOver({ send }), proof);
       const blockHash = (await other.anvil.provider.getBlock(proof.block))!.hash!;
       await verifyProof(proof, { ...expected, device: past.address }, { blockHash });
     } finally {

@@ -6,7 +6,7 @@ import { delimiter, join } from "node:path";
 import { after, test } from "node:test";
 import { chromium } from "playwright-core";
 import { Registry } from "prom-client";
-import { connect } from "../../../relay/src/cli/options/chain.js";
+import { connect } from "../../../relay/src/eth/node.js";
 import { enrol } from "../../../relay/src/store/enrolment.js";
 import { startHttp } from "../../../relay/src/transport/http/server.js";
 import { EPOCH, History, MINUTE, reading, startWorld } from "../evidence/history.js";

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { mkdirSync, rmdirSync } from "node:fs";
 import { after, test } from "node:test";
+import { openExports } from "../../../relay/src/common/files.js";
 import { DAY_MS } from "../../../relay/src/domain/settings.js";
 import { audit } from "../../../relay/src/evidence/audit/audit.js";
 import { openArchive } from "../../../relay/src/service/archive/directory.js";
@@ -46,10 +47,10 @@ for (const [name, database] of Object.entries(DATABASES)) {
 
     const report = await audit({
       ...{
-        node: chain.provider,
+        node: chain.node,
         chainId: BigInt(chain.chainId),
         device: device.address,
-        paths: [directory],
+        files: openExports([directory]),
       },
       ...{ contracts: [chain.contract], finality: DEPTH, fromBlock: 0, range: {} },
     });

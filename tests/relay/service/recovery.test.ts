@@ -3,7 +3,6 @@ import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import { after, test } from "node:test";
 import { hexlify, keccak256, Wallet } from "ethers";
-import { deploy } from "../../../relay/src/admin/contracts/deploy.js";
 import { Outcome, Reason } from "../../../relay/src/protocol/codes.js";
 import { enrol } from "../../../relay/src/store/enrolment.js";
 import { openStore } from "../../../relay/src/store/store.js";
@@ -16,6 +15,7 @@ import {
   startChain,
 } from "../support/chain.js";
 import { type Job, type ModelDevice, reading } from "../support/device.js";
+import { deploy } from "../support/stack.js";
 
 const chain = await startChain();
 after(() => chain.stop());

@@ -5,7 +5,7 @@ import { engineSettings, type Settings } from "../../../relay/src/domain/setting
 import { HttpRpc } from "../../../relay/src/eth/http-rpc.js";
 import type { RpcAnswer, RpcCall } from "../../../relay/src/eth/rpc.js";
 import type { Hex } from "../../../relay/src/protocol/bytes.js";
-import { type Downlink, decodeDownlink } from "../../../relay/src/protocol/downlink.js";
+import type { Downlink } from "../../../relay/src/protocol/downlink.js";
 import { signingKey } from "../../../relay/src/protocol/keys.js";
 import type { EngineOptions } from "../../../relay/src/service/context.js";
 import { Engine } from "../../../relay/src/service/engine.js";
@@ -13,6 +13,7 @@ import type { Inbound } from "../../../relay/src/service/ingest/reception.js";
 import { enrol } from "../../../relay/src/store/enrolment.js";
 import { openStore, type Store } from "../../../relay/src/store/store.js";
 import { ETHER, type TestChain } from "./chain.js";
+import { decodeDownlink } from "./codec.js";
 import { ModelDevice } from "./device.js";
 
 export const DEPTH = 2;

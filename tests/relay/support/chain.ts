@@ -1,9 +1,8 @@
 // What tests ask of a chain, through ethers rather than the relay's own code.
 import assert from "node:assert/strict";
 import { id, type JsonRpcProvider, toQuantity, zeroPadValue } from "ethers";
-import { deploy } from "../../../relay/src/admin/contracts/deploy.js";
-import { type Anvil, startAnvil } from "../../../relay/src/tools/runners/anvil.js";
 import type { ModelDevice } from "./device.js";
+import { type Anvil, deploy, startAnvil } from "./stack.js";
 
 export const ETHER = 10n ** 18n;
 export const GWEI = 10n ** 9n;

@@ -6,7 +6,6 @@ import { DeviceState, Reason } from "../../../relay/src/protocol/codes.js";
 import { encodeCommitCall } from "../../../relay/src/protocol/commitment.js";
 import {
   type Downlink,
-  decodeDownlink,
   type FinalBody,
   finalDigest,
   type Progress,
@@ -17,7 +16,8 @@ import { recoverAddress, type SigningKey, signingKey } from "../../../relay/src/
 import { encodeLeaf, LeafKind } from "../../../relay/src/protocol/leaves.js";
 import { merkleRoot } from "../../../relay/src/protocol/merkle.js";
 import { signTransaction } from "../../../relay/src/protocol/transaction.js";
-import { encodeUplink, type Uplink } from "../../../relay/src/protocol/uplink.js";
+import type { Uplink } from "../../../relay/src/protocol/uplink.js";
+import { decodeDownlink, encodeUplink } from "./codec.js";
 
 const WINDOW = 8;
 const PIECE_BYTES = 720;

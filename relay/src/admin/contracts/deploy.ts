@@ -1,6 +1,7 @@
-import { ContractFactory, type Signer } from "ethers";
+import { getAddress, Interface } from "ethers";
+import { type Payer, transact } from "../../eth/transact.js";
+import { fromHex } from "../../protocol/bytes.js";
 import { type Artifact, artifact } from "./artifacts.js";
-import { mined } from "./mined.js";
 
 export interface Deployment {
   address: string;
@@ -9,13 +10,13 @@ export interface Deployment {
 
 /** Deploys one of our contracts, by name, or any other, and waits until it is mined. */
 export async function deploy(
-  signer: Signer,
+  payer: Payer,
   contract: string | Artifact = "Notary",
   ...args: unknown[]
 ): Promise<Deployment> {
   const { abi, bytecode } = typeof contract === "string" ? artifact(contract) : contract;
-  const request = await new ContractFactory(abi, bytecode).getDeployTransaction(...args);
-  const receipt = await mined(await signer.sendTransaction(request));
-  if (!receipt.contractAddress) throw new Error("the deployment made no contract");
-  return { address: receipt.contractAddress, block: receipt.blockNumber };
+  const data = fromHex(bytecode + new Interface(abi).encodeDeploy(args).slice(2));
+  const { created, blockNumber } = await transact(payer, { data });
+  if (!created) throw new Error("the deployment made no contract");
+  return { address: getAddress(created), block: blockNumber };
 }

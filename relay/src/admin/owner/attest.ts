@@ -1,9 +1,10 @@
-import { Contract, type Signer } from "ethers";
+import { Interface } from "ethers";
 import { UserError } from "../../common/errors.js";
+import { hexOf } from "../../eth/answers.js";
+import { type Payer, transact } from "../../eth/transact.js";
 import { type OwnerRecord, recordSchema } from "../../evidence/owner-records.js";
-import type { Hex } from "../../protocol/bytes.js";
+import { fromHex, type Hex } from "../../protocol/bytes.js";
 import { artifact } from "../contracts/artifacts.js";
-import { mined } from "../contracts/mined.js";
 
 export interface Attestation {
   device: Hex;
@@ -25,19 +26,21 @@ function encodeRecord({ device, record }: Attestation): [Hex, string] {
 
 /** Anchors an owner's records, and returns the transactions. To repeat one does no harm. */
 export async function attest(
-  owner: Signer,
+  owner: Payer,
   contract: Hex,
   attestations: Attestation[],
 ): Promise<Hex[]> {
   const encoded = attestations.map(encodeRecord);
-  if ((await owner.provider?.getCode(contract)) === "0x") {
+  if ((await owner.node.ask(hexOf, "eth_getCode", contract, "latest")) === "0x") {
     throw new UserError(`there is no contract at ${contract} on this chain`);
   }
-  const send = new Contract(contract, artifact("Notary").abi, owner).getFunction("attest");
+  const notary = new Interface(artifact("Notary").abi);
   const hashes: Hex[] = [];
   for (let at = 0; at < encoded.length; at += RECORDS_PER_TRANSACTION) {
-    const sent = await send(encoded.slice(at, at + RECORDS_PER_TRANSACTION));
-    hashes.push((await mined(sent)).hash);
+    const call = notary.encodeFunctionData("attest", [
+      encoded.slice(at, at + RECORDS_PER_TRANSACTION),
+    ]);
+    hashes.push((await transact(owner, { to: contract, data: fromHex(call) })).hash);
   }
   return hashes;
 }

@@ -1,10 +1,10 @@
 import type { Command } from "commander";
+import { openExports } from "../../common/files.js";
 import * as parse from "../../common/parse.js";
-import { audit } from "../../evidence/audit/audit.js";
-import { formatReport } from "../../evidence/audit/report.js";
 import type { Range } from "../../evidence/final-batch.js";
+import { audit, formatReport } from "../../evidence/index.js";
 import type { Hex } from "../../protocol/bytes.js";
-import { addVerifierOptions, connect, type VerifierOptions } from "../options/chain.js";
+import { addVerifierOptions, type VerifierOptions } from "../options/chain.js";
 import { addRangeOptions, rangeOf } from "../options/range.js";
 
 interface Options extends VerifierOptions, Range {
@@ -28,21 +28,9 @@ export default function (command: Command): void {
     .option("--fail-on-holes", "fail if the device left a hole in time")
     .option("--json", "print the report as JSON, with the time bounds of each batch")
     .action(async (device: Hex, paths: string[], options: Options) => {
-      const {
-        contract: contracts,
-        finality,
-        owner,
-        fromBlock,
-        toBlock,
-        maxSilence: maxSilenceMs,
-      } = options;
-      const report = await audit({
-        node: connect(options.rpc, options.chain),
-        chainId: options.chain,
-        ...{ device, paths, contracts, finality, owner, fromBlock, toBlock, maxSilenceMs },
-        range: rangeOf(options),
-      });
-      if (options.failOnHoles && report.counts.hole) report.passed = false;
+      const { chain: chainId, contract: contracts, maxSilence: maxSilenceMs } = options;
+      const scope = { chainId, contracts, device, maxSilenceMs, range: rangeOf(options) };
+      const report = await audit(openExports(paths), { ...options, ...scope });
       console.log(options.json ? JSON.stringify(report, null, 2) : formatReport(report));
       if (!report.passed) process.exitCode = 1;
     });

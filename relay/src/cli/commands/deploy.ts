@@ -1,7 +1,8 @@
 import { Argument, type Command } from "commander";
 import { deploy } from "../../admin/contracts/deploy.js";
-import { addKeyOptions, type KeyOptions, onChain, openWallet } from "../../eth/wallet.js";
+import { type KeyOptions, openKey } from "../../eth/wallet.js";
 import { chainOption, rpcOption } from "../options/chain.js";
+import { addKeyOptions, openPayer } from "../options/key.js";
 
 const CONTRACTS = ["Notary", "StoringNotary", "SignedPayloads", "CommitReveal"];
 
@@ -11,8 +12,8 @@ export default function (command: Command): void {
     .addOption(rpcOption().makeOptionMandatory())
     .addOption(chainOption())
     .action(async (name: string, options: KeyOptions & { rpc: string; chain: bigint }) => {
-      const wallet = await onChain(await openWallet(options), options.rpc, options.chain);
-      const { address, block } = await deploy(wallet, name);
+      const payer = await openPayer(await openKey(options), options.rpc, options.chain);
+      const { address, block } = await deploy(payer, name);
       console.error(`Deployed ${name} in block ${block}.`);
       console.log(address);
     });

@@ -1,9 +1,10 @@
 import { type Command, Option } from "commander";
+import { CSV_HEADER, exportRows } from "../../admin/csv.js";
 import { UserError } from "../../common/errors.js";
 import { writeOutput } from "../../common/output.js";
 import * as parse from "../../common/parse.js";
 import { plural } from "../../common/units.js";
-import { CSV_HEADER, exportLines, exportRows } from "../../evidence/export.js";
+import { exportLines } from "../../evidence/export.js";
 import type { Range } from "../../evidence/final-batch.js";
 import type { Hex } from "../../protocol/bytes.js";
 import { finalBatches } from "../../store/final-batches.js";

@@ -2,7 +2,8 @@ import { randomBytes } from "node:crypto";
 import { existsSync, writeFileSync } from "node:fs";
 import type { Command } from "commander";
 import { hexlify, Wallet } from "ethers";
-import { fileError, UserError } from "../../common/errors.js";
+import { UserError } from "../../common/errors.js";
+import { fileError } from "../../common/files.js";
 import { openWallet, readPassword } from "../../eth/wallet.js";
 
 function writeNew(path: string, text: string): void {

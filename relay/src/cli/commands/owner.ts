@@ -4,9 +4,10 @@ import { readSheet } from "../../admin/sheet.js";
 import { UserError } from "../../common/errors.js";
 import * as parse from "../../common/parse.js";
 import { plural } from "../../common/units.js";
-import { addKeyOptions, type KeyOptions, onChain, openWallet } from "../../eth/wallet.js";
+import { type KeyOptions, openKey } from "../../eth/wallet.js";
 import type { Hex } from "../../protocol/bytes.js";
 import { chainOption, rpcOption } from "../options/chain.js";
+import { addKeyOptions, openPayer } from "../options/key.js";
 
 interface Target extends KeyOptions {
   rpc: string;
@@ -30,8 +31,8 @@ const instrument = (
 });
 
 async function send(target: Target, attestations: Attestation[]): Promise<void> {
-  const wallet = await onChain(await openWallet(target), target.rpc, target.chain);
-  const hashes = await attest(wallet, target.contract, attestations);
+  const payer = await openPayer(await openKey(target), target.rpc, target.chain);
+  const hashes = await attest(payer, target.contract, attestations);
   console.log(`Anchored ${plural(attestations.length, "record")} in ${hashes.join(", ")}`);
 }
 

@@ -1,11 +1,13 @@
 import type { Command } from "commander";
 import { UserError } from "../../common/errors.js";
+import { openExports } from "../../common/files.js";
 import { writeOutput } from "../../common/output.js";
 import * as parse from "../../common/parse.js";
+import { connect } from "../../eth/node.js";
 import { formatProof, type Proof } from "../../evidence/proof/proof.js";
 import type { Hex } from "../../protocol/bytes.js";
 import { proofFromStore } from "../../store/final-batches.js";
-import { connect, rpcOption } from "../options/chain.js";
+import { rpcOption } from "../options/chain.js";
 import { addConfigOption, type StoreOptions, withStore } from "../options/store.js";
 
 interface Options extends StoreOptions {
@@ -24,7 +26,7 @@ async function find(
   const { stream, export: paths } = options;
   if (paths) {
     const { proofFromExport } = await import("../../evidence/audit/extract.js");
-    return { proof: await proofFromExport(paths, device, index, stream) };
+    return { proof: await proofFromExport(openExports(paths), device, index, stream) };
   }
   return withStore(options, "existing", async (store, config) => ({
     proof: await proofFromStore(store, device, index, stream),

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { stringify } from "csv-stringify/sync";
+import { asText } from "../../admin/csv.js";
 import { label } from "../../admin/enrolment/import.js";
 import { checkServed, readPolicyFile } from "../../admin/owner/policy.js";
 import { Authority } from "../../admin/pki/authority.js";
@@ -7,14 +8,14 @@ import { fundOnce } from "../../admin/provisioning/fund.js";
 import { type Order, provision } from "../../admin/provisioning/provision.js";
 import { UserError } from "../../common/errors.js";
 import * as parse from "../../common/parse.js";
-import { type KeyOptions, onChain, openWallet } from "../../eth/wallet.js";
-import { asText } from "../../evidence/export.js";
+import { type KeyOptions, openKey } from "../../eth/wallet.js";
 import {
   addBaudOption,
   type SerialOptions,
   withSerialShell,
 } from "../../transport/serial/serial.js";
 import { daysOption } from "../options/days.js";
+import { openPayer } from "../options/key.js";
 import { addConfigOption, type StoreOptions, withStore } from "../options/store.js";
 
 interface Options
@@ -36,8 +37,8 @@ async function fundingOf(
   if (fund === undefined) return undefined;
   if (!keystore || !passwordFile)
     throw new UserError("--fund needs --keystore and --password-file");
-  const wallet = await onChain(await openWallet({ keystore, passwordFile }), rpc, chainId);
-  return (address) => fundOnce(wallet, address, fund);
+  const payer = await openPayer(await openKey({ keystore, passwordFile }), rpc, chainId);
+  return (address) => fundOnce(payer, address, fund);
 }
 
 export default function (command: Command): void {

@@ -3,34 +3,30 @@ import { UserError } from "../../common/errors.js";
 import { readUserFile } from "../../common/files.js";
 import * as parse from "../../common/parse.js";
 import { formatTime, printable } from "../../common/units.js";
-import { lastFinalBlock } from "../../eth/reader.js";
 import { summarise } from "../../evidence/entry.js";
-import { describeRecord, objection, readRecords } from "../../evidence/owner-records.js";
-import { MAX_PROOF_SIZE, ProofError, parseProof } from "../../evidence/proof/proof.js";
-import { verifyProof, type Witness } from "../../evidence/proof/verify.js";
+import { verify } from "../../evidence/index.js";
+import { describeRecord } from "../../evidence/owner-records.js";
+import { MAX_PROOF_SIZE } from "../../evidence/proof/proof.js";
 import type { Hex } from "../../protocol/bytes.js";
-import { addVerifierOptions, connect, rpcOption, type VerifierOptions } from "../options/chain.js";
+import { addVerifierOptions, rpcOption, type VerifierOptions } from "../options/chain.js";
 
 interface Options extends VerifierOptions {
   device: Hex;
   blockHash?: Hex;
 }
 
-function witnessOf({ rpc, chain, blockHash, finality }: Options): Witness {
-  if (blockHash) return { blockHash };
-  if (!rpc) throw new UserError("give a node as --rpc, or a trusted --block-hash");
-  return { node: connect(rpc, chain), finality };
-}
-
-async function verify(file: string, options: Options): Promise<string[]> {
-  const { chain: chainId, contract: contracts, device, owner, fromBlock } = options;
-  const proof = parseProof(await readUserFile(file, MAX_PROOF_SIZE));
-  const witness = witnessOf(options);
-  const { block, blockHash, time } = await verifyProof(
-    proof,
-    { chainId, contracts, device },
-    witness,
-  );
+async function run(file: string, options: Options): Promise<void> {
+  const { chain: chainId, contract: contracts, device } = options;
+  if (!options.rpc && !options.blockHash) {
+    throw new UserError("give a node as --rpc, or a trusted --block-hash");
+  }
+  const bytes = await readUserFile(file, MAX_PROOF_SIZE);
+  const verdict = await verify(bytes, { ...options, chainId, contracts });
+  if (!verdict.valid) {
+    process.exitCode = 1;
+    return console.log(`INVALID: ${printable(verdict.reason)}`);
+  }
+  const { proof, block, blockHash, time, records } = verdict;
   const { entry } = proof;
   const lines = [
     `Valid: ${device} committed this as index ${entry.index} of stream ${entry.stream}.`,
@@ -38,17 +34,9 @@ async function verify(file: string, options: Options): Promise<string[]> {
     `device's time: ${entry.time ?? `${entry.uptimeMs} ms after it started`}`,
     `committed: ${formatTime(time)}, in block ${block} (${blockHash})`,
     `transaction: ${proof.transaction}`,
+    ...records.map((record) => `owner: ${describeRecord(record)}`),
   ];
-  if (!owner || !("node" in witness)) return lines;
-
-  const toBlock = await lastFinalBlock(witness.node, witness.finality);
-  const records = await readRecords(
-    { node: witness.node, contracts, device, fromBlock, toBlock },
-    owner,
-  );
-  const why = objection(records, time, entry.time ? Date.parse(entry.time) : undefined);
-  if (why) throw new ProofError(why);
-  return [...lines, ...records.map((record) => `owner: ${describeRecord(record)}`)];
+  console.log(lines.map(printable).join("\n  "));
 }
 
 export default function (command: Command): void {
@@ -60,13 +48,5 @@ export default function (command: Command): void {
         .argParser(parse.hex(32))
         .conflicts(["rpc", "owner"]),
     )
-    .action(async (file: string, options: Options) => {
-      try {
-        console.log((await verify(file, options)).map(printable).join("\n  "));
-      } catch (error) {
-        if (!(error instanceof ProofError)) throw error;
-        console.log(`INVALID: ${printable(error.message)}`);
-        process.exitCode = 1;
-      }
-    });
+    .action(run);
 }

@@ -1,8 +1,6 @@
 import { type Command, Option } from "commander";
-import { UserError } from "../../common/errors.js";
 import * as parse from "../../common/parse.js";
-import { HttpRpc } from "../../eth/http-rpc.js";
-import { type Finality, type Node, nodeOf } from "../../eth/reader.js";
+import type { Finality } from "../../eth/node.js";
 import type { Hex } from "../../protocol/bytes.js";
 
 export interface VerifierOptions {
@@ -40,12 +38,4 @@ export function addVerifierOptions(
       parse.finality,
       "finalized",
     );
-}
-
-/** Opens a node. Its first answer must show that it serves the chain that the user named. */
-export function connect(url: string, chainId: bigint): Node {
-  if (!/^https?:\/\//.test(url) || !URL.canParse(url)) {
-    throw new UserError("a node's URL starts with http:// or https://");
-  }
-  return nodeOf(new HttpRpc({ urls: [url], chainId, batchSize: 1, timeoutMs: 60_000 }));
 }

@@ -1,20 +1,19 @@
-import { type Finality, lastFinalBlock, type Node } from "../../eth/reader.js";
+import type { ChainNode, Finality } from "../../eth/node.js";
 import type { Hex } from "../../protocol/bytes.js";
 import { LeafKind } from "../../protocol/leaves.js";
 import type { Range } from "../final-batch.js";
-import { type OwnerRecord, objection, readRecords } from "../owner-records.js";
+import { type OwnerRecord, readRecords, whyDisowned } from "../owner-records.js";
 import type { Expectation } from "../proof/verify.js";
-import { type Committed, readLedger } from "./commitments.js";
+import { type Committed, readCommitments } from "./commitments.js";
 import { type Finding, Findings } from "./findings.js";
-import { readExports } from "./lines.js";
+import { type ExportFiles, readExports } from "./lines.js";
 import { LeafState, type Leaves, Matcher } from "./matcher.js";
-import { type Bounds, dateLeaves, findBounds, findHoles, momentsOf } from "./timeline.js";
+import { type Bounds, dateLeaves, findBounds, findHoles, verifiedLeaves } from "./timeline.js";
 
 export interface AuditOptions extends Expectation {
-  node: Node;
+  node: ChainNode;
   finality: Finality;
-  /** Export files, or directories of them. */
-  paths: string[];
+  files: ExportFiles;
   /** No later than the contract's deployment. */
   fromBlock?: number;
   /** These narrow what the export must hold. Whatever else it holds is checked all the same. */
@@ -22,6 +21,7 @@ export interface AuditOptions extends Expectation {
   toBlock?: number;
   owner?: Hex;
   maxSilenceMs?: number;
+  failOnHoles?: boolean;
 }
 
 export interface StreamSummary {
@@ -80,12 +80,12 @@ function summarise(
 ): StreamSummary {
   const stream = batches[0]?.stream as Hex;
   const summary = { stream, batches: batches.length, readings: 0, ended: false };
-  for (const { batch, index, kind, isReading, isUnix, time } of momentsOf(batches, leaves)) {
+  for (const { batch, index, kind, isReading, isUnix, time } of verifiedLeaves(batches, leaves)) {
     if (summary.ended) findings.add("conflict", "it follows the stream's end", stream, index);
     summary.ended ||= kind === LeafKind.end;
     if (!isReading) continue;
     summary.readings++;
-    const why = records && objection(records, batch.time, isUnix ? time : undefined);
+    const why = records && whyDisowned(records, batch.time, isUnix ? time : undefined);
     if (why) findings.add("owner", why, stream, index);
   }
   return summary;
@@ -95,23 +95,23 @@ function summarise(
 export async function audit(options: AuditOptions): Promise<AuditReport> {
   const { node, chainId, contracts, device, owner, range = {} } = options;
   const findings = new Findings();
-  const block = await lastFinalBlock(node, options.finality);
+  const block = await node.lastFinalBlock(options.finality);
   const scan = { node, contracts, device, fromBlock: options.fromBlock ?? 0, toBlock: block };
-  const ledger = await readLedger(scan, findings);
+  const commitments = await readCommitments(scan, findings);
   const records = owner ? await readRecords(scan, owner) : undefined;
 
-  const matcher = new Matcher(chainId, device, ledger, findings);
-  await readExports(options.paths, matcher);
+  const matcher = new Matcher(chainId, device, commitments, findings);
+  await readExports(options.files, matcher);
   const { leaves } = matcher;
 
   const streams: StreamSummary[] = [];
-  for (const [stream, batches] of ledger.streams) {
+  for (const [stream, batches] of commitments.streams) {
     if ((range.stream ?? stream) === stream) findAbsent(batches, leaves, options, findings);
     dateLeaves(batches, leaves);
     findHoles(batches, leaves, findings, options.maxSilenceMs);
     streams.push(summarise(batches, leaves, findings, records));
   }
-  const bounds = await findBounds(node, ledger.streams.values(), leaves, findings);
+  const bounds = await findBounds(node, commitments.streams.values(), leaves, findings);
 
   if (!streams.some(({ stream }) => (range.stream ?? stream) === stream)) {
     const what = range.stream ? "stream" : "device";
@@ -124,15 +124,6 @@ export async function audit(options: AuditOptions): Promise<AuditReport> {
   }
   const readings = streams.reduce((sum, stream) => sum + stream.readings, 0);
   const { counts, listed, hasFault } = findings;
-  return {
-    passed: !hasFault,
-    device,
-    block,
-    readings,
-    streams,
-    records,
-    counts,
-    findings: listed,
-    bounds,
-  };
+  const passed = !hasFault && !(options.failOnHoles && counts.hole);
+  return { passed, device, block, readings, streams, records, counts, findings: listed, bounds };
 }

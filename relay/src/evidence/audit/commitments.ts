@@ -1,6 +1,8 @@
 // What the chain says that a device committed.
+
 import { UserError } from "../../common/errors.js";
-import { addressTopic, blockAt, type Log, type Node, scanLogs } from "../../eth/reader.js";
+import type { MinedLog } from "../../eth/answers.js";
+import { addressTopic, type ChainNode } from "../../eth/node.js";
 import { fromHex, type Hex, MalformedError } from "../../protocol/bytes.js";
 import { COMMITTED_TOPIC, type Commitment, decodeCommitment } from "../../protocol/commitment.js";
 import type { Findings } from "./findings.js";
@@ -11,18 +13,18 @@ export interface Committed extends Commitment {
   time: number;
   /** Each event, as `eventName` gives it: a repeat counts once. */
   events: string[];
-  /** Where its leaves start in arrays that have a place for each leaf of the ledger. */
+  /** Where its leaves start in arrays that have a place for each committed leaf. */
   slot: number;
 }
 
-export interface Ledger {
+export interface Commitments {
   /** Oldest first, and each stream's batches by index, none overlapping. */
   streams: Map<Hex, Committed[]>;
   slots: number;
 }
 
 export interface Scan {
-  node: Node;
+  node: ChainNode;
   contracts: Hex[];
   device: Hex;
   fromBlock: number;
@@ -46,9 +48,9 @@ export async function inParallel<T>(
   await Promise.all(Array.from({ length: REQUESTS_AT_ONCE }, worker));
 }
 
-function committedBy(log: Log, findings: Findings): Committed | undefined {
+function committedBy(log: MinedLog, findings: Findings): Committed | undefined {
   try {
-    const [block, time] = [Number(log.blockNumber), Number(log.blockTimestamp ?? 0) * 1000];
+    const { blockNumber: block, time } = log;
     return { ...decodeCommitment(fromHex(log.data)), block, time, events: [], slot: 0 };
   } catch (error) {
     if (!(error instanceof MalformedError)) throw error;
@@ -74,28 +76,26 @@ function withoutConflicts(batches: Committed[], findings: Findings): Committed[]
   return kept;
 }
 
-async function fillTimes(node: Node, batches: Iterable<Committed>): Promise<void> {
+async function fillTimes(node: ChainNode, batches: Iterable<Committed>): Promise<void> {
   const times = new Map<number, number>();
   const lacking = [...batches].filter(({ time }) => !time);
   await inParallel(new Set(lacking.map(({ block }) => block)), async (number) => {
-    const block = await blockAt(node, number);
+    const block = await node.block(number);
     if (!block) throw new UserError(`the node has no block ${number}`);
-    times.set(number, Number(block.timestamp) * 1000);
+    times.set(number, block.time);
   });
   for (const batch of lacking) batch.time = times.get(batch.block) as number;
 }
 
-export async function readLedger(scan: Scan, findings: Findings): Promise<Ledger> {
+export async function readCommitments(scan: Scan, findings: Findings): Promise<Commitments> {
   const { node, contracts: address, device, fromBlock, toBlock } = scan;
   const topics = [COMMITTED_TOPIC, addressTopic(device)];
   const distinct = new Map<Hex, Committed>();
-  for await (const log of scanLogs(node, { address, topics, fromBlock, toBlock })) {
+  for await (const log of node.scanLogs({ address, topics }, fromBlock, toBlock)) {
     const batch = distinct.get(log.data) ?? committedBy(log, findings);
     if (!batch) continue;
     distinct.set(log.data, batch);
-    batch.events.push(
-      eventName(log.address.toLowerCase(), Number(log.blockNumber), log.transactionHash),
-    );
+    batch.events.push(eventName(log.address, log.blockNumber, log.transactionHash));
   }
   await fillTimes(node, distinct.values());
 
@@ -115,7 +115,11 @@ export async function readLedger(scan: Scan, findings: Findings): Promise<Ledger
   return { streams, slots };
 }
 
-export function batchAt({ streams }: Ledger, stream: Hex, index: number): Committed | undefined {
+export function batchAt(
+  { streams }: Commitments,
+  stream: Hex,
+  index: number,
+): Committed | undefined {
   const batches = streams.get(stream) ?? [];
   let [low, high] = [0, batches.length];
   while (low < high) {

@@ -1,14 +1,14 @@
-import { fromHex, type Hex } from "../../protocol/bytes.js";
+import { type Buffer, fromHex, type Hex } from "../../protocol/bytes.js";
 import { decodeHeader } from "../../protocol/commitment.js";
 import { leafOf } from "../entry.js";
 import { NotFoundError, onlyStream } from "../final-batch.js";
 import { type Anchor, makeProof, type Proof } from "../proof/proof.js";
 import { checkPath } from "../proof/verify.js";
-import { readExports } from "./lines.js";
+import { type ExportFiles, readExports } from "./lines.js";
 
 /** Makes a proof from an export or the archive, with no relay. */
 export async function proofFromExport(
-  paths: string[],
+  files: ExportFiles,
   device: Hex,
   index: number,
   named?: Hex,
@@ -16,7 +16,7 @@ export async function proofFromExport(
   const batches = new Map<Hex, { anchor: Anchor; hashes: Buffer[] }>();
   const leaves = new Map<Hex, Buffer | undefined>();
   const streams = new Set<Hex>();
-  await readExports(paths, {
+  await readExports(files, {
     batch(anchor, hashes) {
       if (anchor.device !== device) return;
       const { stream, first, count } = decodeHeader(fromHex(anchor.header));

@@ -1,9 +1,8 @@
 // Reads export files as a stream of lines.
-import { createReadStream } from "node:fs";
-import { readdir, stat } from "node:fs/promises";
-import { join } from "node:path";
+
 import { z } from "zod";
-import { fileError, UserError } from "../../common/errors.js";
+import { UserError } from "../../common/errors.js";
+import { Buffer } from "../../protocol/bytes.js";
 import type { Entry } from "../entry.js";
 import { EXPORT_FORMAT } from "../export.js";
 import { type Anchor, anchorSchema } from "../proof/proof.js";
@@ -11,6 +10,14 @@ import { type Anchor, anchorSchema } from "../proof/proof.js";
 /** Four times the line of the largest batch. */
 const MAX_LINE_SIZE = 1 << 20;
 const HASH_SIZE = 32;
+
+/** A browser's `File` is one. */
+export interface ExportFile {
+  name: string;
+  stream(): AsyncIterable<Uint8Array | string> | Iterable<Uint8Array | string>;
+}
+
+export type ExportFiles = AsyncIterable<ExportFile> | Iterable<ExportFile>;
 
 export interface Place {
   file: string;
@@ -30,15 +37,6 @@ export const splitHashes = (bytes: Buffer): Buffer[] =>
   Array.from({ length: Math.ceil(bytes.length / HASH_SIZE) }, (_, i) =>
     bytes.subarray(i * HASH_SIZE, (i + 1) * HASH_SIZE),
   );
-
-async function listFiles(path: string): Promise<string[]> {
-  if (!(await stat(path)).isDirectory()) return [path];
-  const names = (await readdir(path, { recursive: true })).filter((name) =>
-    name.endsWith(".jsonl"),
-  );
-  if (names.length === 0) throw new UserError(`${path} holds no .jsonl files`);
-  return names.sort().map((name) => join(path, name));
-}
 
 function readLine(json: string, place: Place, reader: LineReader): void {
   let value: (Entry & { format?: unknown }) | null;
@@ -62,7 +60,8 @@ function readLine(json: string, place: Place, reader: LineReader): void {
   }
 }
 
-async function readFile(file: string, reader: LineReader): Promise<void> {
+async function readFile(source: ExportFile, reader: LineReader): Promise<void> {
+  const file = source.name;
   const decoder = new TextDecoder();
   let rest = "";
   let line = 0;
@@ -71,8 +70,9 @@ async function readFile(file: string, reader: LineReader): Promise<void> {
     line++;
     if (json) readLine(json, { file, line }, reader);
   };
-  for await (const chunk of createReadStream(file, { highWaterMark: 1 << 18 })) {
-    const lines = (rest + decoder.decode(chunk, { stream: true })).split("\n");
+  for await (const chunk of source.stream()) {
+    const text = typeof chunk === "string" ? chunk : decoder.decode(chunk, { stream: true });
+    const lines = (rest + text).split("\n");
     rest = lines.pop() as string;
     lines.forEach(take);
     if (rest.length > MAX_LINE_SIZE)
@@ -82,13 +82,6 @@ async function readFile(file: string, reader: LineReader): Promise<void> {
   reader.endOfFile?.();
 }
 
-/** Takes files, and directories of `.jsonl` files such as the relay's archive. */
-export async function readExports(paths: string[], reader: LineReader): Promise<void> {
-  for (const path of paths) {
-    try {
-      for (const file of await listFiles(path)) await readFile(file, reader);
-    } catch (error) {
-      throw fileError(path, error);
-    }
-  }
+export async function readExports(files: ExportFiles, reader: LineReader): Promise<void> {
+  for await (const file of files) await readFile(file, reader);
 }

@@ -1,19 +1,19 @@
-// Matches an export's lines to the ledger, one at a time, keeping ten bytes for each leaf.
+// Matches an export's lines to the commitments, one at a time, keeping ten bytes for each leaf.
 
-import { fromHex, type Hex, toHex } from "../../protocol/bytes.js";
+import { Buffer, fromHex, type Hex, toHex } from "../../protocol/bytes.js";
 import { encodeHeader } from "../../protocol/commitment.js";
 import { decodeLeaf } from "../../protocol/leaves.js";
 import { leafHash } from "../../protocol/merkle.js";
 import { type Details, detailsOf, type Entry, leafOf } from "../entry.js";
 import type { Anchor } from "../proof/proof.js";
 import { levelsOf, rootOf } from "../proof/tree.js";
-import { batchAt, type Committed, eventName, type Ledger } from "./commitments.js";
+import { batchAt, type Commitments, type Committed, eventName } from "./commitments.js";
 import type { Findings } from "./findings.js";
 import { type LineReader, type Place, splitHashes } from "./lines.js";
 
 export const LeafState = { absent: 0, present: 1, verified: 2 } as const;
 
-/** What the export said of each leaf of the ledger, by slot. */
+/** What the export said of each committed leaf, by slot. */
 export interface Leaves {
   states: Uint8Array;
   /** The leaf's first byte: its kind, and whether its time is Unix time. */
@@ -48,13 +48,13 @@ export class Matcher implements LineReader {
   constructor(
     private readonly chainId: bigint,
     private readonly device: Hex,
-    private readonly ledger: Ledger,
+    private readonly commitments: Commitments,
     private readonly findings: Findings,
   ) {
     this.leaves = {
-      states: new Uint8Array(ledger.slots),
-      leads: new Uint8Array(ledger.slots),
-      times: new Float64Array(ledger.slots),
+      states: new Uint8Array(commitments.slots),
+      leads: new Uint8Array(commitments.slots),
+      times: new Float64Array(commitments.slots),
       details: new Map(),
     };
   }
@@ -67,7 +67,11 @@ export class Matcher implements LineReader {
     if (anchor.device !== this.device) return;
     this.previous = undefined;
     const header = fromHex(anchor.header);
-    const batch = batchAt(this.ledger, toHex(header.subarray(2, 10)), header.readUIntBE(12, 6));
+    const batch = batchAt(
+      this.commitments,
+      toHex(header.subarray(2, 10)),
+      header.readUIntBE(12, 6),
+    );
     const isTrue =
       batch?.root === anchor.root &&
       encodeHeader(batch).equals(header) &&
@@ -85,7 +89,7 @@ export class Matcher implements LineReader {
   entry(entry: Entry, json: string, place: Place): void {
     if (entry.device !== this.device) return;
     const { stream, index } = entry;
-    const batch = batchAt(this.ledger, stream, index);
+    const batch = batchAt(this.commitments, stream, index);
     if (!batch) {
       this.findings.add("not on chain", "no final commitment covers it", stream, index);
       return;

@@ -1,7 +1,7 @@
 // What a stream's verified leaves say about time: its holes, and the bounds that the chain proves.
 
 import { formatDuration, formatTime } from "../../common/units.js";
-import { blockAt, type Node } from "../../eth/reader.js";
+import type { ChainNode } from "../../eth/node.js";
 import type { Hex } from "../../protocol/bytes.js";
 import { LeafKind } from "../../protocol/leaves.js";
 import { type Committed, inParallel } from "./commitments.js";
@@ -17,7 +17,7 @@ const INTERVAL_SAMPLES = 10_000;
 const CLOCK_SLACK_MS = 300_000;
 
 /** One verified leaf. Its time is Unix time if `isUnix`. */
-export interface Moment {
+export interface VerifiedLeaf {
   batch: Committed;
   slot: number;
   index: number;
@@ -27,10 +27,10 @@ export interface Moment {
   time: number;
 }
 
-export function* momentsOf(
+export function* verifiedLeaves(
   batches: Committed[],
   { states, leads, times }: Leaves,
-): Generator<Moment> {
+): Generator<VerifiedLeaf> {
   for (const batch of batches) {
     for (let slot = batch.slot; slot < batch.slot + batch.count; slot++) {
       if (states[slot] !== LeafState.verified) continue;
@@ -52,7 +52,7 @@ export function* momentsOf(
 /** Dates the leaves written between a boot and the setting of the clock. */
 export function dateLeaves(batches: Committed[], leaves: Leaves): void {
   let since = { slot: 0, nextIndex: -1 };
-  for (const { slot, index, kind, isUnix, time } of momentsOf(batches, leaves)) {
+  for (const { slot, index, kind, isUnix, time } of verifiedLeaves(batches, leaves)) {
     // An unverified leaf may hide a boot.
     if (kind === LeafKind.boot || index !== since.nextIndex) since = { slot, nextIndex: index };
     since.nextIndex++;
@@ -72,20 +72,20 @@ function usualSilence(batches: Committed[], leaves: Leaves): number {
   const total = batches.reduce((sum, { count }) => sum + count, 0);
   const stride = Math.ceil(total / INTERVAL_SAMPLES);
   const intervals: number[] = [];
-  let previous: Moment | undefined;
+  let previous: VerifiedLeaf | undefined;
   let seen = 0;
-  for (const moment of momentsOf(batches, leaves)) {
-    if (!moment.isReading) continue;
-    if (previous?.isUnix === moment.isUnix && seen++ % stride === 0) {
-      intervals.push(moment.time - previous.time);
+  for (const leaf of verifiedLeaves(batches, leaves)) {
+    if (!leaf.isReading) continue;
+    if (previous?.isUnix === leaf.isUnix && seen++ % stride === 0) {
+      intervals.push(leaf.time - previous.time);
     }
-    previous = moment;
+    previous = leaf;
   }
   const median = intervals.sort((a, b) => a - b)[(intervals.length - 1) >> 1] ?? 0;
   return Math.max(SILENCE_FACTOR * median, MIN_SILENCE_MS);
 }
 
-function causeOf({ kind, slot, index }: Moment, { details }: Leaves): string | undefined {
+function causeOf({ kind, slot, index }: VerifiedLeaf, { details }: Leaves): string | undefined {
   if (kind === LeafKind.refused)
     return `its journal was full and refused ${details.get(slot)?.count}`;
   if (kind === LeafKind.damaged) return "its flash damaged a record";
@@ -99,12 +99,12 @@ export function findHoles(
   findings: Findings,
   maxSilenceMs = usualSilence(batches, leaves),
 ): void {
-  let reading: Moment | undefined;
-  let previous: Moment | undefined;
+  let reading: VerifiedLeaf | undefined;
+  let previous: VerifiedLeaf | undefined;
   let causes = new Set<string>();
   let restarted = false;
 
-  const close = (next?: Moment) => {
+  const close = (next?: VerifiedLeaf) => {
     const isTimed = reading && next?.isUnix === reading.isUnix && (next.isUnix || !restarted);
     const silence = reading && next && isTimed ? next.time - reading.time : undefined;
     const end = next ?? previous;
@@ -117,14 +117,14 @@ export function findHoles(
     [reading, causes, restarted] = [next, new Set(), false];
   };
 
-  for (const moment of momentsOf(batches, leaves)) {
+  for (const leaf of verifiedLeaves(batches, leaves)) {
     // Leaves that are missing or altered are reported as such, not as a hole.
-    if (previous && moment.index !== previous.index + 1) close();
-    previous = moment;
-    restarted ||= moment.kind === LeafKind.boot;
-    const cause = causeOf(moment, leaves);
+    if (previous && leaf.index !== previous.index + 1) close();
+    previous = leaf;
+    restarted ||= leaf.kind === LeafKind.boot;
+    const cause = causeOf(leaf, leaves);
     if (cause) causes.add(cause);
-    if (moment.isReading) close(moment);
+    if (leaf.isReading) close(leaf);
   }
   close();
 }
@@ -140,30 +140,33 @@ export interface Bounds {
 }
 
 /** The time of each block that a clock leaf names, by slot, if its hash is the chain's. */
-async function anchorTimes(node: Node, { details, states }: Leaves): Promise<Map<number, number>> {
+async function namedBlockTimes(
+  node: ChainNode,
+  { details, states }: Leaves,
+): Promise<Map<number, number>> {
   const times = new Map<number, number>();
   await inParallel(details, async ([slot, { block: number, blockHash }]) => {
     if (number === undefined || states[slot] !== LeafState.verified) return;
-    const block = await blockAt(node, number);
-    if (block && block.hash === blockHash) times.set(slot, Number(block.timestamp) * 1000);
+    const block = await node.block(number);
+    if (block && block.hash === blockHash) times.set(slot, block.time);
   });
   return times;
 }
 
 export async function findBounds(
-  node: Node,
+  node: ChainNode,
   streams: Iterable<Committed[]>,
   leaves: Leaves,
   findings: Findings,
 ): Promise<Bounds[]> {
-  const anchors = await anchorTimes(node, leaves);
+  const blockTimes = await namedBlockTimes(node, leaves);
   const all: Bounds[] = [];
   for (const batches of streams) {
     let notBefore: number | undefined;
-    for (const { batch, slot, index, kind, isUnix, time } of momentsOf(batches, leaves)) {
+    for (const { batch, slot, index, kind, isUnix, time } of verifiedLeaves(batches, leaves)) {
       const { stream, time: notAfter } = batch;
-      const anchor = anchors.get(slot);
-      if (anchor !== undefined) notBefore = Math.max(anchor, notBefore ?? 0);
+      const blockTime = blockTimes.get(slot);
+      if (blockTime !== undefined) notBefore = Math.max(blockTime, notBefore ?? 0);
       else if (kind === LeafKind.clock) {
         findings.add("clock", "it names a block that is not on this chain", stream, index);
       }

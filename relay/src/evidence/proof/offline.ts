@@ -1,8 +1,19 @@
 // Ties a commitment to a block hash, with no node: the header, and a path to the receipt.
+
 import { createMerkleProof, MerklePatriciaTrie, verifyMerkleProof } from "@ethereumjs/mpt";
 import { UserError } from "../../common/errors.js";
-import { ask, type Block, blockAt, type Log, type Node, type Receipt } from "../../eth/reader.js";
-import { fromHex, type Hex, toHex } from "../../protocol/bytes.js";
+import {
+  amountOf,
+  type Block,
+  hexOf,
+  type Log,
+  listOf,
+  numberOf,
+  objectOf,
+  readLog,
+} from "../../eth/answers.js";
+import { type ChainNode, quantity } from "../../eth/node.js";
+import { Buffer, fromHex, type Hex, toHex } from "../../protocol/bytes.js";
 import { decodeCommitCall, encodeHeader } from "../../protocol/commitment.js";
 import { keccak256Hex } from "../../protocol/hashes.js";
 import { decodeRlp, encodeRlp, type RlpInput, RlpReader } from "../../protocol/rlp.js";
@@ -15,50 +26,53 @@ const HEADER_FIELDS = `parentHash sha3Uncles miner stateRoot transactionsRoot re
   withdrawalsRoot #blobGasUsed #excessBlobGas parentBeaconBlockRoot requestsHash
   blockAccessListHash #slotNumber`.split(/\s+/);
 
-async function encodeBlockHeader(node: Node, block: Block): Promise<Hex> {
+/** The OP Stack appends these to a deposit's receipt. */
+const DEPOSIT_FIELDS = ["depositNonce", "depositReceiptVersion"];
+
+async function encodeBlockHeader(node: ChainNode, block: Block): Promise<Hex> {
   const fields = HEADER_FIELDS.flatMap((field): RlpInput[] => {
-    const value = block[field.replace("#", "")];
-    return value ? [field.startsWith("#") ? BigInt(value) : value] : [];
+    const value = block.fields[field.replace("#", "")];
+    return value ? [field.startsWith("#") ? amountOf(value, field) : hexOf(value, field)] : [];
   });
   const header = encodeRlp(fields);
   if (keccak256Hex(header) === block.hash) return toHex(header);
   // A chain or a fork with fields of its own.
-  return ask(node, "debug_getRawHeader", block.number);
+  return node.ask(hexOf, "debug_getRawHeader", quantity(block.number));
 }
 
-function encodeReceipt(receipt: Receipt): Buffer {
-  const { status, cumulativeGasUsed, logsBloom, logs, depositNonce, depositReceiptVersion } =
-    receipt;
-  // The OP Stack appends these to a deposit's receipt.
-  const extra = depositNonce && depositReceiptVersion ? [depositNonce, depositReceiptVersion] : [];
+function encodeReceipt(receipt: Record<string, unknown>): Buffer {
+  const integer = (name: string) => amountOf(receipt[name], name);
+  const logs = listOf(receipt.logs, "logs").map(readLog);
   const body = encodeRlp([
-    ...[BigInt(status), BigInt(cumulativeGasUsed), logsBloom],
+    ...[integer("status"), integer("cumulativeGasUsed"), hexOf(receipt.logsBloom, "bloom")],
     logs.map(({ address, topics, data }) => [address, topics, data]),
-    ...extra.map(BigInt),
+    ...(DEPOSIT_FIELDS.every((name) => receipt[name]) ? DEPOSIT_FIELDS.map(integer) : []),
   ]);
-  const type = Number(receipt.type ?? 0);
+  const type = numberOf(receipt.type ?? "0x0", "receipt type");
   return type === 0 ? body : Buffer.concat([Buffer.of(type), body]);
 }
 
+const readReceipts = (value: unknown) =>
+  listOf(value ?? [], "receipts").map((receipt) => objectOf(receipt, "receipt"));
+
 /** Asks a node, while it still has the block, for all that `readOffline` needs. */
-export async function gatherOffline(node: Node, anchor: Anchor): Promise<OfflineEvidence> {
-  const block = await blockAt(node, anchor.block);
-  const receipts = block && (await ask<Receipt[] | null>(node, "eth_getBlockReceipts", block.hash));
-  const receiptIndex = receipts?.findIndex((r) => r.transactionHash === anchor.transaction) ?? -1;
-  if (!block || !receipts || receiptIndex < 0) {
-    throw new UserError(
-      `the node has no receipt for ${anchor.transaction} in block ${anchor.block}`,
-    );
+export async function gatherOffline(node: ChainNode, anchor: Anchor): Promise<OfflineEvidence> {
+  const { transaction, block: number } = anchor;
+  const block = await node.block(number);
+  const receipts = block ? await node.ask(readReceipts, "eth_getBlockReceipts", block.hash) : [];
+  const receiptIndex = receipts.findIndex((receipt) => receipt.transactionHash === transaction);
+  if (!block || receiptIndex < 0) {
+    throw new UserError(`the node has no receipt for ${transaction} in block ${number}`);
   }
   const trie = new MerklePatriciaTrie();
   for (const [i, receipt] of receipts.entries())
     await trie.put(encodeRlp(i), encodeReceipt(receipt));
-  if (toHex(Buffer.from(trie.root())) !== block.receiptsRoot) {
+  if (toHex(Buffer.from(trie.root())) !== block.fields.receiptsRoot) {
     throw new UserError("this chain's receipts are in a format that offline proofs do not know");
   }
   const path = await createMerkleProof(trie, encodeRlp(receiptIndex));
   return {
-    signedTransaction: await ask(node, "eth_getRawTransactionByHash", anchor.transaction),
+    signedTransaction: await node.ask(hexOf, "eth_getRawTransactionByHash", transaction),
     blockHeader: await encodeBlockHeader(node, block),
     receiptIndex,
     receiptPath: path.map((trieNode) => toHex(Buffer.from(trieNode))),
@@ -86,7 +100,7 @@ export interface Inclusion {
   block: number;
   /** Unix time in milliseconds. */
   time: number;
-  logs: Pick<Log, "address" | "topics" | "data">[];
+  logs: Log[];
 }
 
 /** What the evidence shows to whoever trusts the block hash that is returned. */

@@ -1,7 +1,8 @@
 // The proof file. docs/auditors/proofs.md describes each field.
+
 import { z } from "zod";
 import { UserError } from "../../common/errors.js";
-import { fromHex, toHex } from "../../protocol/bytes.js";
+import { type Buffer, fromHex, toHex } from "../../protocol/bytes.js";
 import { decodeHeader } from "../../protocol/commitment.js";
 import { type Entry, entryOf } from "../entry.js";
 import { auditPath, levelsOf } from "./tree.js";

@@ -1,4 +1,5 @@
 // Inclusion proofs of RFC 9162, section 2.1.3.
+import type { Buffer } from "../../protocol/bytes.js";
 import type { HashId } from "../../protocol/hashes.js";
 import { nodeHash, parentLevel } from "../../protocol/merkle.js";
 

@@ -1,12 +1,5 @@
-import {
-  addressTopic,
-  ask,
-  blockAt,
-  type Finality,
-  type Log,
-  lastFinalBlock,
-  type Node,
-} from "../../eth/reader.js";
+import { readMinedLogs } from "../../eth/answers.js";
+import { addressTopic, type ChainNode, type Finality } from "../../eth/node.js";
 import { fromHex, type Hex, MalformedError, toHex } from "../../protocol/bytes.js";
 import { COMMITTED_TOPIC, decodeHeader } from "../../protocol/commitment.js";
 import { leafHash } from "../../protocol/merkle.js";
@@ -23,7 +16,7 @@ export interface Expectation {
 }
 
 /** Whom the user trusts for the chain: a node, or one block hash. */
-export type Witness = { node: Node; finality: Finality } | { blockHash: Hex };
+export type ChainSource = { node: ChainNode; finality: Finality } | { blockHash: Hex };
 
 function checkNames(proof: Proof, { chainId, contracts, device }: Expectation): void {
   const differs = (what: string, found: string, wanted: unknown) =>
@@ -53,34 +46,31 @@ export function checkPath(proof: Proof): void {
   }
 }
 
-async function askNode(node: Node, finality: Finality, anchor: Anchor): Promise<Inclusion> {
-  const block = await blockAt(node, anchor.block);
+async function askNode(node: ChainNode, finality: Finality, anchor: Anchor): Promise<Inclusion> {
+  const block = await node.block(anchor.block);
   if (!block) throw new ProofError(`the node has no block ${anchor.block}`);
   // By block, since nodes forget their index of transactions long before the receipts.
-  const logs = await ask<Log[]>(node, "eth_getLogs", {
-    blockHash: block.hash,
-    address: anchor.contract,
-  });
+  const filter = { blockHash: block.hash, address: anchor.contract };
+  const logs = await node.ask(readMinedLogs, "eth_getLogs", filter);
   const own = logs.filter((log) => log.transactionHash === anchor.transaction);
   if (own.length === 0) {
     throw new ProofError(
       `block ${anchor.block} has no commitment by transaction ${anchor.transaction}`,
     );
   }
-  const final = await lastFinalBlock(node, finality);
+  const final = await node.lastFinalBlock(finality);
   // Asked again, since the block may have been replaced before that one became final.
-  if (anchor.block > final || (await blockAt(node, anchor.block))?.hash !== block.hash) {
+  if (anchor.block > final || (await node.block(anchor.block))?.hash !== block.hash) {
     throw new ProofError(`block ${anchor.block} is not final yet; the last that is, is ${final}`);
   }
-  const time = Number(block.timestamp) * 1000;
-  return { blockHash: block.hash, block: Number(block.number), time, logs: own };
+  return { blockHash: block.hash, block: block.number, time: block.time, logs: own };
 }
 
 function checkEvent(anchor: Anchor, { block, logs }: Inclusion): void {
   if (block !== anchor.block) throw new ProofError(`the block is ${block}, not ${anchor.block}`);
   const isCommitted = logs.some(
     ({ address, topics, data }) =>
-      address.toLowerCase() === anchor.contract &&
+      address === anchor.contract &&
       topics[0] === COMMITTED_TOPIC &&
       topics[1] === addressTopic(anchor.device) &&
       data === anchor.header + anchor.root.slice(2),
@@ -88,15 +78,14 @@ function checkEvent(anchor: Anchor, { block, logs }: Inclusion): void {
   if (!isCommitted) throw new ProofError("the device did not commit this header and root there");
 }
 
-async function findInclusion(proof: Proof, witness: Witness): Promise<Inclusion> {
+async function findInclusion(proof: Proof, source: ChainSource): Promise<Inclusion> {
   const carried =
     proof.offline && (await (await import("./offline.js")).readOffline(proof, proof.offline));
   if (carried) checkEvent(proof, carried);
-  const inclusion =
-    "node" in witness ? await askNode(witness.node, witness.finality, proof) : carried;
+  const inclusion = "node" in source ? await askNode(source.node, source.finality, proof) : carried;
   if (!inclusion)
     throw new ProofError("it was made without --offline, so checking it needs a node");
-  const trusted = "node" in witness ? inclusion.blockHash : witness.blockHash;
+  const trusted = "node" in source ? inclusion.blockHash : source.blockHash;
   if (carried && carried.blockHash !== trusted) {
     throw new ProofError(`its block header has hash ${carried.blockHash}, not ${trusted}`);
   }
@@ -108,12 +97,12 @@ async function findInclusion(proof: Proof, witness: Witness): Promise<Inclusion>
 export async function verifyProof(
   proof: Proof,
   expected: Expectation,
-  witness: Witness,
+  source: ChainSource,
 ): Promise<Inclusion> {
   try {
     checkNames(proof, expected);
     checkPath(proof);
-    return await findInclusion(proof, witness);
+    return await findInclusion(proof, source);
   } catch (cause) {
     throw cause instanceof MalformedError ? new ProofError(cause.message, { cause }) : cause;
   }

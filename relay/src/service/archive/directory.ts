@@ -1,8 +1,9 @@
 import { randomBytes } from "node:crypto";
-import { mkdir, rm, stat, writeFile } from "node:fs/promises";
+import { mkdir, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { install, sync } from "../../common/durable.js";
-import { fileError, UserError } from "../../common/errors.js";
+import { UserError } from "../../common/errors.js";
+import { fileError } from "../../common/files.js";
+import { sync, writeOutput } from "../../common/output.js";
 import { exportLines } from "../../evidence/export.js";
 import { batchOf } from "../../store/final-batches.js";
 import type { Archive, FinalBatch } from "./archiver.js";
@@ -24,13 +25,7 @@ export async function openArchive(directory: string): Promise<Archive> {
       await mkdir(folder).catch((error) => error.code === "EEXIST" || Promise.reject(error));
       await sync(directory);
       const name = `${batches[0]?.block_number}-${randomBytes(6).toString("hex")}.jsonl`;
-      const draft = join(folder, `${name}.part`);
-      try {
-        await writeFile(draft, linesOf(batches, chainId));
-        await install(draft, join(folder, name));
-      } finally {
-        await rm(draft, { force: true });
-      }
+      await writeOutput(join(folder, name), linesOf(batches, chainId));
     },
   };
 }

@@ -1,7 +1,7 @@
 import { messageOf } from "../../common/errors.js";
 import type { Hex } from "../../protocol/bytes.js";
 import type { SigningKey } from "../../protocol/keys.js";
-import { decodeBatch, encodeVerdict, isBatch } from "../../protocol/sawtooth.js";
+import { decodeBatchList, encodeVerdict, isBatchList } from "../../protocol/sawtooth.js";
 import type { Store } from "../../store/store.js";
 import type { Log } from "../context.js";
 import type { Inbound } from "../ingest/reception.js";
@@ -31,7 +31,7 @@ export function forwarder({ url, store, key, log, publish }: ForwarderOptions): 
   const followed = new Map<Hex, Promise<void>>();
 
   async function forward(device: Hex, message: Uint8Array): Promise<void> {
-    const { id, batchList } = decodeBatch(message);
+    const { id, batchList } = decodeBatchList(message);
     const enrolled = await store.db
       .selectFrom("devices")
       .select("address")
@@ -56,8 +56,8 @@ export function forwarder({ url, store, key, log, publish }: ForwarderOptions): 
 
   return {
     take(group) {
-      group.filter(({ payload }) => isBatch(payload)).forEach(start);
-      return group.filter(({ payload }) => !isBatch(payload));
+      group.filter(({ payload }) => isBatchList(payload)).forEach(start);
+      return group.filter(({ payload }) => !isBatchList(payload));
     },
     async close() {
       stop.abort();

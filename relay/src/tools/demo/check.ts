@@ -1,10 +1,10 @@
 // Checks a device's work as a stranger would: from an export and the chain.
+
 import { join } from "node:path";
-import { connect } from "../../cli/options/chain.js";
+import { openExports } from "../../common/files.js";
 import { writeOutput } from "../../common/output.js";
-import { audit } from "../../evidence/audit/audit.js";
-import { formatReport } from "../../evidence/audit/report.js";
 import { exportLines } from "../../evidence/export.js";
+import { audit, formatReport } from "../../evidence/index.js";
 import type { Anchor } from "../../evidence/proof/proof.js";
 import type { Hex } from "../../protocol/bytes.js";
 import { decodeLeaf, isReading } from "../../protocol/leaves.js";
@@ -40,15 +40,8 @@ export async function checkDevice(
   await writeOutput(file, lines());
 
   const { anvil, chainId, contract } = chain;
-  const node = connect(anvil.url, chainId);
-  const report = await audit({
-    node,
-    chainId,
-    contracts: [contract],
-    device,
-    finality: "finalized",
-    paths: [file],
-  });
+  const options = { rpc: anvil.node.rpc, chainId, contracts: [contract], device };
+  const report = await audit(openExports([file]), options);
   return report.passed
     ? checked
     : { readings: new Map(), batches: [], failure: formatReport(report) };

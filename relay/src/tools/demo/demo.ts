@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { join } from "node:path";
 import { UserError } from "../../common/errors.js";
 import { plural } from "../../common/units.js";
+import { readReceipt } from "../../eth/answers.js";
 import type { Hex } from "../../protocol/bytes.js";
 import type { DeviceShell } from "../../transport/serial/shell.js";
 import type { Firmware } from "../runners/firmware.js";
@@ -86,7 +87,9 @@ async function printGas({ anvil }: Stack, batches: Checked["batches"]): Promise<
   const cost = (used: number, count: number) =>
     `${plural(count, "reading")}, ${used} gas, ${(used / Math.max(count, 1)).toFixed(1)} gas for each reading`;
   for (const [i, { anchor, readings: count }] of batches.entries()) {
-    const used = Number((await anvil.provider.getTransactionReceipt(anchor.transaction))?.gasUsed);
+    const used = (
+      await anvil.node.ask(readReceipt, "eth_getTransactionReceipt", anchor.transaction)
+    ).gasUsed;
     if (i < TRANSACTIONS_SHOWN)
       console.log(`Transaction ${anchor.transaction}: ${cost(used, count)}`);
     gas += used;

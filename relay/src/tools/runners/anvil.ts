@@ -1,10 +1,7 @@
 import { createRequire } from "node:module";
-import { HDNodeWallet, JsonRpcProvider, Wallet } from "ethers";
 import { UserError } from "../../common/errors.js";
+import { type ChainNode, connect } from "../../eth/node.js";
 import { startChild, stopChild, waitForOutput } from "./child.js";
-
-/** Public knowledge: anvil funds the first ten accounts of this phrase. */
-const DEVELOPMENT_PHRASE = "test test test test test test test test test test test junk";
 
 export interface AnvilOptions {
   /** By default, any free one. */
@@ -18,10 +15,7 @@ export interface Anvil {
   url: string;
   port: number;
   chainId: number;
-  /** With no cache and no batching. Use `send` for anvil's own methods. */
-  provider: JsonRpcProvider;
-  /** One of the ten funded accounts. */
-  wallet(index?: number): Wallet;
+  node: ChainNode;
   stop(): Promise<void>;
 }
 
@@ -35,8 +29,6 @@ function anvilBinary(): string {
   }
 }
 
-let accounts: HDNodeWallet | undefined;
-
 /** Starts a development chain on loopback. It mines each transaction at once unless told not to. */
 export async function startAnvil(options: AnvilOptions = {}): Promise<Anvil> {
   const { chainId = 31337, args = [] } = options;
@@ -46,24 +38,6 @@ export async function startAnvil(options: AnvilOptions = {}): Promise<Anvil> {
   ]);
   const port = Number((await waitForOutput(child, /Listening on [\d.]+:(\d+)\s/))[1]);
   const url = `http://127.0.0.1:${port}`;
-  const provider = new JsonRpcProvider(url, chainId, {
-    staticNetwork: true,
-    cacheTimeout: -1,
-    batchMaxCount: 1,
-    pollingInterval: 50,
-  });
-  return {
-    url,
-    port,
-    chainId,
-    provider,
-    wallet(index = 0) {
-      accounts ??= HDNodeWallet.fromPhrase(DEVELOPMENT_PHRASE, "", "m/44'/60'/0'/0");
-      return new Wallet(accounts.deriveChild(index).privateKey, provider);
-    },
-    async stop() {
-      provider.destroy();
-      await stopChild(child);
-    },
-  };
+  const node = connect(url, BigInt(chainId));
+  return { url, port, chainId, node, stop: () => stopChild(child) };
 }

@@ -1,12 +1,13 @@
 // Everything but the devices, on this machine: chain, contract, broker, relay and bridge.
+
 import { randomBytes } from "node:crypto";
 import { join } from "node:path";
-import type { Wallet } from "ethers";
 import { pino } from "pino";
 import { deploy } from "../../admin/contracts/deploy.js";
 import { POLICY_DEFAULTS } from "../../admin/owner/policy.js";
 import { provision } from "../../admin/provisioning/provision.js";
-import { quantity } from "../../eth/reader.js";
+import { quantity } from "../../eth/node.js";
+import { localSigner } from "../../eth/transact.js";
 import type { Hex } from "../../protocol/bytes.js";
 import { signingKey } from "../../protocol/keys.js";
 import type { Policy } from "../../protocol/policy.js";
@@ -17,12 +18,13 @@ import type { DeviceShell } from "../../transport/serial/shell.js";
 import { type Anvil, startAnvil } from "./anvil.js";
 
 const ETHER = 10n ** 18n;
+/** Public knowledge: the first of the accounts that anvil funds. */
+const OWNER_SECRET = "0xac0974bec39a17e36ba4a6b4d238ff944bacb478cbed5efcae784d7bf4f2ff80";
 
 export interface Chain {
   anvil: Anvil;
   chainId: bigint;
   contract: Hex;
-  owner: Wallet;
   /** Commits alone, with a budget that a run of any length cannot exhaust. */
   policyFor(relay: Hex): Policy;
   fund(device: Hex): Promise<void>;
@@ -39,14 +41,15 @@ export interface Stack extends Chain {
 /** A chain with a Notary, on which each block is final at once. */
 export async function startChain(contractName = "Notary", args: string[] = []): Promise<Chain> {
   const anvil = await startAnvil({ args: ["--slots-in-an-epoch", "0", ...args] });
-  const owner = anvil.wallet(0);
+  const { node } = anvil;
+  const signer = localSigner(signingKey(OWNER_SECRET));
   const chainId = BigInt(anvil.chainId);
-  const contract = (await deploy(owner, contractName)).address.toLowerCase();
-  const parties = { chainId, contract, owner: owner.address.toLowerCase() };
+  const contract = (await deploy({ node, chainId, signer }, contractName)).address.toLowerCase();
+  const parties = { chainId, contract, owner: signer.address };
   return {
-    ...{ anvil, chainId, contract, owner },
+    ...{ anvil, chainId, contract },
     policyFor: (relay) => ({ ...POLICY_DEFAULTS, ...parties, relay, budget: 100n * ETHER }),
-    fund: (device) => anvil.provider.send("anvil_setBalance", [device, quantity(100n * ETHER)]),
+    fund: (device) => node.ask(() => {}, "anvil_setBalance", device, quantity(100n * ETHER)),
   };
 }
 

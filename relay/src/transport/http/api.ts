@@ -2,7 +2,7 @@
 import type { FastifyInstance } from "fastify";
 import { z } from "zod";
 import { STATUSES } from "../../domain/status.js";
-import type { Finality, Node } from "../../eth/reader.js";
+import type { ChainNode, Finality } from "../../eth/node.js";
 import { summarise } from "../../evidence/entry.js";
 import { NotFoundError } from "../../evidence/final-batch.js";
 import { formatProof, MAX_PROOF_SIZE, ProofError, parseProof } from "../../evidence/proof/proof.js";
@@ -16,7 +16,7 @@ import type { Store } from "../../store/store.js";
 export interface ApiOptions {
   store: Store;
   /** The relay's own node, for checking proofs. */
-  node: Node;
+  node: ChainNode;
   finality: Finality;
 }
 

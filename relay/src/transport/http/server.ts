@@ -6,6 +6,7 @@ import { ZodError } from "zod";
 import { messageOf, UserError } from "../../common/errors.js";
 import { isLoopback } from "../../common/loopback.js";
 import { packagePath } from "../../common/paths.js";
+import { NodeError } from "../../eth/rpc.js";
 import { NotFoundError } from "../../evidence/final-batch.js";
 import { requireAccess } from "./access.js";
 import { type ApiOptions, addApi } from "./api.js";
@@ -59,8 +60,8 @@ function answerFor(error: unknown): [status: number, message: string] {
     ];
   }
   if (error instanceof NotFoundError) return [404, error.message];
-  // One with a cause came from the node.
-  if (error instanceof UserError) return [error.cause ? 502 : 400, error.message];
+  if (error instanceof NodeError) return [502, error.message];
+  if (error instanceof UserError) return [400, error.message];
   const { statusCode = 500 } = error as { statusCode?: number };
   return [statusCode, statusCode < 500 ? messageOf(error) : "the relay failed; its log says why"];
 }

@@ -3,10 +3,10 @@ import { retire, updatePolicy } from "../../../admin/owner/updates.js";
 import { UserError } from "../../../common/errors.js";
 import * as parse from "../../../common/parse.js";
 import { plural } from "../../../common/units.js";
-import { addKeyOptions, type KeyOptions, onChain, openWallet } from "../../../eth/wallet.js";
+import { type KeyOptions, openKey } from "../../../eth/wallet.js";
 import type { Hex } from "../../../protocol/bytes.js";
-import { signingKey } from "../../../protocol/keys.js";
 import type { Store } from "../../../store/store.js";
+import { addKeyOptions, openPayer } from "../../options/key.js";
 import { type StoreOptions, withStore } from "../../options/store.js";
 import type { AddCommand } from "../device.js";
 
@@ -36,7 +36,7 @@ export function addOwnerCommands(command: AddCommand): void {
           throw new UserError("name some devices, or give --all");
         const policy = await readPolicyFile(options.policy);
         checkServed(policy, chain);
-        const key = signingKey((await openWallet(options)).privateKey);
+        const key = await openKey(options);
         const count = await updatePolicy(
           store,
           options.all ? await inService(store) : addresses,
@@ -57,8 +57,9 @@ export function addOwnerCommands(command: AddCommand): void {
     .action((device: Hex, options: Options & { policy?: string; replacedBy?: Hex }) =>
       withStore(options, "existing", async (store, { chain }) => {
         const current = options.policy ? await readPolicyFile(options.policy) : undefined;
-        const owner = await onChain(await openWallet(options), chain.rpc[0] as string, chain.id);
-        const { contract } = await retire(store, device, signingKey(owner.privateKey), current);
+        const key = await openKey(options);
+        const owner = await openPayer(key, chain.rpc[0] as string, chain.id);
+        const { contract } = await retire(store, device, key, current);
         console.log(`${device} retires when it next connects.`);
         const { attest } = await import("../../../admin/owner/attest.js");
         const record = { version: 1, type: "retired", replacedBy: options.replacedBy } as const;
