@@ -14,7 +14,9 @@ export const fromHex = (hex: Hex): Buffer => Buffer.from(hex.slice(2), "hex");
 
 /** The same memory, with Buffer's methods. */
 export function asBuffer(bytes: Uint8Array): Buffer {
-  return Buffer.isBuffer(bytes) ? bytes : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  return Buffer.isBuffer(bytes)
+    ? bytes
+    : Buffer.from(bytes.buffer as ArrayBuffer, bytes.byteOffset, bytes.length);
 }
 
 /** Bytes that do not follow their format. Decoders throw nothing else. */

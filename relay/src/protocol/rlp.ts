@@ -42,7 +42,7 @@ class Writer {
 
   private digits(hex: string): void {
     const at = this.claim(hex.length / 2);
-    this.buffer.write(hex, at, "hex");
+    this.buffer.write(hex, at, hex.length / 2, "hex");
   }
 
   private prefix(base: number, length: number): void {
