@@ -8,7 +8,8 @@ import type { Hex } from "../protocol/bytes.js";
 /** Over 200,000 devices. */
 const MAX_SIZE = 32 << 20;
 const DELIMITERS = [",", ";", "\t", "|"];
-const MAX_LINES_ABOVE_HEADER = 50;
+/** Where the header is sought. */
+const TOP_ONLY = { to_line: 50, skip_records_with_error: true };
 
 /** Headings match whatever their case, spaces or punctuation. */
 const HEADINGS = {
@@ -60,10 +61,7 @@ function readRows(text: string, delimiter: string, more = {}): Row[] {
 function findTable(text: string): { header: string[]; rows: Row[] } {
   const isHeader = ({ record }: Row) => columnIn(record, "address") >= 0;
   for (const delimiter of DELIMITERS) {
-    const top = readRows(text, delimiter, {
-      to_line: MAX_LINES_ABOVE_HEADER,
-      skip_records_with_error: true,
-    });
+    const top = readRows(text, delimiter, TOP_ONLY);
     if (!top.some(isHeader)) continue;
     const rows = readRows(text, delimiter);
     const at = rows.findIndex(isHeader);
@@ -90,10 +88,8 @@ function toSheetRow(
     try {
       return text ? check(text) : undefined;
     } catch (cause) {
-      throw new UserError(
-        `${where}: the ${column} is "${text?.slice(0, 60)}". ${messageOf(cause)}`,
-        { cause },
-      );
+      const found = `the ${column} is "${text?.slice(0, 60)}"`;
+      throw new UserError(`${where}: ${found}. ${messageOf(cause)}`, { cause });
     }
   }
   const address = cell("address", parse.address);

@@ -17,13 +17,7 @@ export function formatDuration(ms: number): string {
     return count > 0 ? `${count} ${unit}` : "";
   });
   const start = parts.findIndex(Boolean);
-  const text =
-    start < 0
-      ? `${rest} ms`
-      : parts
-          .slice(start, start + 2)
-          .join(" ")
-          .trim();
+  const text = start < 0 ? `${rest} ms` : `${parts[start]} ${parts[start + 1] ?? ""}`.trim();
   return ms < 0 ? `-${text}` : text;
 }
 

@@ -1,6 +1,6 @@
 import { messageOf } from "../common/errors.js";
 import { amountOf, resultOf } from "./answers.js";
-import { openHttp } from "./http.js";
+import { openHttp, sleep } from "./http.js";
 import { isBatchLimit, isRateLimit } from "./node-messages.js";
 import {
   NodeError,
@@ -29,19 +29,6 @@ export interface HttpRpcOptions {
 }
 
 export class WrongChainError extends NodeError {}
-
-/** Ends early if the signal fires. */
-export function sleep(ms: number, signal?: AbortSignal): Promise<void> {
-  return new Promise((resolve) => {
-    const wake = () => {
-      clearTimeout(timer);
-      signal?.removeEventListener("abort", wake);
-      resolve();
-    };
-    const timer = setTimeout(wake, ms);
-    signal?.addEventListener("abort", wake);
-  });
-}
 
 function failureOf(error: unknown): RpcFailure {
   const { code, message } = Object(error);
@@ -131,7 +118,7 @@ class Endpoint {
       }
       if (pauses >= MAX_PAUSES && size === 1) throw new NodeError(limit.message);
       const pause = Math.min(FIRST_PAUSE_MS * 2 ** pauses++, MAX_PAUSE_MS);
-      await sleep(pause, this.signal);
+      await sleep(pause, undefined, { signal: this.signal });
     }
     return answers;
   }

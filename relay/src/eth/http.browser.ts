@@ -1,5 +1,7 @@
 import type { Post } from "./rpc.js";
 
+export const sleep = (ms: number, ..._: unknown[]) => new Promise((wake) => setTimeout(wake, ms));
+
 export function openHttp(url: URL, timeoutMs: number, closing: AbortSignal): Post {
   const headers = { "content-type": "application/json" };
   return async (body) => {

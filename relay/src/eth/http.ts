@@ -2,6 +2,8 @@ import * as http from "node:http";
 import * as https from "node:https";
 import type { Post } from "./rpc.js";
 
+export { setTimeout as sleep } from "node:timers/promises";
+
 const MAX_RESPONSE_SIZE = 128 << 20;
 
 /** Keeps its connections open until `closing` fires. */
@@ -26,9 +28,7 @@ export function openHttp(url: URL, timeoutMs: number, closing: AbortSignal): Pos
       });
       const giveUp = () => request.destroy(new Error(`no answer in ${timeoutMs} ms`));
       const timer = setTimeout(giveUp, timeoutMs);
-      request
-        .on("error", reject)
-        .on("close", () => clearTimeout(timer))
-        .end(body);
+      request.on("error", reject).on("close", () => clearTimeout(timer));
+      request.end(body);
     });
 }

@@ -1,3 +1,4 @@
+import pMap from "p-map";
 import { UserError } from "../common/errors.js";
 import { type Buffer, type Hex, toHex } from "../protocol/bytes.js";
 import { COMMITTED_TOPIC } from "../protocol/commitment.js";
@@ -104,6 +105,17 @@ export class ChainNode {
 
   async block(at: number | "finalized"): Promise<Block | undefined> {
     return readBlock((await this.results([headerCall(at)]))[0]);
+  }
+
+  /** The hash and time of each of these blocks that the node has. */
+  async blocks(numbers: number[]): Promise<Map<number, Pick<Block, "hash" | "time">>> {
+    const found = new Map();
+    const find = async (number: number) => {
+      const block = await this.block(number);
+      if (block) found.set(number, { hash: block.hash, time: block.time });
+    };
+    await pMap(new Set(numbers), find, { concurrency: 8 });
+    return found;
   }
 
   async lastFinalBlock(finality: Finality): Promise<number> {

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { UserError } from "../common/errors.js";
 import { type Hex, NO_BYTES } from "../protocol/bytes.js";
 import { keccak256Hex } from "../protocol/hashes.js";
@@ -8,7 +9,6 @@ import {
   TransactionType,
 } from "../protocol/transaction.js";
 import { amountOf, type Receipt } from "./answers.js";
-import { sleep } from "./http-rpc.js";
 import { type ChainNode, estimateCall } from "./node.js";
 
 /** Holds a key, here or in another program, and returns signed transactions ready to send. */

@@ -13,10 +13,8 @@ export async function readPassword(path: string): Promise<string> {
 }
 
 export async function openWallet({ keystore, passwordFile }: KeyOptions): Promise<Wallet> {
-  const [json, password] = [
-    await readUserText(keystore, 1 << 20),
-    await readPassword(passwordFile),
-  ];
+  const json = await readUserText(keystore, 1 << 20);
+  const password = await readPassword(passwordFile);
   // Loaded late, since ethers takes longer than most commands that share a file with this.
   const { Wallet } = await import("ethers");
   try {

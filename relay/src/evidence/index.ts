@@ -6,6 +6,7 @@ import type { Hex } from "../protocol/bytes.js";
 import { type AuditOptions, type AuditReport, audit as auditFiles } from "./audit/audit.js";
 import type { ExportFiles } from "./audit/lines.js";
 import { type OwnerRecord, readRecords, whyDisowned } from "./owner-records.js";
+import type { Inclusion } from "./proof/offline.js";
 import { type Proof, ProofError, parseProof } from "./proof/proof.js";
 import { type Expectation, verifyProof } from "./proof/verify.js";
 
@@ -18,16 +19,13 @@ export interface Options extends Expectation, Pick<AuditOptions, "owner" | "from
   finality?: Finality;
 }
 
-export type Verdict =
-  | { valid: false; reason: string }
-  | {
-      valid: true;
-      proof: Proof;
-      block: number;
-      blockHash: Hex;
-      time: number;
-      records: OwnerRecord[];
-    };
+interface Valid extends Omit<Inclusion, "logs"> {
+  valid: true;
+  proof: Proof;
+  records: OwnerRecord[];
+}
+
+export type Verdict = Valid | { valid: false; reason: string };
 
 function nodeOf({ rpc, chainId }: Options): ChainNode {
   if (!rpc) throw new UserError("this check needs a node, as rpc");
@@ -60,9 +58,8 @@ export async function verify(
     const records = await readRecords({ ...expected, node, toBlock }, owner);
     const takenAt = proof.entry.time ? Date.parse(proof.entry.time) : undefined;
     const reason = whyDisowned(records, time, takenAt);
-    return reason
-      ? { valid: false, reason }
-      : { valid: true, proof, block, blockHash, time, records };
+    if (reason) throw new ProofError(reason);
+    return { valid: true, proof, block, blockHash, time, records };
   } catch (error) {
     if (error instanceof ProofError) return { valid: false, reason: error.message };
     throw error;

@@ -13,10 +13,8 @@ const ATTESTED_TOPIC = keccak256Hex(Buffer.from("Attested(address,address,string
 const text = z.string().min(1).max(200);
 const time = z.iso.datetime();
 const version = z.literal(1);
-const replacedBy = z
-  .string()
-  .regex(/^0x[0-9a-f]{40}$/)
-  .optional();
+const address = z.string().regex(/^0x[0-9a-f]{40}$/);
+const replacedBy = address.optional();
 
 export const recordSchema = z.discriminatedUnion("type", [
   z.strictObject({
@@ -46,10 +44,10 @@ function stringIn(data: Buffer): string {
 
 /** Oldest first. */
 export async function readRecords(scan: Scan, owner: Hex): Promise<OwnerRecord[]> {
-  const { node, contracts: address, device, fromBlock, toBlock } = scan;
+  const { node, contracts, device, fromBlock, toBlock } = scan;
   const topics = [ATTESTED_TOPIC, addressTopic(owner), addressTopic(device)];
   const records = new Map<Hex, OwnerRecord>();
-  for await (const log of node.scanLogs({ address, topics }, fromBlock, toBlock)) {
+  for await (const log of node.scanLogs({ address: contracts, topics }, fromBlock, toBlock)) {
     try {
       records.set(log.data, recordSchema.parse(JSON.parse(stringIn(fromHex(log.data)))));
     } catch (cause) {

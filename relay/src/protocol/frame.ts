@@ -1,9 +1,9 @@
 // The byte-stream link of docs/reviewers/protocol.md: 00, COBS(address ‖ message ‖ CRC), 00.
 import { crc32 } from "node:zlib";
+import { fromHex, type Hex } from "./bytes.js";
 
 export interface Frame {
-  /** `0x` and 40 lower-case hex digits. */
-  address: string;
+  address: Hex;
   message: Buffer;
 }
 
@@ -16,11 +16,7 @@ const RUN_MAX = 254;
 const stuffedSize = (size: number): number => size + Math.floor(size / RUN_MAX) + 1;
 
 export function encodeFrame({ address, message }: Frame): Buffer {
-  const body = Buffer.concat([
-    Buffer.from(address.slice(2), "hex"),
-    message,
-    Buffer.alloc(CRC_SIZE),
-  ]);
+  const body = Buffer.concat([fromHex(address), message, Buffer.alloc(CRC_SIZE)]);
   body.writeUInt32LE(crc32(body.subarray(0, -CRC_SIZE)), body.length - CRC_SIZE);
 
   const frame = Buffer.alloc(stuffedSize(body.length) + 2);

@@ -19,8 +19,7 @@ import {
 } from "ethers";
 import { ARTIFACTS_PATH } from "../../../relay/src/admin/contracts/artifacts.js";
 import { packagePath } from "../../../relay/src/common/paths.js";
-import { auditPath, levelsOf, rootOf } from "../../../relay/src/evidence/proof/tree.js";
-import { leafHash } from "../../../relay/src/protocol/merkle.js";
+import { auditPath, leafHash, levelsOf, rootOf } from "../../../relay/src/protocol/merkle.js";
 import { startAnvil } from "../support/stack.js";
 import { compiled, deployed, hashOnChain } from "./probes.js";
 

@@ -3,9 +3,8 @@ import { execFileSync } from "node:child_process";
 import { hash } from "node:crypto";
 import { join } from "node:path";
 import { test } from "node:test";
-import { auditPath, levelsOf, rootFromPath } from "../../../relay/src/evidence/proof/tree.js";
 import { HashId } from "../../../relay/src/protocol/hashes.js";
-import { leafHash } from "../../../relay/src/protocol/merkle.js";
+import { auditPath, leafHash, levelsOf, rootFromPath } from "../../../relay/src/protocol/merkle.js";
 import { built } from "../cli/cli.js";
 
 const leaves = Array.from({ length: 300 }, (_, i) =>

@@ -24,17 +24,12 @@ export class Authority {
     if (!existsSync(join(folder, "ca.crt"))) {
       mkdirSync(join(folder, "devices"), { recursive: true });
       const { publicKey, privateKey: key } = newKeyPair();
-      const subject = {
-        name: "Etch fleet",
-        publicKey,
-        role: "authority",
-        days: AUTHORITY_DAYS,
-      } as const;
+      const subject = { name: "Etch fleet", role: "authority", days: AUTHORITY_DAYS } as const;
       if (existsSync(join(folder, "ca.key")))
         throw new UserError(`${folder} has ca.key but no ca.crt`);
       writeSecret(join(folder, "ca.key"), key);
       await writeAcl(folder, []);
-      await writeOutput(join(folder, "ca.crt"), [await issue({ key }, subject)]);
+      await writeOutput(join(folder, "ca.crt"), [await issue({ key }, { ...subject, publicKey })]);
     }
     return Authority.open(folder);
   }

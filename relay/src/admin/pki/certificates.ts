@@ -33,10 +33,7 @@ function extensionsFor({ role, hosts = [] }: Subject): x509.Extension[] {
     ];
   }
   const { serverAuth, clientAuth } = x509.ExtendedKeyUsage;
-  const names = hosts.map((value) => ({
-    type: isIP(value) ? ("ip" as const) : ("dns" as const),
-    value,
-  }));
+  const names = hosts.map((value) => ({ type: isIP(value) ? "ip" : "dns", value }) as const);
   return [
     new x509.BasicConstraintsExtension(false, undefined, true),
     new x509.KeyUsagesExtension(digitalSignature, true),

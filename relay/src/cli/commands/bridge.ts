@@ -43,9 +43,8 @@ export default function (command: Command): void {
       const { port, baud } = options;
       const settings = bridgeOptions(options);
       if (options.listen !== undefined) {
-        return console.log(
-          `Listening on 127.0.0.1:${(await listen(options.listen, settings)).port}`,
-        );
+        const server = await listen(options.listen, settings);
+        return console.log(`Listening on 127.0.0.1:${server.port}`);
       }
       if (!port) throw new UserError("give --port or --listen");
       const serial = await openSerial({ port, baud });

@@ -13,10 +13,9 @@ import { type Policy, PolicyFlag } from "../../protocol/policy.js";
 
 type Call = Policy["calls"][number];
 
-interface Options
-  extends Partial<
-    Pick<Policy, "contract" | "owner" | "relay" | "maxValue" | "maxFee" | "budget" | "refill">
-  > {
+type Term = "contract" | "owner" | "relay" | "maxValue" | "maxFee" | "budget" | "refill";
+
+interface Options extends Partial<Pick<Policy, Term>> {
   from?: string;
   chain?: bigint;
   allow?: Call[];
@@ -42,16 +41,7 @@ function parseCall(text: string): Call {
 }
 
 async function buildPolicy(options: Options): Promise<Policy> {
-  const {
-    from,
-    chain,
-    allow = [],
-    domain = [],
-    delegate = [],
-    allowMessages,
-    commitsOnly,
-    ...changes
-  } = options;
+  const { from, chain, allow, domain, delegate, allowMessages, commitsOnly, ...changes } = options;
   const earlier = from ? await readPolicyFile(from) : undefined;
   if (earlier && (chain ?? earlier.chainId) !== earlier.chainId)
     throw new UserError("an update cannot change the chain");
@@ -62,9 +52,9 @@ async function buildPolicy(options: Options): Promise<Policy> {
     maxValue,
     ...changes,
     version: (earlier?.version ?? 0) + 1,
-    calls: [...calls, ...allow],
-    domains: [...domains, ...domain],
-    delegates: [...delegates, ...delegate],
+    calls: [...calls, ...(allow ?? [])],
+    domains: [...domains, ...(domain ?? [])],
+    delegates: [...delegates, ...(delegate ?? [])],
     flags: flags | (allowMessages ? PolicyFlag.allowMessages : 0),
   };
   const { chainId, contract, owner, relay } = policy;
@@ -84,26 +74,18 @@ function describe({ version, calls, maxFee, budget, refill }: Policy): string {
 }
 
 export default function (command: Command): void {
-  const wei = (flag: string, what: string, preset: bigint) =>
-    command.option(
-      `--${flag} <amount>`,
-      `${what} (default: ${formatEther(preset)}ether)`,
-      parse.amount,
-    );
+  const address = (flag: string, what: string) =>
+    command.option(`--${flag} <address>`, what, parse.address);
+  const wei = (flag: string, what: string, preset: bigint) => {
+    const help = `${what} (default: ${formatEther(preset)}ether)`;
+    command.option(`--${flag} <amount>`, help, parse.amount);
+  };
   command
     .option("--from <file>", "start from this policy, and make its next version")
-    .option("--chain <id>", "the one chain that the device signs for", parse.chainId)
-    .option("--contract <address>", "the Notary", parse.address)
-    .option(
-      "--owner <address>",
-      "the key that signs updates and gets the balance back",
-      parse.address,
-    )
-    .option(
-      "--relay <address>",
-      "the key that tells the device when it may free readings",
-      parse.address,
-    );
+    .option("--chain <id>", "the one chain that the device signs for", parse.chainId);
+  address("contract", "the Notary");
+  address("owner", "the key that signs updates and gets the balance back");
+  address("relay", "the key that tells the device when it may free readings");
   wei("max-fee", "the most gas money for one transaction", POLICY_DEFAULTS.maxFee);
   wei("max-value", "the most that one transaction may send", POLICY_DEFAULTS.maxValue);
   wei("budget", "the most that may be spent in a burst", POLICY_DEFAULTS.budget);

@@ -22,6 +22,7 @@ export function addVerifierOptions(
   command: Command,
   rpc = rpcOption().makeOptionMandatory(),
 ): Command {
+  const depthHelp = "blocks that must follow, if not the node's tag";
   return command
     .addOption(rpc)
     .addOption(chainOption())
@@ -32,10 +33,5 @@ export function addVerifierOptions(
     )
     .option("--owner <address>", "also require this owner's records of the device", parse.address)
     .option("--from-block <number>", "the block of the Notary's deployment", parse.integer(), 0)
-    .option(
-      "--finality <depth>",
-      "blocks that must follow, if not the node's tag",
-      parse.finality,
-      "finalized",
-    );
+    .option("--finality <depth>", depthHelp, parse.finality, "finalized");
 }

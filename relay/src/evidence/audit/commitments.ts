@@ -31,22 +31,8 @@ export interface Scan {
   toBlock: number;
 }
 
-const REQUESTS_AT_ONCE = 8;
-
 export const eventName = (contract: Hex, block: number, transaction: Hex): string =>
   `${contract} ${block} ${transaction}`;
-
-/** Calls `work` on each item, a few at a time. */
-export async function inParallel<T>(
-  items: Iterable<T>,
-  work: (item: T) => Promise<void>,
-): Promise<void> {
-  const shared = [...items].values();
-  const worker = async () => {
-    for (const item of shared) await work(item);
-  };
-  await Promise.all(Array.from({ length: REQUESTS_AT_ONCE }, worker));
-}
 
 function committedBy(log: MinedLog, findings: Findings): Committed | undefined {
   try {
@@ -77,14 +63,13 @@ function withoutConflicts(batches: Committed[], findings: Findings): Committed[]
 }
 
 async function fillTimes(node: ChainNode, batches: Iterable<Committed>): Promise<void> {
-  const times = new Map<number, number>();
   const lacking = [...batches].filter(({ time }) => !time);
-  await inParallel(new Set(lacking.map(({ block }) => block)), async (number) => {
-    const block = await node.block(number);
-    if (!block) throw new UserError(`the node has no block ${number}`);
-    times.set(number, block.time);
-  });
-  for (const batch of lacking) batch.time = times.get(batch.block) as number;
+  const blocks = await node.blocks(lacking.map(({ block }) => block));
+  for (const batch of lacking) {
+    const block = blocks.get(batch.block);
+    if (!block) throw new UserError(`the node has no block ${batch.block}`);
+    batch.time = block.time;
+  }
 }
 
 export async function readCommitments(scan: Scan, findings: Findings): Promise<Commitments> {

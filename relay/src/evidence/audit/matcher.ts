@@ -3,10 +3,9 @@
 import { Buffer, fromHex, type Hex, toHex } from "../../protocol/bytes.js";
 import { encodeHeader } from "../../protocol/commitment.js";
 import { decodeLeaf } from "../../protocol/leaves.js";
-import { leafHash } from "../../protocol/merkle.js";
+import { leafHash, levelsOf, rootOf } from "../../protocol/merkle.js";
 import { type Details, detailsOf, type Entry, leafOf } from "../entry.js";
 import type { Anchor } from "../proof/proof.js";
-import { levelsOf, rootOf } from "../proof/tree.js";
 import { batchAt, type Commitments, type Committed, eventName } from "./commitments.js";
 import type { Findings } from "./findings.js";
 import { type LineReader, type Place, splitHashes } from "./lines.js";

@@ -4,7 +4,7 @@ import { formatDuration, formatTime } from "../../common/units.js";
 import type { ChainNode } from "../../eth/node.js";
 import type { Hex } from "../../protocol/bytes.js";
 import { LeafKind } from "../../protocol/leaves.js";
-import { type Committed, inParallel } from "./commitments.js";
+import type { Committed } from "./commitments.js";
 import type { Findings } from "./findings.js";
 import { LeafState, type Leaves } from "./matcher.js";
 
@@ -36,15 +36,10 @@ export function* verifiedLeaves(
       if (states[slot] !== LeafState.verified) continue;
       const lead = leads[slot] as number;
       const kind = lead & ~UNIX_TIME;
-      yield {
-        batch,
-        slot,
-        index: batch.first + slot - batch.slot,
-        kind,
-        isReading: kind === LeafKind.reading || kind === LeafKind.digest,
-        isUnix: lead >= UNIX_TIME,
-        time: times[slot] as number,
-      };
+      const index = batch.first + slot - batch.slot;
+      const isReading = kind === LeafKind.reading || kind === LeafKind.digest;
+      const time = times[slot] as number;
+      yield { batch, slot, index, kind, isReading, isUnix: lead >= UNIX_TIME, time };
     }
   }
 }
@@ -139,41 +134,29 @@ export interface Bounds {
   notAfter: number;
 }
 
-/** The time of each block that a clock leaf names, by slot, if its hash is the chain's. */
-async function namedBlockTimes(
-  node: ChainNode,
-  { details, states }: Leaves,
-): Promise<Map<number, number>> {
-  const times = new Map<number, number>();
-  await inParallel(details, async ([slot, { block: number, blockHash }]) => {
-    if (number === undefined || states[slot] !== LeafState.verified) return;
-    const block = await node.block(number);
-    if (block && block.hash === blockHash) times.set(slot, block.time);
-  });
-  return times;
-}
-
 export async function findBounds(
   node: ChainNode,
   streams: Iterable<Committed[]>,
   leaves: Leaves,
   findings: Findings,
 ): Promise<Bounds[]> {
-  const blockTimes = await namedBlockTimes(node, leaves);
+  const verified = [...leaves.details].filter(
+    ([slot]) => leaves.states[slot] === LeafState.verified,
+  );
+  const blocks = await node.blocks(verified.flatMap(([, { block }]) => block ?? []));
   const all: Bounds[] = [];
   for (const batches of streams) {
     let notBefore: number | undefined;
     for (const { batch, slot, index, kind, isUnix, time } of verifiedLeaves(batches, leaves)) {
       const { stream, time: notAfter } = batch;
-      const blockTime = blockTimes.get(slot);
-      if (blockTime !== undefined) notBefore = Math.max(blockTime, notBefore ?? 0);
+      const clock = kind === LeafKind.clock ? leaves.details.get(slot) : undefined;
+      const named = clock && blocks.get(clock.block as number);
+      if (named && named.hash === clock.blockHash) notBefore = Math.max(named.time, notBefore ?? 0);
       else if (kind === LeafKind.clock) {
         findings.add("clock", "it names a block that is not on this chain", stream, index);
       }
-      if (
-        isUnix &&
-        (time > notAfter + CLOCK_SLACK_MS || time < (notBefore ?? 0) - CLOCK_SLACK_MS)
-      ) {
+      const isEarly = time < (notBefore ?? 0) - CLOCK_SLACK_MS;
+      if (isUnix && (isEarly || time > notAfter + CLOCK_SLACK_MS)) {
         findings.add("clock", "its time lies outside what the chain proves", stream, index);
       }
       const open = all.at(-1);

@@ -4,8 +4,8 @@ import { z } from "zod";
 import { UserError } from "../../common/errors.js";
 import { type Buffer, fromHex, toHex } from "../../protocol/bytes.js";
 import { decodeHeader } from "../../protocol/commitment.js";
+import { auditPath, levelsOf } from "../../protocol/merkle.js";
 import { type Entry, entryOf } from "../entry.js";
-import { auditPath, levelsOf } from "./tree.js";
 
 const FORMAT = "etch-proof/1";
 

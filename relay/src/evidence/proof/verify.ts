@@ -2,11 +2,10 @@ import { readMinedLogs } from "../../eth/answers.js";
 import { addressTopic, type ChainNode, type Finality } from "../../eth/node.js";
 import { fromHex, type Hex, MalformedError, toHex } from "../../protocol/bytes.js";
 import { COMMITTED_TOPIC, decodeHeader } from "../../protocol/commitment.js";
-import { leafHash } from "../../protocol/merkle.js";
+import { leafHash, rootFromPath } from "../../protocol/merkle.js";
 import { leafOf } from "../entry.js";
 import type { Inclusion } from "./offline.js";
 import { type Anchor, type Proof, ProofError } from "./proof.js";
-import { rootFromPath } from "./tree.js";
 
 /** What the verifier's user expects. None of it may come from the proof. */
 export interface Expectation {

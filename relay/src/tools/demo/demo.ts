@@ -29,7 +29,7 @@ export interface DemoOptions {
   stay?: boolean;
 }
 
-interface Worker {
+interface DemoDevice {
   shell: DeviceShell;
   address: Hex;
   share: Reading[];
@@ -44,30 +44,26 @@ async function admitAll(
   stack: Stack,
   devices: RunningDevice[],
   readings: Reading[],
-): Promise<Worker[]> {
-  const workers: Worker[] = [];
+): Promise<DemoDevice[]> {
+  const fleet: DemoDevice[] = [];
   for (const [i, { shell, info }] of devices.entries()) {
     checkSizes(readings, Number(info.reading_max));
     const address = await stack.admit(shell);
-    if (workers.some((other) => other.address === address)) {
+    if (fleet.some((other) => other.address === address)) {
       throw new UserError(
         "this board has no entropy, so each copy makes the same key; run one device",
       );
     }
     const shareOf = (n: number) => Math.floor((n * readings.length) / devices.length);
-    workers.push({
-      shell,
-      address,
-      share: readings.slice(shareOf(i), shareOf(i + 1)),
-      indices: [],
-    });
+    const share = readings.slice(shareOf(i), shareOf(i + 1));
+    fleet.push({ shell, address, share, indices: [] });
   }
-  return workers;
+  return fleet;
 }
 
-async function feed(workers: Worker[], total: number): Promise<number> {
+async function feed(fleet: DemoDevice[], total: number): Promise<number> {
   const progress = new Progress(total);
-  const run = async ({ shell, share, indices }: Worker, i: number) => {
+  const run = async ({ shell, share, indices }: DemoDevice, i: number) => {
     const note = ({ final }: Record<string, string>) => {
       progress.final[i] = Number(final);
     };
@@ -78,7 +74,7 @@ async function feed(workers: Worker[], total: number): Promise<number> {
     }
     await drain(shell, undefined, note);
   };
-  await Promise.all(workers.map(run)).finally(() => progress.stop());
+  await Promise.all(fleet.map(run)).finally(() => progress.stop());
   return progress.final.reduce((sum, count) => sum + count, 0);
 }
 
@@ -98,10 +94,10 @@ async function printGas({ anvil }: Stack, batches: Checked["batches"]): Promise<
   console.log(`In all, ${plural(batches.length, "transaction")}: ${cost(gas, readings)}`);
 }
 
-async function verify(stack: Stack, workers: Worker[], folder: string): Promise<number> {
+async function verify(stack: Stack, fleet: DemoDevice[], folder: string): Promise<number> {
   const batches: Checked["batches"] = [];
   let verified = 0;
-  for (const { address, share, indices } of workers) {
+  for (const { address, share, indices } of fleet) {
     const checked = await checkDevice(stack, stack.relay.store, address, folder);
     if (checked.failure) console.error(checked.failure);
     verified += share.filter(({ bytes }, i) =>
@@ -114,13 +110,8 @@ async function verify(stack: Stack, workers: Worker[], folder: string): Promise<
 }
 
 /** Says whether every reading was notarised and then verified. */
-export async function runDemo({
-  folder,
-  readings,
-  devices: count,
-  firmware,
-  stay,
-}: DemoOptions): Promise<boolean> {
+export async function runDemo(options: DemoOptions): Promise<boolean> {
+  const { folder, readings, devices: count, firmware, stay } = options;
   console.log("Starting a chain, a broker and a relay");
   const [stack, program] = await Promise.all([
     startStack(folder, stay ? { http: { port: 0 } } : {}),
@@ -137,13 +128,12 @@ export async function runDemo({
           : startFirmware(program, { stateDir, brokerPort: relay.brokerPort })),
       );
     }
-    const workers = await admitAll(stack, devices, readings);
-    const who =
-      workers.length === 1 ? `Device ${workers[0]?.address}` : `${workers.length} devices`;
+    const fleet = await admitAll(stack, devices, readings);
+    const who = fleet.length === 1 ? `Device ${fleet[0]?.address}` : `${fleet.length} devices`;
     console.log(`${who} on ${firmware?.board ?? "the Linux port"}, Notary ${stack.contract}`);
 
-    const notarised = await feed(workers, readings.length);
-    const verified = await verify(stack, workers, folder);
+    const notarised = await feed(fleet, readings.length);
+    const verified = await verify(stack, fleet, folder);
     if (stay) {
       console.log(`The fleet page is at ${relay.httpUrl}. Press Enter to stop.`);
       await Promise.race([once(process.stdin, "data"), once(process.stdin, "end")]);

@@ -54,12 +54,8 @@ export function findFirmware(path: string): Firmware {
     // On this board zephyr.elf is only an input to the link of zephyr.exe.
     const linked = image.replace(/\.elf$/, ".exe");
     const program = existsSync(linked) ? linked : image;
-    return {
-      board,
-      program,
-      args: ["-uart_stdinout", "-flash=flash.bin"],
-      hostAddress: "127.0.0.1",
-    };
+    const args = ["-uart_stdinout", "-flash=flash.bin"];
+    return { board, program, args, hostAddress: "127.0.0.1" };
   }
 
   const qemu = QEMU_BOARDS.find((known) => board.startsWith(known.board));

@@ -1,5 +1,6 @@
 // Runs devices on this machine: the Linux port, native_sim, or an image under QEMU.
 import { type ChildProcess, execFile } from "node:child_process";
+import { once } from "node:events";
 import { mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
@@ -50,11 +51,9 @@ export async function buildLinuxDevice(folder: string): Promise<string> {
 }
 
 async function attach(child: ChildProcess): Promise<RunningDevice> {
-  await new Promise((resolve, reject) => {
-    child.once("spawn", resolve).once("error", (cause: NodeJS.ErrnoException) => {
-      const why = cause.code === "ENOENT" ? "it is not installed" : cause.message;
-      reject(new UserError(`cannot run ${child.spawnfile}: ${why}`, { cause }));
-    });
+  await once(child, "spawn").catch((cause: NodeJS.ErrnoException) => {
+    const why = cause.code === "ENOENT" ? "it is not installed" : cause.message;
+    throw new UserError(`cannot run ${child.spawnfile}: ${why}`, { cause });
   });
   const shell = new DeviceShell(child.stdout as Readable, child.stdin as Writable);
   createInterface(child.stderr as Readable).on("line", (line) => shell.log(line));

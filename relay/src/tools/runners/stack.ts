@@ -76,13 +76,8 @@ export async function startStack(
     bridgePort: bridge.port,
     async admit(shell, serial, policyChanges) {
       const policy = { ...chain.policyFor(relay.address), ...policyChanges };
-      const { address } = await provision(shell, {
-        store: relay.store,
-        policy,
-        serial,
-        fund: chain.fund,
-      });
-      return address;
+      const order = { store: relay.store, policy, serial, fund: chain.fund };
+      return (await provision(shell, order)).address;
     },
     async stop() {
       await bridge.stop();
