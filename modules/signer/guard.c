@@ -1,4 +1,7 @@
-/* Every path to a signature. */
+/*
+ * Every path to a signature. Each asks the policy twice, before and after it makes the digest, so
+ * that one skipped instruction cannot turn a refusal into a signature.
+ */
 #include "guard_account.h"
 
 #include <etch/error.h>
@@ -81,6 +84,10 @@ static int sign_digest(struct etch_guard *guard, struct etch_signature *out,
 		/* A faulty signature can give away the key. */
 		etch_wipe(out, sizeof(*out));
 	}
+	if (error == -EFAULT) {
+		/* The backend will load its key again, so compare that with the address again. */
+		guard->loaded = false;
+	}
 	return error == -ENOENT ? -ENODEV : error;
 }
 
@@ -100,26 +107,44 @@ static int check(void *context, const struct etch_tx *tx)
 	return judge(context, &pinned, &cost, tx);
 }
 
-/* Not inlined, so that its stack is free again for the signature. */
-static __attribute__((noinline)) int approve(struct etch_guard *guard, uint8_t digest[32],
-					     struct etch_keccak *begun, const struct etch_tx *tx)
+struct hashed_tx {
+	uint8_t digest[32];
+	uint8_t selector[SELECTOR_SIZE];
+};
+
+/* These two are not inlined, so that their stack is free again for the signature. */
+static __attribute__((noinline)) int judge_and_hash(struct etch_guard *guard, struct hashed_tx *out,
+						    struct etch_keccak *begun,
+						    const struct etch_tx *tx)
 {
 	struct pinned_tx pinned;
 	struct etch_u256 cost;
 
 	RETURN_IF_ERROR(judge(guard, &pinned, &cost, tx));
-	RETURN_IF_ERROR(begun != NULL ? etch_tx_hash_finish(begun, digest, &pinned.tx)
-				      : etch_tx_hash(digest, &pinned.tx, NULL));
-	return etch_budget_reserve(&guard->budget, pinned.tx.nonce, &cost);
+	memcpy(out->selector, pinned.selector, SELECTOR_SIZE);
+	return begun != NULL ? etch_tx_hash_finish(begun, out->digest, &pinned.tx)
+			     : etch_tx_hash(out->digest, &pinned.tx, NULL);
+}
+
+static __attribute__((noinline)) int judge_and_reserve(struct etch_guard *guard,
+						       const struct etch_tx *tx,
+						       const uint8_t selector[SELECTOR_SIZE])
+{
+	struct etch_u256 cost;
+
+	RETURN_IF_ERROR(load_to_sign(guard));
+	RETURN_IF_ERROR(etch_policy_check(&guard->policy, &cost, tx, selector));
+	return etch_budget_reserve(&guard->budget, tx->nonce, &cost);
 }
 
 int etch_guard_finish_tx(struct etch_guard *guard, struct etch_signature *out,
 			 struct etch_keccak *hash, const struct etch_tx *tx)
 {
-	uint8_t digest[32];
+	struct hashed_tx hashed = {0};
 
-	RETURN_IF_ERROR(approve(guard, digest, hash, tx));
-	return sign_digest(guard, out, digest);
+	RETURN_IF_ERROR(judge_and_hash(guard, &hashed, hash, tx));
+	RETURN_IF_ERROR(judge_and_reserve(guard, tx, hashed.selector));
+	return sign_digest(guard, out, hashed.digest);
 }
 
 static int sign_tx(void *context, struct etch_signature *out, const struct etch_tx *tx)
@@ -171,33 +196,43 @@ static int sign_message(void *context, struct etch_signature *out, const struct 
 	return etch_guard_finish_message(context, out, &hash);
 }
 
+static int allow_domain(struct etch_guard *guard, const uint8_t domain[32])
+{
+	RETURN_IF_ERROR(load_to_sign(guard));
+	return etch_policy_names_domain(&guard->policy, domain) ? 0 : -EPERM;
+}
+
 static int sign_typed(void *context, struct etch_signature *out, const uint8_t domain[32],
 		      const uint8_t struct_hash[32])
 {
-	struct etch_guard *guard = context;
-	uint8_t digest[32];
+	uint8_t digest[32] = {0};
 
-	RETURN_IF_ERROR(load_to_sign(guard));
-	if (!etch_policy_names_domain(&guard->policy, domain)) {
-		return -EPERM;
-	}
+	RETURN_IF_ERROR(allow_domain(context, domain));
 	etch_typed_digest(digest, domain, struct_hash);
-	return sign_digest(guard, out, digest);
+	RETURN_IF_ERROR(allow_domain(context, domain));
+	return sign_digest(context, out, digest);
 }
 
-static int sign_authorization(void *context, struct etch_signature *out,
-			      const struct etch_authorization *authorization)
+static int allow_authorization(struct etch_guard *guard,
+			       const struct etch_authorization *authorization)
 {
-	struct etch_guard *guard = context;
-	uint8_t digest[32];
-
 	RETURN_IF_ERROR(load_to_sign(guard));
 	if (authorization->chain_id != guard->policy.terms.chain_id ||
 	    !etch_policy_names_delegate(&guard->policy, authorization->delegate)) {
 		return -EPERM;
 	}
+	return 0;
+}
+
+static int sign_authorization(void *context, struct etch_signature *out,
+			      const struct etch_authorization *authorization)
+{
+	uint8_t digest[32] = {0};
+
+	RETURN_IF_ERROR(allow_authorization(context, authorization));
 	etch_authorization_digest(digest, authorization);
-	return sign_digest(guard, out, digest);
+	RETURN_IF_ERROR(allow_authorization(context, authorization));
+	return sign_digest(context, out, digest);
 }
 
 static int vouch(void *context, struct etch_signature *out, const uint8_t tls_key[65])

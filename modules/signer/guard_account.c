@@ -2,6 +2,7 @@
 
 #include "vault_items.h"
 
+#include <etch/checksum.h>
 #include <etch/error.h>
 
 #include <errno.h>
@@ -96,15 +97,27 @@ static int load_key(struct etch_guard *guard)
 	return load_origin(guard);
 }
 
+static uint32_t policy_checksum(const struct etch_guard *guard)
+{
+	size_t size = guard->policy_size < ETCH_POLICY_SIZE_MAX ? guard->policy_size
+								: ETCH_POLICY_SIZE_MAX;
+
+	return etch_checksum(&guard->policy, sizeof(guard->policy)) +
+	       etch_checksum(&guard->account, ACCOUNT_HEADER_SIZE + size);
+}
+
+/* A policy that has changed in RAM is read from the vault again. */
 int etch_guard_load(struct etch_guard *guard)
 {
-	if (guard->loaded) {
+	if (guard->loaded && guard->checksum == policy_checksum(guard)) {
 		return 0;
 	}
 
+	guard->loaded = false;
 	RETURN_IF_ERROR(load_policy(guard));
 	RETURN_IF_ERROR(load_key(guard));
 	RETURN_IF_ERROR(etch_budget_load(&guard->budget));
+	guard->checksum = policy_checksum(guard);
 	guard->loaded = true;
 	return 0;
 }
@@ -122,6 +135,7 @@ static int write_policy(struct etch_guard *guard, const uint8_t *policy, size_t 
 	RETURN_IF_ERROR(vault->set(vault->context, VAULT_ACCOUNT, (const uint8_t *)&guard->account,
 				   ACCOUNT_HEADER_SIZE + size));
 	RETURN_IF_ERROR(etch_policy_parse(&guard->policy, guard->account.policy, size));
+	guard->checksum = policy_checksum(guard);
 	guard->loaded = true;
 	return 0;
 }
@@ -201,10 +215,9 @@ int etch_guard_identity(void *context, struct etch_identity *out)
 	return error;
 }
 
-int etch_guard_update_policy(void *context, const uint8_t *policy, size_t size,
-			     const uint8_t signature[65])
+static int allow_update(struct etch_guard *guard, const uint8_t *policy, size_t size,
+			const uint8_t signature[65])
 {
-	struct etch_guard *guard = context;
 	const struct etch_terms *current = &guard->policy.terms;
 	struct etch_policy next;
 	uint8_t digest[32];
@@ -220,8 +233,18 @@ int etch_guard_update_policy(void *context, const uint8_t *policy, size_t size,
 	    !etch_address_signed(current->owner, digest, signature)) {
 		return -EPERM;
 	}
+	return 0;
+}
 
+int etch_guard_update_policy(void *context, const uint8_t *policy, size_t size,
+			     const uint8_t signature[65])
+{
+	struct etch_guard *guard = context;
+
+	RETURN_IF_ERROR(allow_update(guard, policy, size, signature));
 	/* Time that has passed earns the old rate. */
 	RETURN_IF_ERROR(etch_budget_tick(&guard->budget));
+	/* Again, so that one skipped instruction cannot let a stranger's policy in. */
+	RETURN_IF_ERROR(allow_update(guard, policy, size, signature));
 	return write_policy(guard, policy, size);
 }

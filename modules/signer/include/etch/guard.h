@@ -29,6 +29,7 @@ struct etch_guard {
 		uint8_t address[ETCH_ADDRESS_SIZE];
 		uint8_t policy[ETCH_POLICY_SIZE_MAX];
 	} account;
+	uint32_t checksum; /* Of the policy, in both its forms. */
 	uint16_t policy_size;
 	uint8_t public_key[64];
 	bool development;
