@@ -6,10 +6,10 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { parse, stringify } from "yaml";
-import { startAnvil } from "../../relay/src/tools/runners/anvil.js";
 import { startChild, stopChild, waitForOutput } from "../../relay/src/tools/runners/child.js";
 import { built, CLI, run, succeeded } from "../relay/cli/cli.js";
 import { startPostgres } from "../relay/support/servers.js";
+import { startAnvil } from "../relay/support/stack.js";
 import { freePort, scratchFolder, until } from "../relay/support/waiting.js";
 
 export interface Reading {
