@@ -44,7 +44,7 @@ function navigate(change = {}, delay = 0) {
 async function refresh(turn) {
   const { minutes, ...query } = view;
   try {
-    /** @type {[import("./fleet.js").Fleet, import("../src/service/fleet/views.js").DevicePage]} */
+    /** @type {[import("./fleet.js").Fleet, import("../src/store/fleet.js").DevicePage]} */
     const [fleet, page] = await Promise.all([
       json("fleet", { minutes }),
       json("devices", { ...query, limit: PAGE_SIZE }),

@@ -1,7 +1,7 @@
 import { el, fill } from "./dom.js";
 import { compact, duration } from "./format.js";
 
-/** @typedef {import("../src/service/fleet/views.js").FleetView["samples"][number]} Sample */
+/** @typedef {import("../src/store/fleet.js").FleetView["samples"][number]} Sample */
 
 /**
  * Each bar is the sum of `value` over its minutes, divided by the sum of `per` or else by those minutes.
@@ -95,7 +95,7 @@ function chart(series, buckets, minutes) {
 }
 
 /**
- * @param {import("../src/service/fleet/views.js").FleetView} fleet
+ * @param {import("../src/store/fleet.js").FleetView} fleet
  * @param {number} minutes
  */
 export function charts({ samples, now }, minutes) {

@@ -6,7 +6,7 @@ import { openProof } from "./proof.js";
 const PAGE_SIZE = 25;
 const dialog = byId("device", HTMLDialogElement);
 
-/** @param {import("../src/service/fleet/readings.js").ReadingPage["entries"][number]} entry */
+/** @param {import("../src/transport/http/readings.js").ReadingPage["entries"][number]} entry */
 function readingRow(entry) {
   const { index, time, uptimeMs = 0, kind, summary } = entry;
   return el(
@@ -38,7 +38,7 @@ async function showReadings(area, address, stream, from) {
   /** @param {number} start */
   const go = (start) => () => showReadings(area, address, stream, start);
   try {
-    /** @type {import("../src/service/fleet/readings.js").ReadingPage} */
+    /** @type {import("../src/transport/http/readings.js").ReadingPage} */
     const { entries, next } = await json(`devices/${address}/readings`, {
       stream,
       from,
@@ -59,7 +59,7 @@ async function showReadings(area, address, stream, from) {
   }
 }
 
-/** @param {import("../src/service/fleet/views.js").DeviceDetail} device */
+/** @param {import("../src/store/fleet.js").DeviceDetail} device */
 function readings({ address, streams }) {
   if (streams.length === 0) return [notice("", "None of its readings has reached the chain.")];
   const area = el("div", {});
@@ -75,7 +75,7 @@ function readings({ address, streams }) {
 /** @param {string} address */
 export async function openDevice(address) {
   try {
-    /** @type {import("../src/service/fleet/views.js").DeviceDetail} */
+    /** @type {import("../src/store/fleet.js").DeviceDetail} */
     const device = await json(`devices/${address}`);
     const { problem, advice, refusal, policyVersion, queuedPolicyVersion: queued } = device;
     const facts = factList({

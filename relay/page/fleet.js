@@ -4,7 +4,7 @@ import { openDevice } from "./device.js";
 import { button, byId, el, fill } from "./dom.js";
 import { ago, badge, count, ether } from "./format.js";
 
-/** @typedef {import("../src/service/fleet/views.js").FleetView} Fleet */
+/** @typedef {import("../src/store/fleet.js").FleetView} Fleet */
 /** @typedef {{ search: string, status: string, offset: number, minutes: number }} View */
 /** @typedef {(change: Partial<View>) => void} Navigate */
 
@@ -51,7 +51,7 @@ function filters(fleet, view, navigate) {
 }
 
 /**
- * @param {import("../src/service/fleet/views.js").DeviceView} device
+ * @param {import("../src/store/fleet.js").DeviceView} device
  * @param {number} now
  */
 function deviceRow(device, now) {
@@ -75,7 +75,7 @@ function deviceRow(device, now) {
 }
 
 /**
- * @param {import("../src/service/fleet/views.js").DevicePage} page
+ * @param {import("../src/store/fleet.js").DevicePage} page
  * @param {View} view
  * @param {Navigate} navigate
  */
@@ -102,7 +102,7 @@ function pager({ total: matches, devices }, { offset, search, status }, navigate
 
 /**
  * @param {Fleet} fleet
- * @param {import("../src/service/fleet/views.js").DevicePage} page
+ * @param {import("../src/store/fleet.js").DevicePage} page
  * @param {View} view
  * @param {Navigate} navigate
  */

@@ -40,7 +40,7 @@ export function ago(time, now) {
   return relative.format(-Math.floor(elapsed / size), unit);
 }
 
-/** @param {import("../src/service/fleet/views.js").DeviceView} device */
+/** @param {import("../src/store/fleet.js").DeviceView} device */
 export function badge({ status, problem }) {
   const tone = problem ? "bad" : status === "ok" ? "good" : "";
   return el("span", { className: `badge ${tone}` }, status);

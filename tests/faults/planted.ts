@@ -11,16 +11,16 @@ const SCHEDULES = "1500";
 export const PLANTED = [
   {
     name: "the relay acknowledges before its commit",
-    file: "relay/src/service/desk.ts",
-    right: "if (message) this.replies.push([device, message]);",
-    wrong: `if (message?.type === "progress") this.options.publish(device, encodeDownlink(message));
-      else if (message) this.replies.push([device, message]);`,
+    file: "relay/src/service/deliver/replies.ts",
+    right: "if (reply) this.queue.push([to, reply]);",
+    wrong: `if (reply?.type === "progress") publishReply(this.options, to, reply);
+      else if (reply) this.queue.push([to, reply]);`,
     symptom: /spoke before its commit/,
   },
   {
     name: "the relay takes an included block for final",
-    file: "relay/src/domain/settle.ts",
-    right: "batch.blockNumber <= chain.finalBlock &&",
+    file: "relay/src/domain/batch/batch.ts",
+    right: " && batch.blockNumber <= chain.finalBlock",
     wrong: "",
     symptom: /freed too soon/,
   },

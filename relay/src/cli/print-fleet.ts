@@ -1,6 +1,6 @@
 // Devices, for a terminal.
 import { formatDuration, formatTime, printable } from "../common/units.js";
-import type { DeviceDetail, DeviceView } from "../service/fleet/views.js";
+import type { DeviceDetail, DeviceView } from "../store/fleet.js";
 
 const contactOf = ({ lastContact }: DeviceView): string =>
   lastContact ? `${formatDuration(Date.now() - lastContact)} ago` : "never";

@@ -1,6 +1,5 @@
 import { OP_STACK_ORACLE } from "../eth/quote.js";
 import type { Hex } from "../protocol/bytes.js";
-import type { ChainState } from "../store/chain-state.js";
 
 export const DAY_MS = 86_400_000;
 
@@ -74,13 +73,4 @@ export function engineSettings(
     ...given,
     contract: given.contract.toLowerCase(),
   };
-}
-
-/** All that a decision about an account may depend on, besides the account. */
-export interface Situation {
-  chain: ChainState;
-  settings: Settings;
-  now: number;
-  /** Whether `final` waits for the archive. */
-  archiving: boolean;
 }

@@ -1,9 +1,9 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
 import { nameOf, Reason } from "../protocol/codes.js";
-import type { Observer } from "../service/context.js";
+import type { Observer } from "../service/options.js";
 import { readChain } from "../store/chain-state.js";
+import { fleetTotal } from "../store/fleet.js";
 import type { Store } from "../store/store.js";
-import { query } from "../store/table.js";
 
 const LATENCY_BUCKETS = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10];
 
@@ -26,19 +26,13 @@ export class Metrics {
       "The last final block",
       async () => (await readChain(store)).finalBlock,
     );
-    const total = (name: string, help: string, sql: string) =>
-      this.gauge(name, help, async () => (await query<{ n: number }>(store, sql))[0]?.n ?? 0);
-    total(
-      "transactions_waiting",
-      "Stored, and not in a block",
-      "select sum(waiting) as n from accounts",
+    this.gauge("transactions_waiting", "Stored, and not in a block", () =>
+      fleetTotal(store, "waiting"),
     );
-    total(
-      "accounts_held",
-      "Accounts that cannot move",
-      "select count(*) as n from accounts where hold > 0",
+    this.gauge("accounts_held", "Accounts that cannot move", () => fleetTotal(store, "held"));
+    this.gauge("holes", "Ranges of leaves that cannot be recovered", () =>
+      fleetTotal(store, "holes"),
     );
-    total("holes", "Ranges of leaves that cannot be recovered", "select count(*) as n from holes");
   }
 
   private counter(name: string, help: string, ...labelNames: string[]): Counter {
@@ -77,7 +71,7 @@ export class Metrics {
     const reorgs = this.counter("reorgs", "Reorganisations of the chain");
     const funded = this.counter("funded_gwei", "Top-ups signed");
     return {
-      tally({ finalised, readings: count, spentGwei }) {
+      counted({ finalised, readings: count, spentGwei }) {
         if (finalised + spentGwei === 0) return;
         batches.inc(finalised);
         readings.inc(count);

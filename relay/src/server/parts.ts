@@ -3,7 +3,7 @@ import { readUserText } from "../common/files.js";
 import { DAY_MS, engineSettings, type Settings } from "../domain/settings.js";
 import { keccak256 } from "../protocol/hashes.js";
 import { type SigningKey, signingKey } from "../protocol/keys.js";
-import type { Log } from "../service/context.js";
+import type { Logger } from "../service/options.js";
 import type { Link, Receiver } from "../transport/mqtt/link.js";
 import type { Config } from "./config.js";
 
@@ -56,7 +56,7 @@ export async function openLink(
   broker: Config["broker"],
   { name, key }: { name: string; key: SigningKey },
   receive: Receiver,
-  log: Log,
+  log: Logger,
 ): Promise<Link> {
   const read = async (path?: string) => path && (await readUserText(path, 1 << 20));
   const pems = {

@@ -4,8 +4,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { pino } from "pino";
 import type { Registry } from "prom-client";
 import { messageOf, UserError } from "../common/errors.js";
-import { lacksNode } from "../domain/answers.js";
-import { refusal } from "../domain/inspect.js";
+import { lacksNode } from "../domain/context.js";
+import { refusal } from "../domain/device/inspect.js";
 import { HttpRpc } from "../eth/http-rpc.js";
 import { ChainNode } from "../eth/node.js";
 import type { Hex } from "../protocol/bytes.js";
@@ -13,8 +13,8 @@ import { Reason } from "../protocol/codes.js";
 import { encodeDownlink } from "../protocol/downlink.js";
 import type { SigningKey } from "../protocol/keys.js";
 import { openArchive } from "../service/archive/directory.js";
-import type { Log } from "../service/context.js";
 import { Engine } from "../service/engine.js";
+import type { Logger } from "../service/options.js";
 import { readChain } from "../store/chain-state.js";
 import { openStore, type Store } from "../store/store.js";
 import { Inbox } from "../transport/mqtt/inbox.js";
@@ -22,20 +22,20 @@ import type { Link } from "../transport/mqtt/link.js";
 import { type Config, type ConfigInput, parseConfig } from "./config.js";
 import { Metrics } from "./metrics.js";
 import { openKey, openLink, settingsOf } from "./parts.js";
-import { Rounds } from "./rounds.js";
+import { Ticker } from "./ticker.js";
 
 /** A relay that failed to write is not ready for this long, unless it has written since. */
 const STORE_FAULT_MS = 30_000;
 /** How long a stop waits for a node. */
-const LAST_ROUND_MS = 5000;
-/** A later round takes any estimate that is slower. */
-const ESTIMATE_PATIENCE_MS = 50;
+const LAST_TICK_MS = 5000;
+/** A later tick takes any estimate that is slower. */
+const ESTIMATE_WAIT_MS = 50;
 
 /** What a program may give in place of keystores and of logs on standard output. */
 export interface Overrides {
   key?: SigningKey;
   treasury?: SigningKey;
-  log?: Log;
+  log?: Logger;
 }
 
 export interface Relay {
@@ -84,7 +84,7 @@ async function assemble(config: Config, overrides: Overrides, cleanups: Cleanup[
   const engine = await Engine.open({
     ...{ store, rpc, key, treasury, archive, name, settings, log },
     now: Date.now,
-    patience: () => sleep(ESTIMATE_PATIENCE_MS),
+    estimateTimeout: () => sleep(ESTIMATE_WAIT_MS),
     publish: (device, payload) => link?.publish(device, payload),
     observer: metrics.observer,
   });
@@ -101,11 +101,11 @@ async function assemble(config: Config, overrides: Overrides, cleanups: Cleanup[
     return false;
   };
   const interval = Math.min(settings.pollMs, settings.leaseMs / 4);
-  const rounds = new Rounds(() => engine.round().catch(storeFailed), interval);
+  const ticker = new Ticker(() => engine.tick().catch(storeFailed), interval);
   cleanups.push(async () => {
-    const impatience = setTimeout(() => rpc.close(), LAST_ROUND_MS);
-    await rounds.stop();
-    clearTimeout(impatience);
+    const timeout = setTimeout(() => rpc.close(), LAST_TICK_MS);
+    await ticker.stop();
+    clearTimeout(timeout);
   });
 
   const { messagesPerSecond } = config.limits;
@@ -125,7 +125,7 @@ async function assemble(config: Config, overrides: Overrides, cleanups: Cleanup[
       metrics.messages.inc(group.length);
       if (!(await engine.handle(sawtooth?.take(group) ?? group).catch(storeFailed))) return;
       storeFailedAt = 0;
-      rounds.wake();
+      ticker.wake();
     },
     onDrop(device, cause, first) {
       metrics.dropped.inc({ cause });

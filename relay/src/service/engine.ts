@@ -1,20 +1,23 @@
 import { messageOf } from "../common/errors.js";
-import { Tally } from "../domain/tally.js";
+import type { ChainState } from "../domain/context.js";
+import { Counters, isZero } from "../domain/counters.js";
 import { ChainNode } from "../eth/node.js";
 import { NodeError, type Rpc } from "../eth/rpc.js";
-import { type ChainState, joinChain, writeChain } from "../store/chain-state.js";
+import { pruneBatches } from "../store/batches.js";
+import { joinChain, writeChain } from "../store/chain-state.js";
 import { writeSample } from "../store/samples.js";
-import { archiveBatches, pruneBatches } from "./archive/archiver.js";
-import type { EngineOptions } from "./context.js";
-import { Desk } from "./desk.js";
+import { archiveBatches } from "./archive/archiver.js";
 import { Follower } from "./follow/follower.js";
 import { Funder } from "./funding/funder.js";
-import { handleMessages, type Inbound } from "./ingest/reception.js";
+import type { Inbound } from "./ingest/messages.js";
+import { handleMessages } from "./ingest/messages.js";
 import { Lease, LeaseLostError } from "./lease.js";
-import { Driver } from "./send/driver.js";
+import type { EngineOptions } from "./options.js";
+import { Dispatcher } from "./send/dispatcher.js";
+import { Updater } from "./update.js";
 
 /** Enough for a probe, then an estimate, then a send; and the chain is not left unread for long. */
-const PASSES_PER_ROUND = 4;
+const PASSES_PER_TICK = 4;
 const SAMPLE_MS = 2000;
 
 /** Whatever a transport throws means the same to the engine: no node. */
@@ -32,15 +35,15 @@ function guarded(rpc: Rpc): Rpc {
 }
 
 /**
- * The relay, apart from time, sockets and the node. `handle` and `round` may overlap each other,
- * but a round must end before the next begins.
+ * The relay, apart from time, sockets and the node. `handle` and `tick` may overlap each other,
+ * but a tick must end before the next begins.
  */
 export class Engine {
-  private readonly desk: Desk;
+  private readonly updater: Updater;
   private readonly node: ChainNode;
   private readonly lease: Lease;
   private readonly follower: Follower;
-  private readonly driver: Driver;
+  private readonly dispatcher: Dispatcher;
   private readonly funder: Funder | undefined;
   private readonly lastRun = {
     follow: -Infinity,
@@ -51,11 +54,11 @@ export class Engine {
 
   private constructor(private readonly options: EngineOptions) {
     const { treasury, settings } = options;
-    this.desk = new Desk(options);
+    this.updater = new Updater(options);
     this.node = new ChainNode(guarded(options.rpc));
-    this.lease = new Lease(this.desk);
+    this.lease = new Lease(this.updater);
     this.follower = new Follower(options, this.node, this.lease);
-    this.driver = new Driver(options, this.node, this.lease);
+    this.dispatcher = new Dispatcher(options, this.node, this.lease);
     this.funder =
       treasury &&
       settings.funding &&
@@ -79,15 +82,15 @@ export class Engine {
    * If the database fails, it tells the devices so, and throws.
    */
   handle(messages: readonly Inbound[]): Promise<number> {
-    return handleMessages(this.desk, this.lease, this.driver.outbox, messages);
+    return handleMessages(this.updater, this.lease, this.dispatcher.outbox, messages);
   }
 
   /**
    * If this relay holds the lease or can take it: follows the chain, and does what is due. Says
    * whether more is due at once. Throws only if the database fails.
    */
-  async round(): Promise<boolean> {
-    if (!this.desk.totals.empty && this.isDue("sample", SAMPLE_MS)) await this.sample();
+  async tick(): Promise<boolean> {
+    if (!isZero(this.updater.totals) && this.isDue("sample", SAMPLE_MS)) await this.sample();
     try {
       const chain = await this.lease.hold();
       if (!chain) return false;
@@ -100,7 +103,7 @@ export class Engine {
 
   /** Lets another relay drive at once. */
   async close(): Promise<void> {
-    if (!this.desk.totals.empty) await this.sample();
+    if (!isZero(this.updater.totals)) await this.sample();
     await this.lease.release();
   }
 
@@ -120,10 +123,10 @@ export class Engine {
     else if (chain.fault !== null || !chain.headHash) return false;
 
     let more = true;
-    for (let pass = 0; more && pass < PASSES_PER_ROUND; pass++)
-      more = await this.driver.pass(chain);
+    for (let pass = 0; more && pass < PASSES_PER_TICK; pass++)
+      more = await this.dispatcher.pass(chain);
     if (this.funder && this.isDue("fund", settings.retryMs)) {
-      more = (await this.funder.round(chain)) || more;
+      more = (await this.funder.fund(chain)) || more;
     }
     return (await this.archive(chain)) || more;
   }
@@ -132,10 +135,10 @@ export class Engine {
     const { archive, settings, log, now } = this.options;
     if (!archive || !this.isDue("archive", settings.archiveMs)) return false;
     try {
-      const more = await archiveBatches(this.options, archive, this.lease, chain);
+      const more = await archiveBatches(this.options.store, archive, this.lease, chain);
       if (more) this.lastRun.archive = -Infinity;
       if (settings.pruneAfterMs !== undefined) {
-        await pruneBatches(this.options, now() - settings.pruneAfterMs);
+        await pruneBatches(this.options.store, now() - settings.pruneAfterMs);
       }
       return more;
     } catch (error) {
@@ -152,15 +155,15 @@ export class Engine {
     this.node.rpc.rotate?.();
     if (known.fault === fault) return false;
     if (known.fault === null) this.options.log?.error({ fault }, "cannot follow the chain");
-    await this.lease.fenced((step, { chain }) =>
-      writeChain(step.work.session, { ...chain, fault }),
+    await this.lease.fenced((update, { chain }) =>
+      writeChain(update.work.session, { ...chain, fault }),
     );
     return false;
   }
 
   private async sample(): Promise<void> {
-    const { totals } = this.desk;
-    this.desk.totals = new Tally();
-    await this.desk.run(({ work }) => writeSample(work.session, totals, this.options.now()));
+    const { totals } = this.updater;
+    this.updater.totals = new Counters();
+    await this.updater.run(({ work }) => writeSample(work.session, totals, this.options.now()));
   }
 }

@@ -1,21 +1,21 @@
-import type { Situation } from "../domain/settings.js";
-import type { Hex } from "../protocol/bytes.js";
-import { type ChainState, extendLease, readChain, takeLease } from "../store/chain-state.js";
-import { query } from "../store/table.js";
-import type { Desk, Step } from "./desk.js";
+import type { ChainState, Context } from "../domain/context.js";
+import { waitingAccounts } from "../store/accounts.js";
+import { extendLease, readChain, takeLease } from "../store/chain-state.js";
+import type { Update, Updater } from "./update.js";
 
 export class LeaseLostError extends Error {
   override readonly name = "LeaseLostError";
 }
 
 /**
- * The right to drive the accounts. Each write checks the epoch in its own transaction, so a relay
- * that was paused, and wakes believing that it still drives, can change nothing.
+ * Every relay takes messages, but only one "drives": follows the chain, sends, funds and archives.
+ * The lease is the right to do so. Each write checks the epoch in its own transaction, so a
+ * relay that was paused, and wakes believing that it still drives, can change nothing.
  */
 export class Lease {
   private epoch: number | undefined;
 
-  constructor(private readonly desk: Desk) {}
+  constructor(private readonly updater: Updater) {}
 
   get held(): boolean {
     return this.epoch !== undefined;
@@ -27,41 +27,39 @@ export class Lease {
 
   /** The chain's row if this relay drives, as it now does if nobody else did. */
   async hold(): Promise<ChainState | undefined> {
-    const { store, name, settings, log } = this.desk.options;
+    const { store, name, settings, log } = this.updater.options;
     const chain = await readChain(store);
     if (this.covers(chain)) return chain;
-    const now = this.desk.options.now();
+    const now = this.updater.options.now();
     this.epoch = undefined;
     if (chain.leaseUntil > now) return undefined;
     this.epoch = await takeLease(store, name, now, now + settings.leaseMs);
     if (this.epoch === undefined) return undefined;
     log?.info({ epoch: this.epoch }, "driving the accounts");
-    return this.fenced(async (step, situation) => {
+    return this.fenced(async (update, context) => {
       // The last driver may have died with transactions that it had marked as sent.
-      const sql = "select address from accounts where waiting > 0";
-      const waiting = await query<{ address: Hex }>(step.work.session, sql);
-      const accounts = await step.lockAndWatch(waiting.map(({ address }) => address));
-      for (const account of accounts.values()) account.sentBelow = 0;
-      step.close(situation);
-      return situation.chain;
+      const accounts = await update.lockAndWatch(await waitingAccounts(update.work.session));
+      for (const { sender } of accounts.values()) sender.sentBelow = 0;
+      update.finish(context);
+      return context.chain;
     });
   }
 
-  /** Runs a step only if the lease is still ours, and extends it. */
-  fenced<T>(change: (step: Step, situation: Situation) => Promise<T>): Promise<T> {
-    const { settings, now } = this.desk.options;
-    return this.desk.run(async (step) => {
-      const { session } = step.work;
+  /** Runs an update only if the lease is still ours, and extends it. */
+  fenced<T>(change: (update: Update, context: Context) => Promise<T>): Promise<T> {
+    const { settings, now } = this.updater.options;
+    return this.updater.run(async (update) => {
+      const { session } = update.work;
       if (!(await extendLease(session, this.epoch ?? -1, now() + settings.leaseMs))) {
         throw new LeaseLostError("another relay drives the accounts now");
       }
-      return change(step, step.situation(await readChain(session)));
+      return change(update, update.context(await readChain(session)));
     });
   }
 
   async release(): Promise<void> {
     const { epoch } = this;
     this.epoch = undefined;
-    if (epoch !== undefined) await extendLease(this.desk.options.store, epoch, 0);
+    if (epoch !== undefined) await extendLease(this.updater.options.store, epoch, 0);
   }
 }

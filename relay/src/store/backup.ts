@@ -16,8 +16,8 @@ function check(path: string, name: string): number {
   let database: Database.Database | undefined;
   try {
     database = new Database(path, { fileMustExist: true });
-    const verdict = database.pragma("integrity_check(1)", { simple: true });
-    if (verdict !== "ok") throw new Error(`${verdict}`);
+    const integrity = database.pragma("integrity_check(1)", { simple: true });
+    if (integrity !== "ok") throw new Error(`${integrity}`);
     return database.prepare("select count(*) from batches").pluck().get() as number;
   } catch (cause) {
     throw new UserError(`${name} is not a sound relay database: ${messageOf(cause)}`, { cause });

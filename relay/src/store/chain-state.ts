@@ -1,58 +1,30 @@
+// The chain as the relay has followed it, and the lease, which shares its row.
+
+import { sql } from "kysely";
 import { UserError } from "../common/errors.js";
+import { ChainState, contractOf } from "../domain/context.js";
 import type { Hex } from "../protocol/bytes.js";
-import { inTransaction, type Session, type Store } from "./store.js";
-import { query, Table } from "./table.js";
+import type { Schema } from "./schema.js";
+import type { Session } from "./session.js";
+import { dbOf, inTransaction } from "./session.js";
+import type { Store } from "./store.js";
+import { Table } from "./table.js";
 
-export interface Contract {
-  address: Hex;
-  /** What a commit needs, or 0 before the first estimate. */
-  gas: number;
-  reverts: boolean;
+export type Block = Schema["blocks"];
+
+const CHAIN = new Table("chain", { ...new ChainState(), contracts: "" }, 1);
+const BLOCKS = new Table<Block>("blocks", { number: 0, hash: "" }, 1);
+
+/** Undefined if no relay has run on this database. */
+export async function findChain(session: Session): Promise<ChainState | undefined> {
+  const [row] = await CHAIN.read(session, [[1]]);
+  return row && { ...row, contracts: JSON.parse(row.contracts) };
 }
-
-/** The `chain` row. */
-export interface ChainState {
-  id: 1;
-  chainId: bigint;
-  relay: Hex;
-  contracts: Contract[];
-  headBlock: number;
-  headHash: Hex | null;
-  finalBlock: number;
-  transactionType: number;
-  baseFee: bigint;
-  tip: bigint;
-  l1Fee: bigint;
-  seenAt: number;
-  fault: string | null;
-  driver: string | null;
-  leaseEpoch: number;
-  leaseUntil: number;
-}
-
-const CHAIN = new Table<Omit<ChainState, "contracts"> & { contracts: string }>("chain", 1, {
-  id: "number",
-  chainId: "decimal",
-  relay: "text",
-  contracts: "text",
-  headBlock: "number",
-  headHash: "text",
-  finalBlock: "number",
-  transactionType: "number",
-  baseFee: "decimal",
-  tip: "decimal",
-  l1Fee: "decimal",
-  seenAt: "number",
-  fault: "text",
-  driver: "text",
-  leaseEpoch: "number",
-  leaseUntil: "number",
-});
 
 export async function readChain(session: Session): Promise<ChainState> {
-  const [row] = await CHAIN.read(session, [[1]]);
-  if (!row) throw new Error("the database has lost its chain row");
-  return { ...row, contracts: JSON.parse(row.contracts) };
+  const chain = await findChain(session);
+  if (!chain) throw new Error("the database has lost its chain row");
+  return chain;
 }
 
 /** Only for a row that was read under its lock. */
@@ -67,19 +39,18 @@ export function writeChain(session: Session, chain: ChainState): Promise<void> {
  */
 export function joinChain(store: Store, chainId: bigint, relay: Hex, contracts: readonly Hex[]) {
   return inTransaction(store, async (session) => {
-    await query(
-      session,
-      `insert into chain (id, chain_id, relay, contracts, base_fee, tip, l1_fee)
-       values (1, ?, ?, '[]', '0', '0', '0') on conflict (id) do update set relay = excluded.relay`,
-      [`${chainId}`, relay],
-    );
+    const blank = { contracts: "[]", base_fee: "0", tip: "0", l1_fee: "0" };
+    await session.db
+      .insertInto("chain")
+      .values({ id: 1, chain_id: `${chainId}`, relay, ...blank })
+      .onConflict((key) => key.column("id").doUpdateSet({ relay }))
+      .execute();
     const chain = await readChain(session);
     if (chain.chainId !== chainId) {
       throw new UserError(`the database belongs to chain ${chain.chainId}, not ${chainId}`);
     }
     for (const address of contracts) {
-      if (chain.contracts.some((known) => known.address === address)) continue;
-      chain.contracts.push({ address, gas: 0, reverts: false });
+      if (!contractOf(chain, address)) chain.contracts.push({ address, gas: 0, reverts: false });
     }
     // SQLite serves one relay, so whoever holds the lease is this one's dead predecessor.
     if (store.dialect === "sqlite") chain.leaseUntil = 0;
@@ -87,19 +58,32 @@ export function joinChain(store: Store, chainId: bigint, relay: Hex, contracts: 
   });
 }
 
-/** The new epoch, or undefined if another relay holds the lease. */
-export async function takeLease(store: Store, name: string, now: number, until: number) {
-  const [row] = await query<{ epoch: number }>(
-    store,
-    `update chain set driver = ?, lease_epoch = lease_epoch + 1, lease_until = ?
-     where lease_until <= ? returning lease_epoch as epoch`,
-    [name, until, now],
+export function readBlocks(session: Session, numbers: number[]): Promise<Block[]> {
+  return BLOCKS.read(
+    session,
+    numbers.map((number) => [number]),
   );
-  return row?.epoch;
+}
+
+export function writeBlocks(session: Session, blocks: readonly Block[]): Promise<void> {
+  const rows = blocks.map((block) => BLOCKS.values(block));
+  return BLOCKS.write(session, rows);
+}
+
+export async function dropBlocksBefore(session: Session, number: number): Promise<void> {
+  await sql`delete from blocks where number < ${number}`.execute(dbOf(session));
+}
+
+/** The new epoch, or undefined if another relay holds the lease. */
+export async function takeLease(session: Session, name: string, now: number, until: number) {
+  const { rows } = await sql<{ epoch: number }>`
+    update chain set driver = ${name}, lease_epoch = lease_epoch + 1, lease_until = ${until}
+    where lease_until <= ${now} returning lease_epoch as epoch`.execute(dbOf(session));
+  return rows[0]?.epoch;
 }
 
 /** Locks the row for the rest of the transaction. False if the lease has passed to another. */
 export async function extendLease(session: Session, epoch: number, until: number) {
-  const sql = "update chain set lease_until = ? where lease_epoch = ? returning id";
-  return (await query(session, sql, [until, epoch])).length > 0;
+  const extend = sql`update chain set lease_until = ${until} where lease_epoch = ${epoch} returning id`;
+  return (await extend.execute(dbOf(session))).rows.length > 0;
 }

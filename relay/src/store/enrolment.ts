@@ -1,7 +1,10 @@
 import { sql } from "kysely";
 import type { Hex } from "../protocol/bytes.js";
 import { decodePolicy } from "../protocol/policy.js";
-import { inTransaction, type Store } from "./store.js";
+import { addressesIn } from "./accounts.js";
+import type { Session } from "./session.js";
+import { dbOf, inTransaction } from "./session.js";
+import type { Store } from "./store.js";
 
 const ROWS_PER_STATEMENT = 500;
 
@@ -54,7 +57,7 @@ export function enrol(store: Store, devices: readonly Enrolment[]): Promise<numb
 
 /** The relay refuses it from its next message on, and never funds it. False if it is unknown. */
 export async function revoke(store: Store, address: string): Promise<boolean> {
-  const result = await store.db
+  const result = await dbOf(store)
     .updateTable("devices")
     .set({ revoked_at: sql`coalesce(revoked_at, ${Date.now()})` })
     .where("address", "=", address.toLowerCase())
@@ -85,3 +88,50 @@ export function queuePolicy(
       .execute();
   });
 }
+
+/** The updates after the version that a device has, oldest first. */
+export function policiesAfter(session: Session, device: Hex, version: number, limit: number) {
+  return dbOf(session)
+    .selectFrom("policies")
+    .select(["policy", "signature"])
+    .where("device", "=", device)
+    .where("version", ">", version)
+    .orderBy("version")
+    .limit(limit)
+    .execute();
+}
+
+export async function markRetiring(session: Session, address: Hex): Promise<void> {
+  const device = dbOf(session).updateTable("devices").where("address", "=", address);
+  await device.set({ retired_at: Date.now() }).execute();
+}
+
+const enrolments = (session: Session) =>
+  dbOf(session)
+    .selectFrom("devices as d")
+    .select(["d.address", "d.label", "d.owner", "d.tls_key as tlsKey"])
+    .select(["d.revoked_at as revokedAt", "d.retired_at as retiredAt"]);
+
+/** With the latest policy that was queued for it, and the version that it last reported. */
+export function findEnrolment(session: Session, address: Hex) {
+  return enrolments(session)
+    .innerJoin("accounts as a", "a.address", "d.address")
+    .leftJoin("policies as p", (join) =>
+      join.onRef("p.device", "=", "d.address").onRef("p.version", "=", "d.policy_version"),
+    )
+    .select(["d.policy_version as queued", "a.policy_version as reported", "p.policy"])
+    .where("d.address", "=", address)
+    .executeTakeFirst();
+}
+
+export function enrolmentsMatching(session: Session, address: Hex, label: string) {
+  return enrolments(session)
+    .where((eb) => eb.or([eb("address", "=", address), eb("label", "=", label)]))
+    .execute();
+}
+
+export const revokedDevices = (session: Session) =>
+  addressesIn(enrolments(session).where("revoked_at", "is not", null));
+
+export const devicesInService = (session: Session) =>
+  addressesIn(enrolments(session).where("revoked_at", "is", null).where("retired_at", "is", null));

@@ -1,5 +1,5 @@
 // Final batches, as the relay's database holds them.
-import type { Selectable } from "kysely";
+
 import {
   type FinalBatch,
   hashesOf,
@@ -12,13 +12,14 @@ import { type Hex, toHex } from "../protocol/bytes.js";
 import { encodeHeader } from "../protocol/commitment.js";
 import type { HashId } from "../protocol/hashes.js";
 import { unpackLeaves } from "../protocol/leaves.js";
-import type { BatchesTable } from "./schema.js";
-import type { Session } from "./store.js";
+import type { Schema } from "./schema.js";
+import type { Session } from "./session.js";
+import { dbOf } from "./session.js";
 
 const BATCHES_PER_QUERY = 32;
 
 /** From a row that has its leaves and its event. */
-export function batchOf(chainId: bigint | string, row: Selectable<BatchesTable>): FinalBatch {
+export function batchOf(chainId: bigint | string, row: Schema["batches"]): FinalBatch {
   const { stream, first_index: first, leaf_count: count } = row;
   const header = { hashId: row.hash_id as HashId, stream, first, count };
   const anchor = {
@@ -34,8 +35,8 @@ export function batchOf(chainId: bigint | string, row: Selectable<BatchesTable>)
 }
 
 /** The streams for which a device has reached the chain, oldest first. */
-export async function streamsOf({ db }: Session, device: Hex): Promise<Hex[]> {
-  const rows = await db
+export async function streamsOf(session: Session, device: Hex): Promise<Hex[]> {
+  const rows = await dbOf(session)
     .selectFrom("batches")
     .select("stream")
     .where("device", "=", device)
@@ -52,10 +53,10 @@ export async function* finalBatches(
   device: Hex,
   { stream, from = 0, to = Number.MAX_SAFE_INTEGER }: Range = {},
 ): AsyncGenerator<FinalBatch> {
-  const chain = await session.db.selectFrom("chain").selectAll().executeTakeFirst();
+  const chain = await dbOf(session).selectFrom("chain").selectAll().executeTakeFirst();
   if (!chain) return;
   for (const each of stream ? [stream] : await streamsOf(session, device)) {
-    const final = session.db
+    const final = dbOf(session)
       .selectFrom("batches")
       .where("device", "=", device)
       .where("stream", "=", each)
@@ -91,7 +92,7 @@ export async function proofFromStore(
     const leaf = batch.leaves[index - batch.first] as Buffer;
     return makeProof(batch.anchor, hashesOf(batch), index, leaf);
   }
-  const row = await session.db
+  const row = await dbOf(session)
     .selectFrom("batches")
     .select(["stored_at", "archived"])
     .where("device", "=", device)
@@ -105,4 +106,32 @@ export async function proofFromStore(
       ? "is now only in the archive; use etch proof --export"
       : "is not final yet";
   throw new NotFoundError(`index ${index} of stream ${stream} ${why}`);
+}
+
+/** The index after a stream's last final leaf. */
+export async function finalEnd(session: Session, device: Hex, stream: Hex): Promise<number> {
+  const db = dbOf(session);
+  const last = await db
+    .selectFrom("batches")
+    .select(["first_index", "leaf_count"])
+    .where("device", "=", device)
+    .where("stream", "=", stream)
+    .where("block_number", "<=", db.selectFrom("chain").select("final_block"))
+    .orderBy("first_index", "desc")
+    .limit(1)
+    .executeTakeFirst();
+  return last ? last.first_index + last.leaf_count : 0;
+}
+
+/** How many of a device's final batches have no leaves in the database. */
+export async function countAbsentBatches(session: Session, device: Hex): Promise<number> {
+  const db = dbOf(session);
+  const { absent } = await db
+    .selectFrom("batches")
+    .select(({ fn }) => fn.countAll<number>().as("absent"))
+    .where("device", "=", device)
+    .where("block_number", "<=", db.selectFrom("chain").select("final_block"))
+    .where("leaves", "is", null)
+    .executeTakeFirstOrThrow();
+  return absent;
 }

@@ -1,8 +1,6 @@
-import { type Kysely, sql } from "kysely";
+import { Migrator, sql } from "kysely";
 import { UserError } from "../common/errors.js";
-import type { Schema } from "./schema.js";
-
-export type Dialect = "sqlite" | "postgres";
+import type { Connection, Dialect } from "./session.js";
 
 /** Any number will do, so long as every relay uses the same. */
 const MIGRATION_LOCK = 0x65746368;
@@ -96,27 +94,58 @@ const rationEstimates = (): string[] => [
 /** Version n is the result of the first n entries. Append; never edit one that was released. */
 const MIGRATIONS = [firstVersion, rationEstimates];
 
-async function versionOf(db: Kysely<Schema>): Promise<number> {
+/** `migrations` holds the version, because that is where every release of the relay looks for it. */
+async function versionOf({ db }: Connection): Promise<number> {
   await sql`create table if not exists migrations (version bigint primary key)`.execute(db);
   const latest = sql<{ version: number | null }>`select max(version) as version from migrations`;
   return (await latest.execute(db)).rows[0]?.version ?? 0;
 }
 
-/** Brings a database up to date, all or nothing, however many relays start at once. */
-export async function migrate(db: Kysely<Schema>, dialect: Dialect): Promise<void> {
-  await db.transaction().execute(async (trx) => {
-    if (dialect === "postgres") {
-      await sql`select pg_advisory_xact_lock(${MIGRATION_LOCK})`.execute(trx);
-    }
-    let version = await versionOf(trx);
-    if (version > MIGRATIONS.length) {
-      throw new UserError(
-        `the database has schema version ${version}, and this etch knows up to ${MIGRATIONS.length}: upgrade etch`,
-      );
-    }
-    for (const migration of MIGRATIONS.slice(version)) {
-      for (const statement of migration(dialect)) await sql.raw(statement).execute(trx);
-      await sql`insert into migrations values (${++version})`.execute(trx);
+async function upgrade(connection: Connection): Promise<void> {
+  const { db, dialect } = connection;
+  const from = await versionOf(connection);
+  if (from === MIGRATIONS.length) return;
+  if (from > MIGRATIONS.length) {
+    throw new UserError(
+      `the database has schema version ${from}, and this etch knows up to ${MIGRATIONS.length}: upgrade etch`,
+    );
+  }
+  const pending = MIGRATIONS.slice(from).map((statements, i) => {
+    const version = from + i + 1;
+    const up = async (db: Connection["db"]) => {
+      for (const statement of statements(dialect)) await sql.raw(statement).execute(db);
+      await sql`insert into migrations values (${version})`.execute(db);
+    };
+    return [`${version}`.padStart(4, "0"), { up }];
+  });
+  const provider = { getMigrations: async () => Object.fromEntries(pending) };
+  const { error } = await new Migrator({
+    db,
+    provider,
+    disableTransactions: true,
+  }).migrateToLatest();
+  if (error) throw error;
+  // The Migrator's own record would be a second one, which an earlier release does not keep.
+  await sql`drop table kysely_migration`.execute(db);
+  await sql`drop table kysely_migration_lock`.execute(db);
+}
+
+/**
+ * Brings a database up to date, all or nothing, however many relays start at once. The transaction
+ * is opened here because Kysely's Migrator uses none on SQLite, and cannot run inside a Transaction.
+ */
+export function migrate({ db, dialect }: Connection): Promise<void> {
+  return db.connection().execute(async (db) => {
+    const run = (statement: string) => sql.raw(statement).execute(db);
+    await run(dialect === "sqlite" ? "begin immediate" : "begin");
+    try {
+      if (dialect === "postgres") await run(`select pg_advisory_xact_lock(${MIGRATION_LOCK})`);
+      await upgrade({ db, dialect });
+      await run("commit");
+    } catch (error) {
+      // SQLite may have rolled back by itself, and the first error is the one to report.
+      await run("rollback").catch(() => {});
+      throw error;
     }
   });
 }

@@ -3,25 +3,21 @@ import { dirname } from "node:path";
 import type Database from "better-sqlite3";
 import { CompiledQuery, Kysely, PostgresDialect } from "kysely";
 import { messageOf, UserError } from "../common/errors.js";
-import { type Dialect, migrate } from "./migrations.js";
+import { migrate } from "./migrations.js";
 import type { Schema } from "./schema.js";
+import type { Connection, Session } from "./session.js";
 import { CachingSqliteDialect, openSqlite } from "./sqlite.js";
 
-/** A database, or one transaction in it. Integers come back as numbers from both kinds. */
-export interface Session {
-  db: Kysely<Schema>;
-  dialect: Dialect;
-}
-
 export interface Store extends Session {
-  /** For backups. Undefined on PostgreSQL. */
-  sqlite?: Database.Database;
   close(): Promise<void>;
 }
 
+/** Tests reach the database directly, through `db` and `sqlite`. */
+type OpenStore = Store & Connection & { sqlite?: Database.Database };
+
 export const isPostgresUrl = (location: string): boolean => /^postgres(ql)?:\/\//.test(location);
 
-async function connectPostgres(url: string): Promise<Store> {
+async function connectPostgres(url: string): Promise<OpenStore> {
   const { default: pg } = await import("pg");
   const types = new pg.TypeOverrides();
   types.setTypeParser(pg.types.builtins.INT8, Number);
@@ -54,7 +50,7 @@ async function connectPostgres(url: string): Promise<Store> {
   return { db, dialect: "postgres", close: () => db.destroy() };
 }
 
-function connectSqlite(source: string | Buffer): Store {
+function connectSqlite(source: string | Buffer): OpenStore {
   if (typeof source === "string") mkdirSync(dirname(source), { recursive: true });
   const sqlite = openSqlite(source);
   const db = new Kysely<Schema>({ dialect: new CachingSqliteDialect(sqlite) });
@@ -67,18 +63,14 @@ function connectSqlite(source: string | Buffer): Store {
  */
 export async function openStore(location: string | Buffer): Promise<Store> {
   const postgres = typeof location === "string" && isPostgresUrl(location);
-  let store: Store | undefined;
+  let store: OpenStore | undefined;
   try {
     store = postgres ? await connectPostgres(location) : connectSqlite(location);
-    await migrate(store.db, store.dialect);
+    await migrate(store);
     return store;
   } catch (cause) {
     await store?.close();
     const name = postgres || typeof location !== "string" ? "" : ` ${location}`;
     throw new UserError(`cannot open the database${name}: ${messageOf(cause)}`, { cause });
   }
-}
-
-export function inTransaction<T>(store: Store, work: (session: Session) => Promise<T>): Promise<T> {
-  return store.db.transaction().execute((db) => work({ db, dialect: store.dialect }));
 }

@@ -1,20 +1,22 @@
 import { CompiledQuery } from "kysely";
 import type { Schema } from "./schema.js";
-import type { Session } from "./store.js";
+import { COLUMN_NAMES } from "./schema.js";
+import type { Session } from "./session.js";
+import { dbOf } from "./session.js";
 
 /*
  * Bulk reads and writes for the few tables that every message touches. Their SQL is built once:
- * building it for each group of rows would cost more than running it.
+ * Kysely would take longer to build it for each group of rows than the database takes to run it.
  */
 
 export async function query<Row>(
-  { db, dialect }: Session,
+  session: Session,
   sql: string,
   parameters: unknown[] = [],
 ): Promise<Row[]> {
   let count = 0;
-  const text = dialect === "postgres" ? sql.replace(/\?/g, () => `$${++count}`) : sql;
-  return (await db.executeQuery<Row>(CompiledQuery.raw(text, parameters))).rows;
+  const text = session.dialect === "postgres" ? sql.replace(/\?/g, () => `$${++count}`) : sql;
+  return (await dbOf(session).executeQuery<Row>(CompiledQuery.raw(text, parameters))).rows;
 }
 
 /** A table `k` with one row, in `k.value`, for each item of a parameter that is a JSON array. */
@@ -23,12 +25,10 @@ export function eachItem({ dialect }: Session, kind: "text" | "tuple"): string {
   return `jsonb_array_elements${kind === "text" ? "_text" : ""}(?::jsonb) as k(value)`;
 }
 
-/** How a field is kept. A `once` field is a blob that is written, and not read back. */
-type Kind = "text" | "number" | "decimal" | "blob" | "once";
-
 const MAX_SHAPES = 256;
 
-const columnOf = (field: string) => field.replace(/[A-Z]/g, (upper) => `_${upper.toLowerCase()}`);
+export const columnOf = (field: string): string =>
+  (COLUMN_NAMES as Record<string, string>)[field] ?? field.replace(/[A-Z]/g, "_$&").toLowerCase();
 
 /** SQLite caches statements, so it is sent few shapes; PostgreSQL is sent few statements. */
 function rowsPerStatement({ dialect }: Session, remaining: number): number {
@@ -42,19 +42,31 @@ export class Table<Row extends object> {
   private readonly everyField: number[];
   private readonly upserts = new Map<string, string>();
   private readonly columns: string;
+  private readonly writeOnly: (keyof Row & string) | undefined;
 
-  /** The first `keySize` fields are the primary key. */
+  /**
+   * Each field of `blank` is a column, and the first `keySize` are the primary key. `decimals` names
+   * the bigints that are null in `blank`. `writeOnly` names a large field that is not read back.
+   */
   constructor(
     private readonly name: keyof Schema,
+    private readonly blank: Row,
     private readonly keySize: number,
-    private readonly kinds: Record<keyof Row & string, Kind>,
+    { decimals = [], writeOnly }: { decimals?: (keyof Row)[]; writeOnly?: keyof Row & string } = {},
   ) {
-    this.fields = Object.keys(kinds) as (keyof Row & string)[];
+    this.fields = Object.keys(blank) as (keyof Row & string)[];
     this.everyField = this.fields.map((_, i) => i);
-    this.decimals = this.fields.filter((field) => kinds[field] === "decimal");
+    this.decimals = [...decimals, ...this.fields.filter((f) => typeof blank[f] === "bigint")];
+    this.writeOnly = writeOnly;
     this.columns = this.fields
-      .map((field) => `${kinds[field] === "once" ? "null" : `t.${columnOf(field)}`} as "${field}"`)
+      .map((field) => `${field === writeOnly ? "null" : `t.${columnOf(field)}`} as "${field}"`)
       .join();
+  }
+
+  /** Copies the fields at positions `from` to `to - 1`. */
+  copy<T extends Partial<Row>>(row: Row, target: T, from = 0, to = this.fields.length): T {
+    for (const field of this.fields.slice(from, to)) (target as Partial<Row>)[field] = row[field];
+    return target;
   }
 
   values(row: Row): unknown[] {
@@ -62,10 +74,16 @@ export class Table<Row extends object> {
   }
 
   /** Brings `values` up to date. Says whether any differed, and adds their positions to `changed`. */
-  refresh(row: Row, values: unknown[], changed?: Set<number>): boolean {
+  refresh(
+    row: Partial<Row>,
+    values: unknown[],
+    changed?: Set<number>,
+    from = 0,
+    to = values.length,
+  ): boolean {
     const { fields } = this;
     let differed = false;
-    for (let i = 0; i < fields.length; i++) {
+    for (let i = from; i < to; i++) {
       const value = row[fields[i] as keyof Row];
       if (value === values[i]) continue;
       values[i] = value;
@@ -75,17 +93,17 @@ export class Table<Row extends object> {
     return differed;
   }
 
-  /** Frees a row's `once` field, which comes last, after it was written. */
+  /** Frees a row's write-only field after it was written. */
   release(row: Row, values: unknown[]): void {
-    const field = this.fields.at(-1) as keyof Row & string;
-    if (this.kinds[field] !== "once") return;
-    (row as Record<string, unknown>)[field] = values[values.length - 1] = null;
+    if (!this.writeOnly) return;
+    (row as Record<string, unknown>)[this.writeOnly] = values[this.fields.indexOf(this.writeOnly)] =
+      null;
   }
 
   private keyMatch(size: number): string {
     const key = this.fields.slice(0, size);
     const items = key.map((field, i) =>
-      this.kinds[field] === "number" ? `cast(k.value->>${i} as bigint)` : `k.value->>${i}`,
+      typeof this.blank[field] === "number" ? `cast(k.value->>${i} as bigint)` : `k.value->>${i}`,
     );
     return `(${key.map(columnOf).join()}) in (select ${items.join()}`;
   }
@@ -125,7 +143,7 @@ export class Table<Row extends object> {
     const columns = fields.map(columnOf);
     const updates = fields.slice(this.keySize).map((field) => {
       const column = columnOf(field);
-      return this.kinds[field] === "once"
+      return field === this.writeOnly
         ? `${column} = coalesce(excluded.${column}, ${this.name}.${column})`
         : `${column} = excluded.${column}`;
     });

@@ -85,10 +85,10 @@ export class Logger {
   private async runChain() {
     const blocks = Math.floor((this.nowMs - this.minedAtMs) / BLOCK_MS);
     this.minedAtMs += blocks * BLOCK_MS;
-    await this.relays.use(0, (engine) => engine.round());
+    await this.relays.use(0, (engine) => engine.tick());
     for (let i = 0; i < Math.min(blocks, FINALITY_BLOCKS + 1); i++) this.chain.mine();
     this.chain.finalise(FINALITY_BLOCKS);
-    await this.relays.use(0, (engine) => engine.round());
+    await this.relays.use(0, (engine) => engine.tick());
   }
 
   private async converse() {

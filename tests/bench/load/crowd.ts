@@ -115,7 +115,7 @@ export class Crowd {
       turn.askAt = performance.now() + ANSWER_MS;
       turn.device.poll();
     };
-    const patience = setInterval(() => {
+    const estimateTimeout = setInterval(() => {
       for (const turn of busy) if (turn.askAt < performance.now()) ask(turn);
     }, 500);
     const offer = (index: number) => {
@@ -130,7 +130,7 @@ export class Crowd {
       () => included,
       () => busy.size === 0,
     );
-    clearInterval(patience);
+    clearInterval(estimateTimeout);
     return { ...run, storedMs };
   }
 

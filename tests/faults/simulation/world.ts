@@ -125,7 +125,7 @@ export class World {
 
   async drive() {
     for (let which = 0; which < this.relays.count; which++) {
-      await this.relays.use(which, (engine) => engine.round());
+      await this.relays.use(which, (engine) => engine.tick());
     }
   }
 

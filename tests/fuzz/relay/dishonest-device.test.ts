@@ -99,7 +99,7 @@ async function withstand(misdeeds: Misdeed[]) {
   await bench.until(() => honest.idle);
   await assertNotarisedOnce(chain.provider, honest);
   // It leaves the driver no work that never ends, and its answers fit the link.
-  assert.equal((await bench.engine.round()) && (await bench.engine.round()), false);
+  assert.equal((await bench.engine.tick()) && (await bench.engine.tick()), false);
   for (const message of bench.said) assert.ok(encodeDownlink(message).length <= MAX_MESSAGE_SIZE);
   await chain.rpc("anvil_dropAllTransactions");
   await bench.close();

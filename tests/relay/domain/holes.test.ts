@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";
-import { findHoles, type Span } from "../../../relay/src/domain/holes.js";
+import type { Span } from "../../../relay/src/domain/batch/holes.js";
+import { findHoles } from "../../../relay/src/domain/batch/holes.js";
 
 const span = fc
   .tuple(fc.nat(20), fc.nat(8), fc.boolean(), fc.boolean())

@@ -69,7 +69,7 @@ test("an estimate that the node never answers holds up no other device", async (
 });
 
 test("the driver goes on beside a slow estimate, asks once, and uses it when it comes", async () => {
-  const bench = await Bench.open(chain, {}, { patience: () => sleep(1) });
+  const bench = await Bench.open(chain, {}, { estimateTimeout: () => sleep(1) });
   const [slow, honest] = [await bench.device(), await bench.device()];
   const answers: (() => void)[] = [];
   bench.beforeAsking = async (calls) => {

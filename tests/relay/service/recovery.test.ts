@@ -221,7 +221,7 @@ test("a node that lags changes nothing, and a chain that loses a final block hal
   device.record();
   await bench.step();
   bench.tamper = ({ params }, answer) => (params[0] === "latest" ? { result: behind } : answer);
-  await bench.engine.round();
+  await bench.engine.tick();
   device.poll();
   await bench.deliver();
   assert.deepEqual([device.progress!.included, device.progress!.hold], [1, Reason.none]);
@@ -252,8 +252,8 @@ test("a relay that wakes after losing its lease changes nothing", async () => {
     }
     return answer;
   };
-  await bench.engine.round();
-  await bench.engine.round();
+  await bench.engine.tick();
+  await bench.engine.tick();
   assert.deepEqual([await state(), bench.engine.driving], [{ included: 0 }, false]);
   bench.tamper = (_, answer) => answer;
   await finish(bench, device);

@@ -7,9 +7,9 @@ import type { RpcAnswer, RpcCall } from "../../../relay/src/eth/rpc.js";
 import type { Hex } from "../../../relay/src/protocol/bytes.js";
 import type { Downlink } from "../../../relay/src/protocol/downlink.js";
 import { signingKey } from "../../../relay/src/protocol/keys.js";
-import type { EngineOptions } from "../../../relay/src/service/context.js";
 import { Engine } from "../../../relay/src/service/engine.js";
-import type { Inbound } from "../../../relay/src/service/ingest/reception.js";
+import type { Inbound } from "../../../relay/src/service/ingest/messages.js";
+import type { EngineOptions } from "../../../relay/src/service/options.js";
 import { enrol } from "../../../relay/src/store/enrolment.js";
 import { openStore, type Store } from "../../../relay/src/store/store.js";
 import { ETHER, type TestChain } from "./chain.js";
@@ -114,7 +114,7 @@ export class Bench {
     await this.chain.fund(device.address, wei);
     await this.chain.mine();
     await enrol(this.store, [{ address: device.address }]);
-    await this.engine.round();
+    await this.engine.tick();
     device.poll();
     await this.deliver();
     return device;
@@ -130,7 +130,7 @@ export class Bench {
   /** Gets whatever is on its way into the node's pool. */
   async submit(): Promise<void> {
     await this.deliver();
-    await this.engine.round();
+    await this.engine.tick();
     await this.deliver();
   }
 
@@ -140,7 +140,7 @@ export class Bench {
     for (const device of this.devices.values()) device.poll();
     await this.submit();
     await this.chain.mine();
-    await this.engine.round();
+    await this.engine.tick();
   }
 
   async steps(count: number, ms?: number): Promise<void> {

@@ -1,4 +1,5 @@
 // Signs policy updates and leaves them for the relay to deliver.
+
 import { UserError } from "../../common/errors.js";
 import { NotFoundError } from "../../evidence/final-batch.js";
 import type { Hex } from "../../protocol/bytes.js";
@@ -10,10 +11,10 @@ import {
   PolicyFlag,
   policyDigest,
 } from "../../protocol/policy.js";
-import { queuePolicy } from "../../store/enrolment.js";
+import { findEnrolment, markRetiring, queuePolicy } from "../../store/enrolment.js";
 import type { Store } from "../../store/store.js";
 
-interface Standing {
+interface PolicyState {
   device: Hex;
   /** The latest that it has, or will have once it has taken what is queued. */
   version: number;
@@ -22,31 +23,22 @@ interface Standing {
   isRetiring: boolean;
 }
 
-async function standingOf({ db }: Store, device: Hex): Promise<Standing> {
-  const row = await db
-    .selectFrom("devices as d")
-    .innerJoin("accounts as a", "a.address", "d.address")
-    .leftJoin("policies as p", (join) =>
-      join.onRef("p.device", "=", "d.address").onRef("p.version", "=", "d.policy_version"),
-    )
-    .select(["d.owner", "d.retired_at", "d.revoked_at", "d.policy_version as queued"])
-    .select(["a.policy_version as reported", "p.policy"])
-    .where("d.address", "=", device)
-    .executeTakeFirst();
+async function policyStateOf(store: Store, device: Hex): Promise<PolicyState> {
+  const row = await findEnrolment(store, device);
   if (!row) throw new NotFoundError(`${device} is not enrolled`);
-  if (row.revoked_at) throw new UserError(`${device} is revoked, so the relay will not talk to it`);
+  if (row.revokedAt) throw new UserError(`${device} is revoked, so the relay will not talk to it`);
   return {
     device,
     version: Math.max(row.queued, row.reported),
     owner: row.owner,
     policy: row.policy && row.queued >= row.reported ? decodePolicy(row.policy) : undefined,
-    isRetiring: row.retired_at !== null,
+    isRetiring: row.retiredAt !== null,
   };
 }
 
 /** A device ignores a bad update without a word, so its reasons are checked here. */
 function checkUpdate(
-  { device, version, owner, policy: current }: Standing,
+  { device, version, owner, policy: current }: PolicyState,
   policy: Policy,
   key: SigningKey,
 ): void {
@@ -76,10 +68,10 @@ export async function updatePolicy(
   const bytes = encodePolicy(policy);
   const due: Hex[] = [];
   for (const device of devices) {
-    const standing = await standingOf(store, device);
-    if (standing.policy && encodePolicy(standing.policy).equals(bytes)) continue;
-    if (standing.isRetiring) throw new UserError(`${device} was told to retire`);
-    checkUpdate(standing, policy, key);
+    const state = await policyStateOf(store, device);
+    if (state.policy && encodePolicy(state.policy).equals(bytes)) continue;
+    if (state.isRetiring) throw new UserError(`${device} was told to retire`);
+    checkUpdate(state, policy, key);
     due.push(device);
   }
   for (const device of due) await signAndQueue(store, device, policy, key);
@@ -93,23 +85,17 @@ export async function retire(
   key: SigningKey,
   current?: Policy,
 ): Promise<Policy> {
-  const standing = await standingOf(store, device);
-  const base = standing.policy ?? current;
+  const state = await policyStateOf(store, device);
+  const base = state.policy ?? current;
   if (!base) throw new UserError(`the relay does not know the policy of ${device}; give --policy`);
   const policy = {
     ...base,
-    version: Math.max(standing.version, base.version) + 1,
+    version: Math.max(state.version, base.version) + 1,
     flags: base.flags | PolicyFlag.retire,
   };
-  checkUpdate({ ...standing, owner: base.owner }, policy, key);
-  if (!(standing.policy && base.flags & PolicyFlag.retire))
+  checkUpdate({ ...state, owner: base.owner }, policy, key);
+  if (!(state.policy && base.flags & PolicyFlag.retire))
     await signAndQueue(store, device, policy, key);
-  if (!standing.isRetiring) {
-    await store.db
-      .updateTable("devices")
-      .set({ retired_at: Date.now() })
-      .where("address", "=", device)
-      .execute();
-  }
+  if (!state.isRetiring) await markRetiring(store, device);
   return policy;
 }

@@ -1,11 +1,13 @@
 // Mosquitto's access list. One pattern gives each device its own two topics and no others.
+
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { UserError } from "../../common/errors.js";
 import { writeOutput } from "../../common/output.js";
 import type { Hex } from "../../protocol/bytes.js";
 import { downTopic, upTopic } from "../../protocol/topics.js";
-import type { Session } from "../../store/store.js";
+import { revokedDevices } from "../../store/enrolment.js";
+import type { Session } from "../../store/session.js";
 
 export function writeAcl(folder: string, revoked: Hex[]): Promise<void> {
   const lines = [
@@ -22,16 +24,8 @@ export function writeAcl(folder: string, revoked: Hex[]): Promise<void> {
 }
 
 /** Bars each revoked device. */
-export async function renewAcl({ db }: Session, folder: string): Promise<void> {
+export async function renewAcl(session: Session, folder: string): Promise<void> {
   if (!existsSync(join(folder, "acl")))
     throw new UserError(`${folder} has no acl; etch ca init makes one`);
-  const rows = await db
-    .selectFrom("devices")
-    .select("address")
-    .where("revoked_at", "is not", null)
-    .execute();
-  await writeAcl(
-    folder,
-    rows.map(({ address }) => address),
-  );
+  await writeAcl(folder, await revokedDevices(session));
 }

@@ -3,7 +3,7 @@ import { UserError } from "../../common/errors.js";
 import * as parse from "../../common/parse.js";
 import { fromHex, type Hex } from "../../protocol/bytes.js";
 import { noticeDigest, recoverAddress } from "../../protocol/keys.js";
-import { enrol } from "../../store/enrolment.js";
+import { enrol, findEnrolment } from "../../store/enrolment.js";
 import type { Store } from "../../store/store.js";
 import type { DeviceShell } from "../../transport/serial/shell.js";
 import type { Authority } from "./authority.js";
@@ -47,12 +47,8 @@ export async function issueCredential(
   source: VouchedKey | "stored" | "new",
   days: number,
 ): Promise<string> {
-  const known = await store.db
-    .selectFrom("devices")
-    .selectAll()
-    .where("address", "=", address)
-    .executeTakeFirst();
-  if (known?.revoked_at) throw new UserError(`${address} is revoked`);
+  const known = await findEnrolment(store, address);
+  if (known?.revokedAt) throw new UserError(`${address} is revoked`);
   const subject = { name: address, role: "client", days } as const;
   const file = `devices/${address}`;
   if (source === "new") {
@@ -60,7 +56,7 @@ export async function issueCredential(
     return authority.certifyNewKey(file, subject);
   }
 
-  const tlsKey = source === "stored" ? known?.tls_key : source.key;
+  const tlsKey = source === "stored" ? known?.tlsKey : source.key;
   if (!tlsKey) throw new UserError(`no TLS key is known for ${address}; give --key and --voucher`);
   if (source !== "stored") {
     const digest = noticeDigest("Etch TLS key v1\n", address, fromHex(tlsKey));

@@ -1,9 +1,10 @@
 // The factory's one step. Each part checks before it acts, so that a run can be repeated.
+
 import { UserError } from "../../common/errors.js";
 import * as parse from "../../common/parse.js";
 import { type Hex, NO_BYTES } from "../../protocol/bytes.js";
 import { encodePolicy, type Policy } from "../../protocol/policy.js";
-import { enrol, queuePolicy } from "../../store/enrolment.js";
+import { enrol, enrolmentsMatching, queuePolicy } from "../../store/enrolment.js";
 import type { Store } from "../../store/store.js";
 import type { Answer, DeviceShell } from "../../transport/serial/shell.js";
 import { provisionCommand } from "../owner/policy.js";
@@ -42,16 +43,11 @@ function checkIdentity(info: Answer, policy: Policy): void {
 }
 
 /** Catches a unit that is scanned under two serial numbers, and one number on two units. */
-async function checkSerial({ db }: Store, address: Hex, serial?: string): Promise<void> {
-  const rows = await db
-    .selectFrom("devices")
-    .selectAll()
-    .where((eb) => eb.or([eb("address", "=", address), eb("label", "=", serial ?? address)]))
-    .execute();
-  for (const row of rows) {
-    if (row.address === address && row.revoked_at) throw new UserError(`${address} is revoked`);
+async function checkSerial(store: Store, address: Hex, serial?: string): Promise<void> {
+  for (const row of await enrolmentsMatching(store, address, serial ?? address)) {
+    if (row.address === address && row.revokedAt) throw new UserError(`${address} is revoked`);
     const isOther =
-      row.address === address ? serial && row.label && row.label !== serial : !row.revoked_at;
+      row.address === address ? serial && row.label && row.label !== serial : !row.revokedAt;
     if (isOther) throw new UserError(`${row.address} is already enrolled as "${row.label}"`);
   }
 }

@@ -7,7 +7,7 @@ import { plural } from "../../common/units.js";
 import { exportLines } from "../../evidence/export.js";
 import type { Range } from "../../evidence/final-batch.js";
 import type { Hex } from "../../protocol/bytes.js";
-import { finalBatches } from "../../store/final-batches.js";
+import { countAbsentBatches, finalBatches } from "../../store/final-batches.js";
 import type { Store } from "../../store/store.js";
 import { addRangeOptions, rangeOf } from "../options/range.js";
 import { addConfigOption, type StoreOptions, withStore } from "../options/store.js";
@@ -18,14 +18,8 @@ interface Options extends StoreOptions, Range {
 }
 
 /** An export that is silently short would read as complete. */
-async function warnOfAbsent({ db }: Store, device: Hex): Promise<void> {
-  const { absent } = await db
-    .selectFrom("batches")
-    .select(({ fn }) => fn.countAll<number>().as("absent"))
-    .where("device", "=", device)
-    .where("block_number", "<=", db.selectFrom("chain").select("final_block"))
-    .where("leaves", "is", null)
-    .executeTakeFirstOrThrow();
+async function warnOfAbsent(store: Store, device: Hex): Promise<void> {
+  const absent = await countAbsentBatches(store, device);
   if (absent > 0)
     console.error(
       `The database lacks ${plural(absent, "final batch", "final batches")}; see the archive.`,

@@ -9,6 +9,7 @@ import { type Order, provision } from "../../admin/provisioning/provision.js";
 import { UserError } from "../../common/errors.js";
 import * as parse from "../../common/parse.js";
 import { type KeyOptions, openKey } from "../../eth/wallet.js";
+import { findChain } from "../../store/chain-state.js";
 import {
   addBaudOption,
   type SerialOptions,
@@ -64,7 +65,7 @@ export default function (command: Command): void {
           throw new UserError("--lock needs --broker, which cannot be set afterwards");
         const policy = await readPolicyFile(options.policy);
         checkServed(policy, chain);
-        const known = await store.db.selectFrom("chain").select("relay").executeTakeFirst();
+        const known = await findChain(store);
         if (known && known.relay !== policy.relay) {
           throw new UserError(
             `the policy names relay key ${policy.relay}, but this relay's is ${known.relay}`,

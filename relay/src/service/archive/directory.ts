@@ -5,11 +5,11 @@ import { UserError } from "../../common/errors.js";
 import { fileError } from "../../common/files.js";
 import { sync, writeOutput } from "../../common/output.js";
 import { exportLines } from "../../evidence/export.js";
-import { batchOf } from "../../store/final-batches.js";
-import type { Archive, FinalBatch } from "./archiver.js";
+import type { FinalBatch } from "../../evidence/final-batch.js";
+import type { Archive } from "./archiver.js";
 
-function* linesOf(batches: FinalBatch[], chainId: bigint): Generator<string> {
-  for (const row of batches) yield exportLines(batchOf(chainId, row));
+function* linesOf(batches: { unpack(): FinalBatch }[]): Generator<string> {
+  for (const batch of batches) yield exportLines(batch.unpack());
 }
 
 /**
@@ -20,12 +20,12 @@ export async function openArchive(directory: string): Promise<Archive> {
   const found = await stat(directory).catch((error) => Promise.reject(fileError(directory, error)));
   if (!found.isDirectory()) throw new UserError(`${directory} is not a directory`);
   return {
-    async write(batches, chainId) {
+    async write(batches) {
       const folder = join(directory, new Date().toISOString().slice(0, 10));
       await mkdir(folder).catch((error) => error.code === "EEXIST" || Promise.reject(error));
       await sync(directory);
-      const name = `${batches[0]?.block_number}-${randomBytes(6).toString("hex")}.jsonl`;
-      await writeOutput(join(folder, name), linesOf(batches, chainId));
+      const name = `${batches[0]?.block}-${randomBytes(6).toString("hex")}.jsonl`;
+      await writeOutput(join(folder, name), linesOf(batches));
     },
   };
 }

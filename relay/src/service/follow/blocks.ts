@@ -1,13 +1,18 @@
-import type { Account, Version } from "../../domain/account.js";
-import { contractOf } from "../../domain/fees.js";
-import { observeEvents, observeMined, rewind, type Sighting } from "../../domain/observe.js";
-import type { Situation } from "../../domain/settings.js";
-import { addVersion, intentOf, isCall, placeOf } from "../../domain/versions.js";
+import type { MinedCommitment } from "../../domain/batch/batch.js";
+import { unanchorAfter } from "../../domain/batch/batch.js";
+import type { Context } from "../../domain/context.js";
+import { contractOf } from "../../domain/context.js";
+import type { Device } from "../../domain/device/device.js";
+import { addAttempt, intentOf, isCall } from "../../domain/sender/attempts.js";
+import { observeMined, rewind } from "../../domain/sender/observe.js";
+import type { Attempt } from "../../domain/sender/sender.js";
 import type { CommittedEvent, Receipt, SeenTransaction } from "../../eth/answers.js";
 import type { Hex } from "../../protocol/bytes.js";
 import { encodeCommitCall } from "../../protocol/commitment.js";
-import { query } from "../../store/table.js";
-import type { Step } from "../desk.js";
+import { accountsMinedAfter, allAccounts } from "../../store/accounts.js";
+import { dropBlocksAfter } from "../../store/batches.js";
+import { recordAnchors } from "../anchor/anchors.js";
+import type { Update } from "../update.js";
 
 /* Applies blocks, and the loss of blocks, to the accounts that they touch. */
 
@@ -18,7 +23,7 @@ import type { Step } from "../desk.js";
 function wasCommitted(
   event: CommittedEvent,
   receipt: Receipt,
-  held?: Version,
+  held?: Attempt,
   seen?: SeenTransaction,
 ): boolean {
   if (receipt.from !== event.device || receipt.to !== event.contract) return false;
@@ -32,10 +37,10 @@ export interface Applied {
 }
 
 export async function applyReceipts(
-  step: Step,
+  update: Update,
   receipts: readonly Receipt[],
   lookedUp: ReadonlyMap<Hex, SeenTransaction>,
-  situation: Situation,
+  context: Context,
 ): Promise<Applied> {
   const applied: Applied = { unknown: [], commitFailed: false };
   if (receipts.length === 0) return applied;
@@ -45,75 +50,63 @@ export async function applyReceipts(
     if (to) addresses.add(to);
     for (const { device } of events) addresses.add(device);
   }
-  const accounts = await step.lockAndWatch(addresses);
+  const accounts = await update.lockAndWatch(addresses);
 
-  const held = new Map<Hex, Version>();
-  for (const { versions } of accounts.values()) {
-    for (const version of versions)
-      if (version.blockNumber === null) held.set(version.hash, version);
+  const held = new Map<Hex, Attempt>();
+  for (const { sender } of accounts.values()) {
+    for (const attempt of sender.attempts)
+      if (attempt.blockNumber === null) held.set(attempt.hash, attempt);
   }
-  const sightings = new Map<Account, Sighting[]>();
+  const mined = new Map<Device, MinedCommitment[]>();
   for (const receipt of receipts) {
     const { from, hash } = receipt;
     if (accounts.has(from) && !held.has(hash) && !lookedUp.has(hash)) applied.unknown.push(hash);
     for (const event of receipt.events) {
-      const { device, contract, commitment } = event;
-      const account = accounts.get(device);
-      if (!account) continue;
+      const { contract, commitment } = event;
+      const device = accounts.get(event.device)?.device;
+      if (!device) continue;
       const isGenuine =
-        contractOf(situation.chain, contract) ||
+        contractOf(context.chain, contract) ||
         wasCommitted(event, receipt, held.get(hash), lookedUp.get(hash));
       if (!isGenuine) continue;
-      if (!sightings.has(account)) sightings.set(account, []);
-      sightings.get(account)?.push({ device, contract, commitment, source: receipt });
+      if (!mined.has(device)) mined.set(device, []);
+      mined.get(device)?.push({ contract, commitment, source: receipt });
     }
   }
   if (applied.unknown.length > 0) return applied;
 
   for (const receipt of receipts) {
     // A payment in: ask for the balance again.
-    const payee = receipt.to && accounts.get(receipt.to);
+    const payee = receipt.to && accounts.get(receipt.to)?.sender;
     if (payee && payee.probedAt !== null) payee.probedAt = 0;
 
-    const account = accounts.get(receipt.from);
-    if (!account) continue;
-    let version = held.get(receipt.hash);
-    if (!version) {
+    const sender = accounts.get(receipt.from)?.sender;
+    if (!sender) continue;
+    let attempt = held.get(receipt.hash);
+    if (!attempt) {
       const seen = lookedUp.get(receipt.hash) as SeenTransaction;
-      version = addVersion(account, seen.nonce, receipt.hash, situation.now);
-      version.intent = intentOf(seen);
-      version.value = seen.value;
+      attempt = addAttempt(sender, seen.nonce, receipt.hash, context.now);
+      attempt.intent = intentOf(seen);
+      attempt.value = seen.value;
     }
-    observeMined(account, version, receipt, situation.now);
-    step.tally.spentGwei += Number(receipt.paid) / 1e9;
-    if (version.batch && receipt.events.length === 0) applied.commitFailed = true;
+    observeMined(sender, attempt, receipt, context.now);
+    update.counters.spentGwei += Number(receipt.paid) / 1e9;
+    if (attempt.payload && receipt.events.length === 0) applied.commitFailed = true;
   }
-  await step.work.recall(
-    [...sightings].flatMap(([account, own]) =>
-      own.map(({ commitment }) => [account, placeOf(commitment)] as const),
-    ),
-  );
-  for (const [account, own] of sightings) observeEvents(account, own, situation);
+  await recordAnchors(update.work, mined, context);
   return applied;
 }
 
-export async function applyRewind(step: Step, ancestor: number, everyone: boolean): Promise<void> {
-  const { session } = step.work;
-  const touched = await query<{ device: Hex }>(
-    session,
-    everyone
-      ? "select address as device from accounts"
-      : `select device from transactions where block_number > ?
-         union select device from batches where archived = 0 and block_number > ?`,
-    everyone ? [] : [ancestor, ancestor],
-  );
-  const accounts = await step.lockAndWatch(touched.map(({ device }) => device));
-  for (const account of accounts.values()) rewind(account, ancestor);
-  await query(
-    session,
-    `update batches set block_number = null, contract = null, tx_hash = null, gas_used = null,
-       paid = null where archived = 0 and block_number > ?`,
-    [ancestor],
-  );
-  await query(session, "delete from blocks where number > ?", [ancestor]);
+export async function applyRewind(
+  update: Update,
+  ancestor: number,
+  everyone: boolean,
+): Promise<void> {
+  const { session } = update.work;
+  const touched = await (everyone ? allAccounts(session) : accountsMinedAfter(session, ancestor));
+  for (const { sender, device } of (await update.lockAndWatch(touched)).values()) {
+    rewind(sender, ancestor);
+    if (device) unanchorAfter(device.batches, ancestor);
+  }
+  await dropBlocksAfter(session, ancestor);
 }

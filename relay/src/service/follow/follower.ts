@@ -1,28 +1,25 @@
-import { larger } from "../../domain/fees.js";
+import type { ChainState } from "../../domain/context.js";
+import { larger } from "../../domain/sender/fees.js";
 import type { BlockHeader, SeenTransaction } from "../../eth/answers.js";
 import type { ChainNode } from "../../eth/node.js";
 import { fetchQuote, type Quote } from "../../eth/quote.js";
 import { NodeError } from "../../eth/rpc.js";
 import type { Hex } from "../../protocol/bytes.js";
 import { TransactionType } from "../../protocol/transaction.js";
-import { type ChainState, writeChain } from "../../store/chain-state.js";
-import { query, Table } from "../../store/table.js";
-import type { EngineOptions } from "../context.js";
+import type { Block } from "../../store/chain-state.js";
+import { dropBlocksBefore, readBlocks, writeBlocks, writeChain } from "../../store/chain-state.js";
 import type { Lease } from "../lease.js";
+import type { EngineOptions } from "../options.js";
 import { applyReceipts, applyRewind } from "./blocks.js";
 
 /** How much is read, and then committed, at once. */
-const BLOCKS_PER_STEP = 64;
-const RECEIPTS_PER_STEP = 2000;
+const BLOCKS_PER_UPDATE = 64;
+const RECEIPTS_PER_UPDATE = 2000;
 /** A head that stands still this long may be one node's fault, so another is asked. */
 const STILL_HEAD_MS = 60_000;
 
-type Block = Pick<BlockHeader, "number" | "hash">;
-
-const BLOCKS = new Table<Block>("blocks", 1, { number: "number", hash: "text" });
-
 /** Where the node says that the chain stands. */
-interface Tips {
+interface Heads {
   head: BlockHeader;
   /** With its hash, unless finality is by depth. */
   final: { number: number; hash?: Hex };
@@ -58,12 +55,12 @@ export class Follower {
   /** Follows the chain to the head that the node has now. */
   async follow(start: ChainState): Promise<ChainState> {
     const { settings } = this.options;
-    const tips = await this.tips();
+    const heads = await this.heads();
     let chain = start;
-    if (!chain.headHash || tips.final.number - chain.headBlock > settings.maxCatchUpBlocks) {
-      chain = await this.skipTo(await this.node.header(tips.final.number));
+    if (!chain.headHash || heads.final.number - chain.headBlock > settings.maxCatchUpBlocks) {
+      chain = await this.skipTo(await this.node.header(heads.final.number));
     }
-    const { head } = tips;
+    const { head } = heads;
     if (head.number <= chain.headBlock && head.hash !== chain.headHash) {
       // A node that merely lags agrees with the blocks that the relay has.
       if (head.hash !== (await this.hashAt(head.number)))
@@ -72,7 +69,7 @@ export class Follower {
     while (chain.headBlock < head.number) {
       const blocks = await this.nextBlocks(chain, head);
       if (blocks.length > 0) {
-        chain = await this.extend(chain, blocks, tips);
+        chain = await this.extend(chain, blocks, heads);
       } else {
         const before = chain.headBlock;
         chain = await this.undo(chain, before);
@@ -86,13 +83,13 @@ export class Follower {
       this.movedAt = now;
       this.node.rpc.rotate?.();
     }
-    const news =
-      Math.min(tips.final.number, chain.headBlock) > chain.finalBlock || chain.fault !== null;
+    const changed =
+      Math.min(heads.final.number, chain.headBlock) > chain.finalBlock || chain.fault !== null;
     const stale = now - chain.seenAt >= settings.leaseMs / 3 || this.needsQuote(chain);
-    return news || stale ? this.extend(chain, [], tips) : chain;
+    return changed || stale ? this.extend(chain, [], heads) : chain;
   }
 
-  private async tips(): Promise<Tips> {
+  private async heads(): Promise<Heads> {
     const { finality } = this.options.settings;
     if (finality === "finalized") {
       const [final, head] = await this.node.finalisedAndLatest();
@@ -103,12 +100,12 @@ export class Follower {
   }
 
   private async hashAt(number: number): Promise<Hex | undefined> {
-    return (await BLOCKS.read(this.options.store, [[number]]))[0]?.hash;
+    return (await readBlocks(this.options.store, [number]))[0]?.hash;
   }
 
   /** The blocks that come next, or none if the chain no longer passes through our head. */
   private async nextBlocks(chain: ChainState, head: BlockHeader): Promise<BlockHeader[]> {
-    const count = Math.min(head.number - chain.headBlock, BLOCKS_PER_STEP);
+    const count = Math.min(head.number - chain.headBlock, BLOCKS_PER_UPDATE);
     const numbers = Array.from({ length: count }, (_, i) => chain.headBlock + 1 + i);
     const headers = await this.node.headers(numbers.filter((number) => number !== head.number));
     if (headers.length < count) headers.push(head);
@@ -117,7 +114,7 @@ export class Follower {
     let receipts = 0;
     for (const [i, header] of headers.entries()) {
       const joins = header.parentHash === (blocks.at(-1)?.hash ?? chain.headHash);
-      if (!joins || header.number !== numbers[i] || receipts >= RECEIPTS_PER_STEP) break;
+      if (!joins || header.number !== numbers[i] || receipts >= RECEIPTS_PER_UPDATE) break;
       receipts += header.transactions.length;
       blocks.push(header);
     }
@@ -129,43 +126,40 @@ export class Follower {
     return unquoted || this.options.now() - this.quotedAt >= this.options.settings.quoteMs;
   }
 
-  private async extend(from: ChainState, blocks: BlockHeader[], tips: Tips): Promise<ChainState> {
+  private async extend(from: ChainState, blocks: BlockHeader[], heads: Heads): Promise<ChainState> {
     const { settings } = this.options;
     const receipts = await this.node.receipts(blocks);
-    const atHead = (blocks.at(-1)?.number ?? from.headBlock) >= tips.head.number;
+    const atHead = (blocks.at(-1)?.number ?? from.headBlock) >= heads.head.number;
     const contracts = from.contracts.map(({ address }) => address);
     const quote =
       atHead && this.needsQuote(from)
         ? await fetchQuote(this.node.rpc, contracts, settings.l1FeeOracle)
         : undefined;
-    const finalBlock = await this.finalAfter(from, blocks, tips);
+    const finalBlock = await this.finalAfter(from, blocks, heads);
 
     const lookedUp = new Map<Hex, SeenTransaction>();
     for (;;) {
-      const { chain, unknown, commitFailed } = await this.lease.fenced(async (step, situation) => {
-        const { chain, now } = situation;
-        const { session } = step.work;
-        const applied = await applyReceipts(step, receipts, lookedUp, situation);
+      const { chain, unknown, commitFailed } = await this.lease.fenced(async (update, context) => {
+        const { chain, now } = context;
+        const { session } = update.work;
+        const applied = await applyReceipts(update, receipts, lookedUp, context);
         if (applied.unknown.length > 0) return { chain, ...applied };
 
-        await BLOCKS.write(
-          session,
-          blocks.map((block) => BLOCKS.values(block)),
-        );
+        await writeBlocks(session, blocks);
         if (finalBlock > chain.finalBlock) {
-          await query(session, "delete from blocks where number < ?", [finalBlock]);
+          await dropBlocksBefore(session, finalBlock);
           chain.finalBlock = finalBlock;
         }
         chain.headBlock = blocks.at(-1)?.number ?? chain.headBlock;
         chain.headHash = blocks.at(-1)?.hash ?? chain.headHash;
         if (atHead) {
-          chain.baseFee = tips.head.baseFee ?? 0n;
+          chain.baseFee = heads.head.baseFee ?? 0n;
           chain.seenAt = now;
           chain.fault = null;
         }
-        if (quote) setFees(chain, tips.head, quote, settings.tipWei);
+        if (quote) setFees(chain, heads.head, quote, settings.tipWei);
         await writeChain(session, chain);
-        step.close(situation);
+        update.finish(context);
         return { chain, ...applied };
       });
       if (unknown.length === 0) {
@@ -179,7 +173,7 @@ export class Follower {
   }
 
   /** A block is final only if the one that the node calls final is the one that the relay read. */
-  private async finalAfter(from: ChainState, blocks: BlockHeader[], { final, head }: Tips) {
+  private async finalAfter(from: ChainState, blocks: BlockHeader[], { final, head }: Heads) {
     if (final.number <= from.finalBlock) return from.finalBlock;
     const [number, hash] = final.hash ? [final.number, final.hash] : [head.number, head.hash];
     const ours =
@@ -191,13 +185,10 @@ export class Follower {
 
   /** Goes back to the last block, no higher than `from`, that is still on the chain. */
   private async undo(chain: ChainState, from: number): Promise<ChainState> {
-    for (let top = from; top >= chain.finalBlock; top -= BLOCKS_PER_STEP) {
-      const length = Math.min(BLOCKS_PER_STEP, top - chain.finalBlock + 1);
+    for (let top = from; top >= chain.finalBlock; top -= BLOCKS_PER_UPDATE) {
+      const length = Math.min(BLOCKS_PER_UPDATE, top - chain.finalBlock + 1);
       const numbers = Array.from({ length }, (_, i) => top - i);
-      const ours = await BLOCKS.read(
-        this.options.store,
-        numbers.map((number) => [number]),
-      );
+      const ours = await readBlocks(this.options.store, numbers);
       const theirs = await this.node.headers(numbers);
       const ancestor = theirs.find(({ hash }) => ours.some((block) => block.hash === hash));
       if (!ancestor) continue;
@@ -219,19 +210,19 @@ export class Follower {
   }
 
   private moveHead(block: Block, skipping: boolean): Promise<ChainState> {
-    return this.lease.fenced(async (step, situation) => {
-      const { chain } = situation;
-      const { session } = step.work;
+    return this.lease.fenced(async (update, context) => {
+      const { chain } = context;
+      const { session } = update.work;
       if (chain.headHash)
-        await applyRewind(step, skipping ? chain.finalBlock : block.number, skipping);
+        await applyRewind(update, skipping ? chain.finalBlock : block.number, skipping);
       chain.headBlock = block.number;
       chain.headHash = block.hash;
       if (skipping) {
         chain.finalBlock = block.number;
-        await BLOCKS.write(session, [BLOCKS.values(block)]);
+        await writeBlocks(session, [block]);
       }
       await writeChain(session, chain);
-      step.close(situation);
+      update.finish(context);
       return chain;
     });
   }

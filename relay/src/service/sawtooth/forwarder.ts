@@ -2,9 +2,10 @@ import { messageOf } from "../../common/errors.js";
 import type { Hex } from "../../protocol/bytes.js";
 import type { SigningKey } from "../../protocol/keys.js";
 import { decodeBatchList, encodeVerdict, isBatchList } from "../../protocol/sawtooth.js";
+import { findEnrolment } from "../../store/enrolment.js";
 import type { Store } from "../../store/store.js";
-import type { Log } from "../context.js";
-import type { Inbound } from "../ingest/reception.js";
+import type { Inbound } from "../ingest/messages.js";
+import type { Logger } from "../options.js";
 import { RestApi } from "./rest.js";
 
 /** Each takes a connection to the REST API. Other devices are served when they ask again. */
@@ -14,7 +15,7 @@ export interface ForwarderOptions {
   url: string;
   store: Store;
   key: SigningKey;
-  log: Log;
+  log: Logger;
   publish(device: Hex, message: Buffer): void;
 }
 
@@ -32,13 +33,8 @@ export function forwarder({ url, store, key, log, publish }: ForwarderOptions): 
 
   async function forward(device: Hex, message: Uint8Array): Promise<void> {
     const { id, batchList } = decodeBatchList(message);
-    const enrolled = await store.db
-      .selectFrom("devices")
-      .select("address")
-      .where("address", "=", device)
-      .where("revoked_at", "is", null)
-      .executeTakeFirst();
-    if (!enrolled) throw new Error("the device is not enrolled, or is revoked");
+    const enrolment = await findEnrolment(store, device);
+    if (enrolment?.revokedAt !== null) throw new Error("the device is not enrolled, or is revoked");
     const { status, reason } = await rest.follow(id, batchList);
     if (status === "INVALID") log.warn({ device, id, reason }, "invalid Sawtooth batch");
     if (status === "COMMITTED" || status === "INVALID") {

@@ -13,7 +13,7 @@ const STATUS = z.object({
 });
 const STATUSES = z.object({ data: z.tuple([STATUS]) });
 
-export interface BatchStatus {
+export interface SawtoothStatus {
   status: z.output<typeof STATUS>["status"];
   reason?: string;
 }
@@ -38,7 +38,7 @@ export class RestApi {
   }
 
   /** Posts the batch unless the validator knows it, and waits a while for its end. */
-  async follow(id: string, batchList: Buffer): Promise<BatchStatus> {
+  async follow(id: string, batchList: Buffer): Promise<SawtoothStatus> {
     const known = await this.status(id, "");
     if (known.status === "COMMITTED" || known.status === "INVALID") return known;
     if (known.status === "UNKNOWN") {
@@ -53,7 +53,7 @@ export class RestApi {
     return this.status(id, `&wait=${WAIT_S}`);
   }
 
-  private async status(id: string, options: string): Promise<BatchStatus> {
+  private async status(id: string, options: string): Promise<SawtoothStatus> {
     const response = await this.request(`batch_statuses?id=${id}${options}`);
     const text = await response.text();
     if (!response.ok) throw new Error(`GET /batch_statuses gave HTTP ${response.status}`);

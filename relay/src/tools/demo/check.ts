@@ -9,7 +9,7 @@ import type { Anchor } from "../../evidence/proof/proof.js";
 import type { Hex } from "../../protocol/bytes.js";
 import { decodeLeaf, isReading } from "../../protocol/leaves.js";
 import { finalBatches } from "../../store/final-batches.js";
-import type { Session } from "../../store/store.js";
+import type { Session } from "../../store/session.js";
 import type { Chain } from "../runners/stack.js";
 
 export interface Checked {

@@ -1,4 +1,5 @@
 // docs/auditors/proofs.md and docs/operators/operating.md describe these routes.
+
 import type { FastifyInstance } from "fastify";
 import { z } from "zod";
 import { STATUSES } from "../../domain/status.js";
@@ -8,10 +9,11 @@ import { NotFoundError } from "../../evidence/final-batch.js";
 import { formatProof, MAX_PROOF_SIZE, ProofError, parseProof } from "../../evidence/proof/proof.js";
 import { verifyProof } from "../../evidence/proof/verify.js";
 import type { Hex } from "../../protocol/bytes.js";
-import { pageOfReadings } from "../../service/fleet/readings.js";
-import { listDevices, showDevice, showFleet } from "../../service/fleet/views.js";
+import { readChain } from "../../store/chain-state.js";
 import { proofFromStore } from "../../store/final-batches.js";
+import { listDevices, showDevice, showFleet } from "../../store/fleet.js";
 import type { Store } from "../../store/store.js";
+import { pageOfReadings } from "./readings.js";
 
 export interface ApiOptions {
   store: Store;
@@ -60,14 +62,12 @@ const proofQuery = z.object({ stream, offline: z.stringbool().default(false) });
 
 /** The relay stands in for the user: its own chain and contracts, and a device that it enrolled. */
 async function judge({ store, node, finality }: ApiOptions, file: Buffer): Promise<Verdict> {
-  const chain = await store.db.selectFrom("chain").selectAll().executeTakeFirstOrThrow();
-  const contracts = (JSON.parse(chain.contracts) as { address: Hex }[]).map(
-    ({ address }) => address,
-  );
+  const chain = await readChain(store);
+  const contracts = chain.contracts.map(({ address }) => address);
   try {
     const proof = parseProof(file);
     const { address: device, label } = await showDevice(store, proof.device);
-    const expected = { chainId: BigInt(chain.chain_id), contracts, device };
+    const expected = { chainId: chain.chainId, contracts, device };
     const { block, time } = await verifyProof(proof, expected, { node, finality });
     return {
       valid: true,

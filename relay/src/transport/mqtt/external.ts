@@ -3,7 +3,7 @@ import mqtt from "mqtt";
 import { messageOf, UserError } from "../../common/errors.js";
 import { isLoopback } from "../../common/loopback.js";
 import { downTopic, senderOf, upTopic } from "../../protocol/topics.js";
-import type { Log } from "../../service/context.js";
+import type { Logger } from "../../service/options.js";
 import type { Credentials, Link, Receiver } from "./link.js";
 
 const FIRST_RETRY_MS = 250;
@@ -21,7 +21,7 @@ export interface ExternalOptions extends Credentials {
 }
 
 /** Connects in the background, and again whenever the connection is lost. */
-export function connectBroker(options: ExternalOptions, receive: Receiver, log: Log): Link {
+export function connectBroker(options: ExternalOptions, receive: Receiver, log: Logger): Link {
   const { url, group, ...identity } = options;
   const { protocol, hostname, host, port } = new URL(url);
   if (protocol !== "mqtts:" && !isLoopback(hostname)) {

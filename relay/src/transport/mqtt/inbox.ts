@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Hex } from "../../protocol/bytes.js";
 import { MAX_MESSAGE_SIZE } from "../../protocol/codes.js";
-import type { Inbound } from "../../service/ingest/reception.js";
+import type { Inbound } from "../../service/ingest/messages.js";
 
 /** A device may send this many seconds' worth at once. */
 const BURST_MS = 10_000;

@@ -5,22 +5,12 @@ import * as parse from "../../../common/parse.js";
 import { plural } from "../../../common/units.js";
 import { type KeyOptions, openKey } from "../../../eth/wallet.js";
 import type { Hex } from "../../../protocol/bytes.js";
-import type { Store } from "../../../store/store.js";
+import { devicesInService } from "../../../store/enrolment.js";
 import { addKeyOptions, openPayer } from "../../options/key.js";
 import { type StoreOptions, withStore } from "../../options/store.js";
 import type { AddCommand } from "../device.js";
 
 type Options = StoreOptions & KeyOptions;
-
-async function inService({ db }: Store): Promise<Hex[]> {
-  const rows = await db
-    .selectFrom("devices")
-    .select("address")
-    .where("revoked_at", "is", null)
-    .where("retired_at", "is", null)
-    .execute();
-  return rows.map(({ address }) => address);
-}
 
 export function addOwnerCommands(command: AddCommand): void {
   addKeyOptions(
@@ -39,7 +29,7 @@ export function addOwnerCommands(command: AddCommand): void {
         const key = await openKey(options);
         const count = await updatePolicy(
           store,
-          options.all ? await inService(store) : addresses,
+          options.all ? await devicesInService(store) : addresses,
           policy,
           key,
         );

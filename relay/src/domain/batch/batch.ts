@@ -1,0 +1,120 @@
+import type { Hex } from "../../protocol/bytes.js";
+import { toHex } from "../../protocol/bytes.js";
+import type { Commitment } from "../../protocol/commitment.js";
+import type { HashId } from "../../protocol/hashes.js";
+import { isReading, packLeaves } from "../../protocol/leaves.js";
+import { merkleRoot } from "../../protocol/merkle.js";
+import { type ChainState, contractOf } from "../context.js";
+
+/**
+ * A run of a device's leaves under one Merkle root. It is stored once its leaves are here, anchored
+ * once its root is in a block, and final once that block is. The first two may come in either
+ * order. A batch does not know which transaction carries it. Each field is a column of `batches`.
+ */
+export class Batch {
+  device: Hex = "";
+  stream: Hex = "";
+  firstIndex = 0;
+  /** Tells apart batches that start at one index. All but 0 follow damage or dishonesty. */
+  variant = 0;
+  leafCount = 0;
+  hashId = 0 as HashId;
+  root: Hex = "";
+  /** When its leaves were all here and matched the root. Null until then. */
+  storedAt: number | null = null;
+  /** How many of its leaves are the user's own. */
+  readings = 0;
+  /** Bytes in `leaves`. */
+  size = 0;
+  /** Where it was first anchored. Null until then. */
+  blockNumber: number | null = null;
+  contract: Hex | null = null;
+  txHash: Hex | null = null;
+  gasUsed: number | null = null;
+  /** In wei, with any L1 data fee. */
+  paid: bigint | null = null;
+  archived: 0 | 1 = 0;
+  /** Packed. In memory only until they are written, and in the database until they are pruned. */
+  leaves: Buffer | null = null;
+}
+
+/** Where a batch starts, which its variants share. */
+export type BatchPlace = Pick<Batch, "stream" | "firstIndex">;
+
+/** A commitment that is in a block, and what is known of the transaction that put it there. */
+export interface MinedCommitment {
+  commitment: Commitment;
+  contract: Hex;
+  source: { blockNumber: number; hash: Hex; gasUsed?: number; paid?: bigint };
+}
+
+export const placeOf = ({ stream, first }: Commitment) => ({ stream, firstIndex: first });
+
+export const placeKey = ({ stream, firstIndex }: BatchPlace): string => `${stream}${firstIndex}`;
+
+export const endOf = (batch: Batch): number => batch.firstIndex + batch.leafCount;
+
+export const isStored = (batch: Batch): boolean => batch.storedAt !== null;
+
+export const isAnchored = (batch: Batch): boolean => batch.blockNumber !== null;
+
+export const isFinal = (batch: Batch, chain: ChainState): boolean =>
+  batch.blockNumber !== null && batch.blockNumber <= chain.finalBlock;
+
+export function variantsAt(batches: readonly Batch[], { stream, firstIndex }: BatchPlace): Batch[] {
+  return batches.filter((batch) => batch.firstIndex === firstIndex && batch.stream === stream);
+}
+
+export function hasAnchoredVariant(batches: readonly Batch[], batch: Batch): boolean {
+  return isAnchored(batch) || variantsAt(batches, batch).some(isAnchored);
+}
+
+export function findBatch(variants: readonly Batch[], { count, hashId, root }: Commitment) {
+  return variants.find((b) => b.root === root && b.leafCount === count && b.hashId === hashId);
+}
+
+/** `variants` must be all that start at its place, so load those from the database first. */
+export function newBatch(device: Hex, commitment: Commitment, variants: readonly Batch[]): Batch {
+  const batch = new Batch();
+  batch.device = device;
+  batch.stream = commitment.stream;
+  batch.firstIndex = commitment.first;
+  batch.variant = variants.reduce((next, other) => Math.max(next, other.variant + 1), 0);
+  batch.leafCount = commitment.count;
+  batch.hashId = commitment.hashId;
+  batch.root = commitment.root;
+  return batch;
+}
+
+export function matchesRoot({ hashId, root }: Pick<Batch, "hashId" | "root">, leaves: Buffer[]) {
+  return toHex(merkleRoot(hashId, leaves)) === root;
+}
+
+/** The leaves must match its root. */
+export function storeLeaves(batch: Batch, leaves: readonly Buffer[], now: number): void {
+  batch.leaves = packLeaves(leaves);
+  batch.size = batch.leaves.length;
+  batch.readings = leaves.filter(isReading).length;
+  batch.storedAt = now;
+}
+
+/** Keeps a batch's first anchor, and prefers one in a contract of ours. True if it took this one. */
+export function anchor(batch: Batch, { contract, source }: MinedCommitment, chain: ChainState) {
+  const known = isAnchored(batch) && contractOf(chain, batch.contract);
+  const isEarlier = source.blockNumber < (batch.blockNumber as number);
+  if (known && !(isEarlier && contractOf(chain, contract))) return false;
+  batch.blockNumber = source.blockNumber;
+  batch.contract = contract;
+  batch.txHash = source.hash;
+  batch.gasUsed = source.gasUsed ?? null;
+  batch.paid = source.paid ?? null;
+  return true;
+}
+
+/** Undoes the anchors in blocks after this one, which the chain has dropped. */
+export function unanchorAfter(batches: readonly Batch[], ancestor: number): void {
+  for (const batch of batches) {
+    if ((batch.blockNumber ?? 0) <= ancestor) continue;
+    batch.blockNumber = batch.contract = batch.txHash = batch.gasUsed = batch.paid = null;
+  }
+}

@@ -1,0 +1,107 @@
+import { ZERO_HASH } from "../../protocol/bytes.js";
+import { Outcome } from "../../protocol/codes.js";
+import {
+  type Batch,
+  endOf,
+  hasAnchoredVariant,
+  isAnchored,
+  isStored,
+  placeKey,
+  variantsAt,
+} from "../batch/batch.js";
+import type { ChainState, Context } from "../context.js";
+import { forget, holdAttempt, latestAt, minedAt } from "../sender/attempts.js";
+import { callOutcomeAt, dropFinished, isFinished } from "../sender/finality.js";
+import type { Attempt } from "../sender/sender.js";
+import { type Device, requestHoleScan } from "./device.js";
+import type { CheckedCommit } from "./inspect.js";
+
+/* Direct commits: the rules that tie a device's batches to the transactions that it signs for them. */
+
+export function holdCommit(device: Device, { raw, tx }: CheckedCommit, batch: Batch, now: number) {
+  const attempt = holdAttempt(
+    device.sender,
+    { raw, tx, stream: batch.stream, payload: batch },
+    now,
+  );
+  attempt.payloadIndex = batch.firstIndex;
+  attempt.payloadVariant = batch.variant;
+}
+
+export function forgetCommits({ sender }: Device, unwanted: (commit: Attempt<Batch>) => boolean) {
+  for (const attempt of sender.attempts.filter(unwanted)) forget(sender, attempt);
+}
+
+/** The lowest nonce that the device has yet to deliver whole. */
+export function storedNonce({ sender, batches }: Device): number {
+  for (let nonce = sender.oldestNonce; ; nonce++) {
+    const attempt = latestAt(sender, nonce);
+    if (!attempt) return nonce;
+    const batch = attempt.payload;
+    if (!batch || isStored(batch)) continue;
+    if (!variantsAt(batches, batch).some((b) => isAnchored(b) && isStored(b))) return nonce;
+  }
+}
+
+/**
+ * An outcome moves a batch to a new nonce, so it must be certain that the batch is not anchored. The
+ * one exception is an anchored root whose leaves are lost, and which the device can no longer produce.
+ */
+function mustMove({ sender, batches }: Device, batch: Batch): boolean {
+  if (isAnchored(batch) || sender.unreadUntil !== null) return false;
+  const anchored = variantsAt(batches, batch).filter(isAnchored);
+  return anchored.every((other) => !isStored(other) && isStored(batch));
+}
+
+/** For a final nonce: undefined if there is nothing to report, or the relay cannot tell yet. */
+export function outcomeAt(device: Device, nonce: number) {
+  const batch = latestAt(device.sender, nonce)?.payload;
+  if (!batch) return callOutcomeAt(device.sender, nonce);
+  if (!mustMove(device, batch)) return undefined;
+  const mined = minedAt(device.sender, nonce);
+  const same = mined?.stream === batch.stream && mined.payloadIndex === batch.firstIndex;
+  const outcome = same ? Outcome.reverted : Outcome.nonceTaken;
+  return { nonce, outcome, hash: mined?.hash ?? ZERO_HASH };
+}
+
+/** Whether a commit at a final nonce may have been mined in a final block that was never read. */
+export function needsEventSearch({ sender, batches }: Device, chain: ChainState): boolean {
+  if (sender.unreadUntil === null || sender.unreadUntil > chain.finalBlock) return false;
+  return sender.attempts.some(
+    ({ nonce, payload }) =>
+      nonce < sender.finalNonce && payload && !hasAnchoredVariant(batches, payload),
+  );
+}
+
+/** A commit outlives its nonce: it is kept until the device has freed its batch, or moved it. */
+export function dropFinishedAttempts(device: Device, context: Context): void {
+  const { sender, batches, stream } = device;
+  dropFinished(sender, (attempt) => {
+    const batch = attempt.payload;
+    if (!batch) return isFinished(sender, attempt, context);
+    if (stream === null) return false;
+    if (batch.stream === stream) {
+      if (attempt.nonce >= sender.oldestNonce) return false;
+      return endOf(batch) <= device.journalFirst || !hasAnchoredVariant(batches, batch);
+    }
+    if (sender.unreadUntil !== null && !hasAnchoredVariant(batches, batch)) return false;
+    requestHoleScan(device, context);
+    return true;
+  });
+}
+
+/** The places of the batches that some of these attempts commit. */
+export function committedPlaces(attempts: readonly Attempt<Batch>[]): Set<string> {
+  return new Set(attempts.flatMap(({ payload }) => (payload ? placeKey(payload) : [])));
+}
+
+/** Drops batches with no commit, leaves or anchor. Says whether any batch lacked a commit. */
+export function dropEmptyBatches(device: Device): boolean {
+  const { attempts } = device.sender;
+  // They mostly pair off in order, which spares the set.
+  if (device.batches.every((batch, i) => attempts[i]?.payload === batch)) return false;
+  const committed = new Set(attempts.map((attempt) => attempt.payload));
+  if (device.batches.every((batch) => committed.has(batch))) return false;
+  device.batches = device.batches.filter((b) => committed.has(b) || isStored(b) || isAnchored(b));
+  return true;
+}

@@ -1,0 +1,96 @@
+import type { Hex } from "../../protocol/bytes.js";
+import { DeviceState, MAX_OUTCOMES } from "../../protocol/codes.js";
+import type { Downlink, FinalBody, Progress } from "../../protocol/downlink.js";
+import type { Poll } from "../../protocol/uplink.js";
+import { endOf } from "../batch/batch.js";
+import type { Context } from "../context.js";
+import { type ChainState, contractOf } from "../context.js";
+import { attemptsFrom, latestAt } from "../sender/attempts.js";
+import { feeCap, l1Cost, withMargin } from "../sender/fees.js";
+import { holdOf } from "../sender/sender.js";
+import { provenBatches } from "./anchoring.js";
+import { outcomeAt, storedNonce } from "./commits.js";
+import type { Device } from "./device.js";
+import { runOf } from "./pieces.js";
+
+/* What the relay tells a device. docs/reviewers/protocol.md describes each message. */
+
+/** How much of the transaction at this nonce has arrived: leaves of a batch, or bytes of a call. */
+function resumeAt(device: Device, nonce: number): number {
+  if (device.pieces.length === 0) return 0;
+  const batch = latestAt(device.sender, nonce)?.payload;
+  if (batch) {
+    return runOf(device, batch.stream, batch.firstIndex, endOf(batch)).reach - batch.firstIndex;
+  }
+  const call = device.pieces.find((p) => p.nonce === nonce && p.stream === device.stream);
+  return call ? runOf(device, call.subject, 0, call.total as number).reach : 0;
+}
+
+export function progressOf(device: Device, context: Context, tag: number): Progress {
+  const { sender } = device;
+  const { chain } = context;
+  const stored = storedNonce(device);
+  return {
+    type: "progress",
+    tag,
+    stored,
+    resume: resumeAt(device, stored),
+    included: sender.included,
+    hold: holdOf(sender, context),
+    transactionType: chain.transactionType,
+    tip: chain.tip,
+    fee: feeCap(chain),
+    // With no gas a device signs nothing, and it must not before its transaction count is known.
+    gas: sender.probedAt === null ? 0n : withMargin(contractOf(chain, device.contract)?.gas ?? 0),
+  };
+}
+
+/** For a device that the relay will not serve. */
+export function barredProgress({ tag, oldest }: Poll, hold: number): Progress {
+  const noHints = { transactionType: 0, tip: 0n, fee: 0n, gas: 0n };
+  return { type: "progress", tag, stored: oldest, resume: 0, included: 0, hold, ...noHints };
+}
+
+export function outcomesOf(device: Device): FinalBody["outcomes"] {
+  const { sender } = device;
+  const outcomes: FinalBody["outcomes"] = [];
+  if (sender.finalNonce <= sender.oldestNonce) return outcomes;
+  let last = -1;
+  for (const { nonce } of attemptsFrom(sender, sender.oldestNonce)) {
+    if (nonce >= sender.finalNonce || outcomes.length === MAX_OUTCOMES) break;
+    const outcome = nonce !== last && outcomeAt(device, nonce);
+    if (outcome) outcomes.push(outcome);
+    last = nonce;
+  }
+  return outcomes;
+}
+
+/** Undefined if the device's last poll shows that it knows all of this. */
+export function finalOf(device: Device, context: Context): FinalBody | undefined {
+  const { finalNonce, oldestNonce } = device.sender;
+  const last = provenBatches(device, context).at(-1);
+  if (!last && finalNonce <= oldestNonce) return undefined;
+  return {
+    chainId: context.chain.chainId,
+    contract: device.contract as Hex,
+    stream: device.stream as Hex,
+    first: device.journalFirst,
+    end: last ? endOf(last) : device.journalFirst,
+    nonce: finalNonce,
+    outcomes: outcomesOf(device),
+  };
+}
+
+/** Asks a retired device to send its balance to its owner. */
+export function sweepOf(
+  { sender, state, sweepGas }: Device,
+  chain: ChainState,
+): Downlink | undefined {
+  const idle = sender.oldestNonce === sender.included && sender.waiting === 0;
+  if (state !== DeviceState.retired || !idle || !sweepGas) return undefined;
+  const gas = BigInt(sweepGas);
+  const cost = gas * feeCap(chain) + l1Cost(chain);
+  const value = sender.balance - cost;
+  // What a sweep leaves behind is less than its own cost, and is not worth another.
+  return value > cost ? { type: "sweep", nonce: sender.included, value, gas } : undefined;
+}

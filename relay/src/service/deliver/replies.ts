@@ -1,0 +1,97 @@
+import type { Context } from "../../domain/context.js";
+import { lacksNode } from "../../domain/context.js";
+import { storedNonce } from "../../domain/device/commits.js";
+import type { Device } from "../../domain/device/device.js";
+import { finalOf, outcomesOf, progressOf, sweepOf } from "../../domain/device/replies.js";
+import { resignsOf } from "../../domain/sender/resign.js";
+import type { Hex } from "../../protocol/bytes.js";
+import type { Downlink, FinalBody } from "../../protocol/downlink.js";
+import { encodeDownlink, finalDigest } from "../../protocol/downlink.js";
+import type { Poll } from "../../protocol/uplink.js";
+import type { EngineOptions } from "../options.js";
+
+/** A `final` is signed only after the commit, so that no lock waits for the signature. */
+type Reply = Downlink | { type: "unsigned"; body: FinalBody };
+
+/** What a device is told of without asking, should it change. */
+export interface Snapshot {
+  stored: number;
+  included: number;
+  hold: number;
+  probed: boolean;
+  provenEnd: number;
+  finalNonce: number;
+  outcomes: number;
+}
+
+/** Undefined unless there is a device that the relay talks to. */
+export function snapshotOf(device: Device | undefined): Snapshot | undefined {
+  if (!device?.enrolled || device.stream === null) return undefined;
+  const { included, hold, finalNonce, probedAt } = device.sender;
+  const [stored, outcomes] = [storedNonce(device), outcomesOf(device).length];
+  const { provenEnd } = device;
+  return { stored, included, hold, probed: probedAt !== null, provenEnd, finalNonce, outcomes };
+}
+
+export function publishReply({ key, observer, publish }: EngineOptions, to: Hex, reply: Reply) {
+  if (reply.type === "refused") observer?.refused?.(reply.reason);
+  const message: Downlink =
+    reply.type === "unsigned"
+      ? { type: "final", body: reply.body, signature: key.sign(finalDigest(to, reply.body)) }
+      : reply;
+  publish(to, encodeDownlink(message));
+}
+
+/** Messages for devices, held back until what they say is durable. */
+export class Replies {
+  private readonly queue: [Hex, Reply][] = [];
+
+  constructor(private readonly options: EngineOptions) {}
+
+  add(to: Hex, reply: Reply | undefined): void {
+    if (reply) this.queue.push([to, reply]);
+  }
+
+  private addFinal(device: Device, context: Context): void {
+    const body = finalOf(device, context);
+    if (body) this.add(device.sender.address, { type: "unsigned", body });
+  }
+
+  private addResigns({ sender }: Device, context: Context): void {
+    for (const resign of resignsOf(sender, context)) this.add(sender.address, resign);
+  }
+
+  /** All that a device needs to hear in answer to its poll. `progress` comes last, and ends it. */
+  addAnswer(device: Device, poll: Poll, context: Context): void {
+    const { address } = device.sender;
+    const { chain, now } = context;
+    if (poll.wantsClock && chain.headHash) {
+      const block = { blockNumber: chain.headBlock, blockHash: chain.headHash };
+      this.add(address, { type: "clock", tag: poll.tag, timeMs: now, ...block });
+    }
+    this.addFinal(device, context);
+    this.addResigns(device, context);
+    if (!lacksNode(context)) this.add(address, sweepOf(device, chain));
+    this.add(address, progressOf(device, context, poll.tag));
+  }
+
+  addChanges(device: Device, before: Snapshot, context: Context, withResigns: boolean): void {
+    const after = snapshotOf(device) as Snapshot;
+    const moreIsFinal =
+      after.provenEnd > before.provenEnd ||
+      after.finalNonce > before.finalNonce ||
+      after.outcomes > before.outcomes;
+    if (moreIsFinal) this.addFinal(device, context);
+    if (withResigns) this.addResigns(device, context);
+    const moved =
+      after.stored !== before.stored ||
+      after.included > before.included ||
+      after.hold !== before.hold ||
+      (after.probed && !before.probed);
+    if (moved) this.add(device.sender.address, progressOf(device, context, 0));
+  }
+
+  publish(): void {
+    for (const [to, reply] of this.queue) publishReply(this.options, to, reply);
+  }
+}

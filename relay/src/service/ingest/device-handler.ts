@@ -1,0 +1,180 @@
+import { findBatch, matchesRoot, newBatch, placeOf, variantsAt } from "../../domain/batch/batch.js";
+import type { Extent } from "../../domain/batch/holes.js";
+import type { Context } from "../../domain/context.js";
+import { contractOf } from "../../domain/context.js";
+import { forgetCommits, holdCommit } from "../../domain/device/commits.js";
+import type { Device } from "../../domain/device/device.js";
+import { requestHoleScan } from "../../domain/device/device.js";
+import type { CheckedCommit, CheckedMessage } from "../../domain/device/inspect.js";
+import { refusal } from "../../domain/device/inspect.js";
+import { Limiter } from "../../domain/device/limiter.js";
+import { dropPieces } from "../../domain/device/pieces.js";
+import {
+  attemptsAt,
+  forget,
+  heldAttempt,
+  isComplete,
+  makeLatest,
+} from "../../domain/sender/attempts.js";
+import type { Hex } from "../../protocol/bytes.js";
+import { Reason } from "../../protocol/codes.js";
+import type { Poll } from "../../protocol/uplink.js";
+import { saveFormerStream } from "../../store/holes.js";
+import type { UnitOfWork } from "../../store/unit-of-work.js";
+import { Reassembler, wrongRoot } from "./reassembler.js";
+
+const MAX_VARIANTS = 8;
+/** What a change of stream costs against the allowance: each leaves a row for good. */
+const STREAM_BYTES = 4096;
+
+/** Applies one device's share of a group of messages. */
+export class DeviceHandler {
+  readonly limiter: Limiter;
+  readonly reassembler: Reassembler;
+  /** The last poll, and why it cannot be served, if so. */
+  poll: Poll | undefined;
+  barred: number = Reason.none;
+  private readonly formerStreams: Extent[] = [];
+
+  constructor(
+    private readonly device: Device,
+    private readonly context: Context,
+  ) {
+    this.limiter = new Limiter(device, context);
+    this.reassembler = new Reassembler(device, context, this.limiter);
+    device.lastContact = context.now;
+  }
+
+  take(message: CheckedMessage): void {
+    switch (message.type) {
+      case "poll":
+        this.takePoll(message);
+        break;
+      case "commit":
+        this.takeCommit(message);
+        break;
+      case "leaves":
+        this.reassembler.takeLeaves(message.stream, message.first, message.leaves);
+        break;
+      case "call":
+        this.reassembler.takeCall(message);
+        break;
+      case "refused":
+        this.limiter.refuse(message);
+    }
+  }
+
+  private takePoll(poll: Poll): void {
+    const { device } = this;
+    const { chain } = this.context;
+    this.poll = poll;
+    this.barred = Reason.none;
+    const failedBefore = device.sweepGas === 0 && poll.state !== device.state;
+    if (failedBefore || poll.policyVersion !== device.policyVersion) device.sweepGas = null;
+    device.state = poll.state;
+    device.policyVersion = poll.policyVersion;
+    if (poll.chainId !== chain.chainId) {
+      this.barred = Reason.wrongChain;
+      this.limiter.refuse(refusal(0, this.barred, `this relay serves chain ${chain.chainId}`));
+    } else if (!contractOf(chain, poll.contract)) {
+      this.barred = Reason.wrongContract;
+      this.limiter.refuse(
+        refusal(0, this.barred, `this relay does not know contract ${poll.contract}`),
+      );
+    } else if (poll.stream !== device.stream && !this.changeStream(poll.stream)) {
+      this.barred = Reason.overLimit;
+    }
+    if (this.barred || device.sender.hold !== Reason.noFunds) device.sender.hold = this.barred;
+    if (this.barred) return;
+
+    device.contract = poll.contract;
+    device.sender.oldestNonce = poll.oldest;
+    device.journalFirst = poll.first;
+    device.journalEnd = poll.end;
+    if (poll.first > device.provenEnd) {
+      device.provenEnd = poll.first;
+      requestHoleScan(device, this.context);
+    }
+    dropPieces(device, ({ stream, nonce, start, length }) => {
+      if (stream !== poll.stream) return true;
+      return nonce === null ? start + length <= poll.first : nonce < poll.oldest;
+    });
+  }
+
+  private changeStream(stream: Hex): boolean {
+    const { device } = this;
+    if (device.stream !== null) {
+      if (!this.limiter.spend(0, STREAM_BYTES)) return false;
+      this.formerStreams.push({
+        stream: device.stream,
+        first: device.journalFirst,
+        end: device.journalEnd,
+      });
+      requestHoleScan(device, this.context);
+    }
+    forgetCommits(
+      device,
+      (commit) => commit.raw !== null && commit.stream !== stream && !isComplete(commit),
+    );
+    device.stream = stream;
+    device.provenEnd = 0;
+    device.sweepGas = null;
+    return true;
+  }
+
+  private takeCommit(commit: CheckedCommit): void {
+    const { raw, tx, commitment, leaves } = commit;
+    const { device } = this;
+    const { stream, first, count } = commitment;
+    const nonce = Number(tx.nonce);
+    if (!contractOf(this.context.chain, tx.to ?? null)) {
+      this.limiter.refuse(
+        refusal(nonce, Reason.wrongContract, `this relay does not know contract ${tx.to}`),
+      );
+      return;
+    }
+    const variants = variantsAt(device.batches, placeOf(commitment));
+    let batch = findBatch(variants, commitment);
+    const completes = leaves.length === count && (batch?.storedAt ?? null) === null;
+    const held = heldAttempt(device.sender, { nonce, hash: tx.hash });
+    if (!batch && variants.length >= MAX_VARIANTS) {
+      this.limiter.overLimit(nonce, "too many roots for one batch");
+      return;
+    }
+    const size = completes
+      ? leaves.reduce((sum, leaf) => sum + leaf.length, raw.length)
+      : raw.length;
+    if ((!held || completes) && !this.limiter.spend(nonce, size)) return;
+    if (completes && !matchesRoot(commitment, leaves)) {
+      this.limiter.refuse(wrongRoot(nonce));
+      return;
+    }
+    if (!held && !this.limiter.admit(nonce, stream)) return;
+
+    if (!batch) {
+      batch = newBatch(device.sender.address, commitment, variants);
+      device.batches.push(batch);
+    }
+    if (held) makeLatest(device.sender, held, this.context.now);
+    else holdCommit(device, commit, batch, this.context.now);
+    // The device sends what it has now. Another attempt that waits for other leaves would wait for ever.
+    for (const other of attemptsAt(device.sender, nonce)) {
+      const stranded = other.stream === stream && other.payload !== batch && !isComplete(other);
+      if (stranded) forget(device.sender, other);
+    }
+    if (completes) this.reassembler.fill(batch, leaves);
+    else if (batch.storedAt === null) this.reassembler.awaitLeaves(stream, first, leaves);
+  }
+
+  /** Whether `finish` has anything to do. Mostly it has not, and an await costs more than this. */
+  get unfinished(): boolean {
+    return this.reassembler.touched.size > 0 || this.formerStreams.length > 0;
+  }
+
+  /** The part that needs the database: puts together whatever now has all its pieces. */
+  async finish(work: UnitOfWork): Promise<void> {
+    for (const extent of this.formerStreams)
+      await saveFormerStream(work.session, this.device.sender.address, extent);
+    await this.reassembler.join(work);
+  }
+}

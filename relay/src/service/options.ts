@@ -1,0 +1,40 @@
+import type { Counters } from "../domain/counters.js";
+import type { Settings } from "../domain/settings.js";
+import type { Rpc } from "../eth/rpc.js";
+import type { Hex } from "../protocol/bytes.js";
+import type { SigningKey } from "../protocol/keys.js";
+import type { Store } from "../store/store.js";
+import type { Archive } from "./archive/archiver.js";
+
+/** The part of pino's interface that the relay uses. */
+export type Logger = Record<"info" | "warn" | "error", (fields: object, message: string) => void>;
+
+/** Told of what happens, for metrics. */
+export interface Observer {
+  counted?(counters: Counters): void;
+  stored?(latencyMs: number): void;
+  refused?(reason: number): void;
+  submitted?(result: string, count: number): void;
+  reorganised?(depth: number): void;
+  funded?(wei: bigint): void;
+}
+
+/** All that the engine knows of the world. It has no timers or sockets of its own. */
+export interface EngineOptions {
+  store: Store;
+  rpc: Rpc;
+  /** Unix time in milliseconds. */
+  now(): number;
+  publish(device: Hex, payload: Buffer): void;
+  /** Signs `final`. */
+  key: SigningKey;
+  /** Tells this relay from the others. */
+  name: string;
+  settings: Settings;
+  /** Resolves when slow gas estimates should be left for later. Without it, all are awaited. */
+  estimateTimeout?(): Promise<void>;
+  treasury?: SigningKey;
+  archive?: Archive;
+  log?: Logger;
+  observer?: Observer;
+}

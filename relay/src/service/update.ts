@@ -1,0 +1,79 @@
+import type { Account } from "../domain/account.js";
+import type { ChainState, Context } from "../domain/context.js";
+import { addCounters, Counters } from "../domain/counters.js";
+import type { Device } from "../domain/device/device.js";
+import { reconcile } from "../domain/reconcile.js";
+import type { Attempt } from "../domain/sender/sender.js";
+import type { Hex } from "../protocol/bytes.js";
+import { AccountCache } from "../store/account-cache.js";
+import type { UnitOfWork } from "../store/unit-of-work.js";
+import type { Snapshot } from "./deliver/replies.js";
+import { Replies, snapshotOf } from "./deliver/replies.js";
+import type { EngineOptions } from "./options.js";
+
+/** One unit of work over accounts, with the replies that may leave once it is durable. */
+export class Update {
+  readonly counters = new Counters();
+  readonly replies: Replies;
+  /** Set if this update may take transactions that are ready for the node. */
+  sending: Attempt[] | undefined;
+  private readonly watched = new Map<Account, Snapshot | undefined>();
+
+  constructor(
+    readonly work: UnitOfWork,
+    private readonly options: EngineOptions,
+  ) {
+    this.replies = new Replies(options);
+  }
+
+  context(chain: ChainState): Context {
+    const { settings, archive } = this.options;
+    return { chain, settings, now: this.options.now(), archiving: archive !== undefined };
+  }
+
+  /** Call it before changing an account, so that `finish` can tell its device what changed. */
+  watch(account: Account): void {
+    if (!this.watched.has(account)) this.watched.set(account, snapshotOf(account.device));
+  }
+
+  async lockAndWatch(addresses: Iterable<Hex>): Promise<Map<Hex, Account>> {
+    const accounts = await this.work.lock(addresses);
+    for (const account of accounts.values()) this.watch(account);
+    return accounts;
+  }
+
+  /** Reconciles the watched accounts, and queues a reply for each device whose state changed. */
+  finish(context: Context, withResigns = false): void {
+    for (const [account, before] of this.watched) {
+      reconcile(account, context, this.counters, this.sending);
+      if (before) this.replies.addChanges(account.device as Device, before, context, withResigns);
+    }
+    this.watched.clear();
+  }
+}
+
+/** Runs updates, and publishes their replies only after the commit. */
+export class Updater {
+  /** Since the last sample was written. */
+  totals = new Counters();
+  private readonly cache: AccountCache;
+
+  constructor(readonly options: EngineOptions) {
+    this.cache = new AccountCache(options.store);
+  }
+
+  async run<T>(change: (update: Update) => Promise<T>): Promise<T> {
+    const { update, result } = await this.cache.transact(async (work) => {
+      const update = new Update(work, this.options);
+      return { update, result: await change(update) };
+    });
+    update.replies.publish();
+    this.count(update.counters);
+    return result;
+  }
+
+  count(counters: Counters): void {
+    addCounters(this.totals, counters);
+    this.options.observer?.counted?.(counters);
+  }
+}

@@ -1,0 +1,230 @@
+import type { Account } from "../domain/account.js";
+import type { BatchPlace } from "../domain/batch/batch.js";
+import { Batch, placeKey, variantsAt } from "../domain/batch/batch.js";
+import { committedPlaces, dropEmptyBatches } from "../domain/device/commits.js";
+import { Device, DeviceRecord } from "../domain/device/device.js";
+import { Piece } from "../domain/device/pieces.js";
+import { Attempt, AttemptRecord, Sender, SenderRecord } from "../domain/sender/sender.js";
+import type { Hex } from "../protocol/bytes.js";
+import { Changes } from "./changes.js";
+import type { AccountRecord } from "./schema.js";
+import type { Session } from "./session.js";
+import { eachItem, query, Table } from "./table.js";
+
+const ACCOUNTS = new Table<AccountRecord>(
+  "accounts",
+  { ...new SenderRecord(), ...new DeviceRecord(), revision: 0 },
+  1,
+);
+const ATTEMPTS = new Table("transactions", new AttemptRecord(), 3);
+const BATCHES = new Table("batches", new Batch(), 4, { decimals: ["paid"], writeOnly: "leaves" });
+const PIECES = new Table("pieces", new Piece(), 3, { writeOnly: "bytes" });
+
+/** An account's row has the sender's fields, then the device's, and then the revision. */
+const DEVICE_START = Object.keys(new SenderRecord()).length;
+const REVISION = DEVICE_START + Object.keys(new DeviceRecord()).length;
+
+/** An account in memory, and what the database holds for each of its rows. */
+export interface CacheEntry {
+  account: Account;
+  /** The row's device columns. `account` shows them only if the address is enrolled. */
+  device: Device;
+  saved: unknown[];
+  attempts: Map<Attempt, unknown[]>;
+  batches: Map<Batch, unknown[]>;
+  pieces: Map<Piece, unknown[]>;
+  size: number;
+  /** Set until its transaction commits. If that fails, it is never used again. */
+  busy: boolean;
+  /** The cache's generation when its revision was last read. */
+  generation: number;
+}
+
+interface LockedRow {
+  address: Hex;
+  revision: number;
+  revokedAt: number | null;
+  owner: Hex | null;
+  /** Null if the address has no enrolment. */
+  latestPolicy: number | null;
+}
+
+/** One database transaction over some accounts. Change them freely: it writes what differs. */
+export class UnitOfWork {
+  constructor(
+    readonly session: Session,
+    private readonly entries: Map<Hex, CacheEntry>,
+    private readonly cache: ReadonlyMap<Hex, CacheEntry>,
+    private readonly generation: number,
+  ) {}
+
+  /** Call it once: taking every lock together, in one order, rules out deadlock. */
+  async lock(addresses: Iterable<Hex>): Promise<Map<Hex, Account>> {
+    const accounts = new Map<Hex, Account>();
+    const unsure: Hex[] = [];
+    for (const address of addresses) {
+      const cached = this.cache.get(address);
+      if (cached?.generation === this.generation && !cached.busy) {
+        cached.busy = true;
+        this.entries.set(address, cached);
+        accounts.set(address, cached.account);
+      } else if (!accounts.has(address)) {
+        unsure.push(address);
+      }
+    }
+    if (unsure.length > 0) await this.lockRows(unsure, accounts);
+    return accounts;
+  }
+
+  private async lockRows(addresses: Hex[], accounts: Map<Hex, Account>): Promise<void> {
+    const { session } = this;
+    const rows = await query<LockedRow>(
+      session,
+      `select a.address, a.revision, d.owner, d.policy_version as "latestPolicy",
+         d.revoked_at as "revokedAt"
+       from accounts as a left join devices as d on d.address = a.address
+       where a.address in (select k.value from ${eachItem(session, "text")})
+       ${session.dialect === "postgres" ? "order by a.address for update of a" : ""}`,
+      [JSON.stringify(addresses)],
+    );
+    const stale: Hex[][] = [];
+    for (const { address, revision } of rows) {
+      const cached = this.cache.get(address);
+      if (cached?.saved[REVISION] === revision && !cached.busy) {
+        cached.busy = true;
+        cached.generation = this.generation;
+        this.entries.set(address, cached);
+      } else {
+        stale.push([address]);
+      }
+    }
+    if (stale.length > 0) await this.load(stale);
+
+    for (const { address, revokedAt, owner, latestPolicy } of rows) {
+      const entry = this.entry(address);
+      const { device } = entry;
+      if (latestPolicy !== null) {
+        device.enrolled = revokedAt === null;
+        device.owner = owner;
+        device.latestPolicy = latestPolicy;
+        device.sender.remote = device;
+        if (!entry.account.device) entry.account = { sender: device.sender, device };
+      }
+      accounts.set(address, entry.account);
+    }
+  }
+
+  private entry(address: Hex): CacheEntry {
+    return this.entries.get(address) as CacheEntry;
+  }
+
+  private async load(addresses: Hex[][]): Promise<void> {
+    for (const row of await ACCOUNTS.read(this.session, addresses)) {
+      const sender = ACCOUNTS.copy(row, new Sender<Batch>(), 0, DEVICE_START);
+      this.entries.set(row.address, {
+        account: { sender, device: undefined },
+        device: ACCOUNTS.copy(row, new Device(sender), DEVICE_START, REVISION),
+        saved: ACCOUNTS.values(row),
+        attempts: new Map(),
+        batches: new Map(),
+        pieces: new Map(),
+        size: 0,
+        busy: true,
+        generation: this.generation,
+      });
+    }
+    for (const piece of await PIECES.read(this.session, addresses)) {
+      const { device, pieces } = this.entry(piece.device);
+      device.pieces.push(piece);
+      pieces.set(piece, PIECES.values(piece));
+    }
+
+    const rows = await ATTEMPTS.read(this.session, addresses);
+    const commits = rows.filter((row) => row.payloadIndex !== null);
+    const batches = await this.readBatches(
+      commits.map((c) => [c.sender, c.stream, c.payloadIndex]),
+    );
+    const byKey = new Map(batches.map((b) => [`${b.device}${placeKey(b)}/${b.variant}`, b]));
+    for (const row of rows.sort((a, b) => a.nonce - b.nonce || a.storedAt - b.storedAt)) {
+      const { device, attempts } = this.entry(row.sender);
+      const attempt = ATTEMPTS.copy(row, new Attempt<Batch>());
+      attempt.payload = byKey.get(
+        `${row.sender}${row.stream}${row.payloadIndex}/${row.payloadVariant}`,
+      );
+      device.sender.attempts.push(attempt);
+      attempts.set(attempt, ATTEMPTS.values(attempt));
+    }
+  }
+
+  private async readBatches(places: unknown[][]): Promise<Batch[]> {
+    return (await BATCHES.read(this.session, places)).map((row) => {
+      const { device, batches } = this.entry(row.device);
+      const batch = BATCHES.copy(row, new Batch());
+      device.batches.push(batch);
+      batches.set(batch, BATCHES.values(batch));
+      return batch;
+    });
+  }
+
+  /** Brings whatever batches start at these places into their devices, which must be locked. */
+  async loadBatches(places: readonly (readonly [Device, BatchPlace])[]): Promise<void> {
+    const missing = places.filter(([{ batches }, at]) => variantsAt(batches, at).length === 0);
+    await this.readBatches(
+      missing.map(([{ sender }, at]) => [sender.address, at.stream, at.firstIndex]),
+    );
+  }
+
+  /** The bytes of some pieces of one subject, in their order. */
+  async bytesOf(pieces: readonly Piece[]): Promise<Buffer[]> {
+    const stored = pieces.filter((piece) => !piece.bytes);
+    const [sample] = stored;
+    const starts = stored.map((piece) => piece.start);
+    const rows = sample
+      ? await query<{ start: number; bytes: Buffer }>(
+          this.session,
+          `select start, bytes from pieces
+           where device = ? and subject = ? and start between ? and ?`,
+          [sample.device, sample.subject, Math.min(...starts), Math.max(...starts)],
+        )
+      : [];
+    const byStart = new Map(rows.map((row) => [row.start, row.bytes]));
+    return pieces.map((piece) => piece.bytes ?? (byStart.get(piece.start) as Buffer));
+  }
+}
+
+/** Writes what differs from the database, and gives each account that changed this revision. */
+export async function saveEntries(
+  session: Session,
+  entries: Iterable<CacheEntry>,
+  revision: number,
+) {
+  const attempts = new Changes(ATTEMPTS);
+  const batches = new Changes(BATCHES);
+  const pieces = new Changes(PIECES);
+  const accounts: unknown[][] = [];
+  const fields = new Set([REVISION]);
+  for (const entry of entries) {
+    const { device, saved } = entry;
+    const { sender } = device;
+    const someUncommitted = dropEmptyBatches(device);
+    let changed = ACCOUNTS.refresh(sender, saved, fields, 0, DEVICE_START);
+    changed = ACCOUNTS.refresh(device, saved, fields, DEVICE_START, REVISION) || changed;
+    changed = attempts.compare(sender.attempts, entry.attempts) || changed;
+    changed = batches.compare(device.batches, entry.batches) || changed;
+    changed = pieces.compare(device.pieces, entry.pieces) || changed;
+    if (someUncommitted) {
+      // A batch that is no longer under way leaves memory, and stays in the database.
+      const underWay = committedPlaces(sender.attempts);
+      device.batches = device.batches.filter(
+        (batch) => underWay.has(placeKey(batch)) || !entry.batches.delete(batch),
+      );
+    }
+    if (!changed) continue;
+    saved[REVISION] = revision;
+    accounts.push(saved);
+  }
+  await attempts.apply(session);
+  await batches.apply(session);
+  await pieces.apply(session);
+  await ACCOUNTS.write(session, accounts, fields);
+}
