@@ -188,12 +188,16 @@ static int connect_client(void)
 {
 #ifdef CONFIG_ETCH_TLS
 	static const sec_tag_t tag = CONFIG_ETCH_TLS_SEC_TAG;
+	/* ECDHE with AES-GCM (RFC 5289). Zephyr would also offer static RSA and CBC. */
+	static const int suites[] = {0xc02b, 0xc02c, 0xc02f, 0xc030};
 	int error = etch_credential_load();
 
 	if (error == 0) {
 		client.transport.type = MQTT_TRANSPORT_SECURE;
 		client.transport.tls.config = (struct mqtt_sec_config){
 			.peer_verify = TLS_PEER_VERIFY_REQUIRED,
+			.cipher_list = suites,
+			.cipher_count = ARRAY_SIZE(suites),
 			.sec_tag_list = &tag,
 			.sec_tag_count = 1,
 			.hostname = broker.host,
