@@ -1,3 +1,6 @@
+# This one serves MCUboot's image too.
+add_subdirectory_ifdef(CONFIG_ETCH_BOARD modules/board)
+
 # Every other part of Etch selects this one.
 if(NOT CONFIG_ETCH_CRYPTO)
   return()

@@ -7,10 +7,6 @@ foreach(label storage_partition etch_readings_partition etch_pending_partition)
   unset(path)
 endforeach()
 
-if(CONFIG_ETCH_PRODUCTION)
-  include(production.cmake)
-endif()
-
 zephyr_library_named(etch_port)
 zephyr_library_sources(api.c device.c partition.c worker.c)
 zephyr_library_sources_ifdef(CONFIG_ETCH_LINK_MQTT broker.c link_mqtt.c)
@@ -18,7 +14,6 @@ zephyr_library_sources_ifdef(CONFIG_ETCH_LINK_UART link_uart.c)
 zephyr_library_sources_ifdef(CONFIG_ETCH_SHELL shell.c)
 zephyr_library_sources_ifdef(CONFIG_ETCH_WATCHDOG watchdog.c)
 zephyr_library_sources_ifdef(CONFIG_ETCH_UPDATE update.c)
-zephyr_library_sources_ifdef(CONFIG_ETCH_STM32_FLASH_ECC ecc_stm32.c)
 
 if(CONFIG_ETCH_TLS)
   if(NOT CONFIG_ETCH_TLS_SMALL_BUFFERS AND

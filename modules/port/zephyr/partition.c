@@ -1,6 +1,8 @@
 #include "partition.h"
 
-#include "ecc.h"
+#include "watchdog.h"
+
+#include <etch/ecc.h>
 
 #include <zephyr/drivers/flash.h>
 #include <zephyr/logging/log.h>
@@ -23,6 +25,8 @@ static int write_area(void *area, uint32_t offset, const uint8_t *bytes, size_t 
 /* Flattening also serves memories that have no erase operation, such as MRAM. */
 static int erase_area(void *area, uint32_t offset, uint32_t size)
 {
+	/* The kernel's clock stands still while erasing stalls the CPU, and the watchdog's runs. */
+	etch_watchdog_feed();
 	return flash_area_flatten(area, offset, size);
 }
 

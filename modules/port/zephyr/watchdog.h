@@ -2,6 +2,8 @@
 #ifndef ETCH_PORT_WATCHDOG_H
 #define ETCH_PORT_WATCHDOG_H
 
+#include <zephyr/kernel.h>
+
 #ifdef CONFIG_ETCH_WATCHDOG
 
 /** Returns what to disarm. */
@@ -18,6 +20,21 @@ static inline int etch_watchdog_arm(void)
 static inline void etch_watchdog_disarm(int channel)
 {
 	(void)channel;
+}
+
+#endif
+
+#ifdef CONFIG_ETCH_WATCHDOG_HARDWARE
+
+/** Feeds the hardware watchdog. Whoever stops it has the device restarted. */
+extern struct k_timer etch_watchdog_feeder;
+
+void etch_watchdog_feed(void);
+
+#else
+
+static inline void etch_watchdog_feed(void)
+{
 }
 
 #endif

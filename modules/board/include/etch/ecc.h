@@ -1,6 +1,6 @@
 /* Flash with ECC, where reading a write that a power cut tore raises a non-maskable interrupt. */
-#ifndef ETCH_PORT_ECC_H
-#define ETCH_PORT_ECC_H
+#ifndef ETCH_ECC_H
+#define ETCH_ECC_H
 
 #include <stdint.h>
 

@@ -1,4 +1,4 @@
-#include "ecc.h"
+#include <etch/ecc.h>
 
 #include <soc.h>
 #include <zephyr/arch/arm/nmi.h>
