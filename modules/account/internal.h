@@ -5,10 +5,10 @@
 #include <etch/account.h>
 
 /* The wait before a poll starts at the least and doubles while nothing changes. */
-#define PATIENCE_MIN_MS        3000
-#define PATIENCE_MAX_MS        60000
-#define PATIENCE_STORED_MIN_MS 30000
-#define PATIENCE_STORED_MAX_MS 300000
+#define BACKOFF_MIN_MS        3000
+#define BACKOFF_MAX_MS        60000
+#define BACKOFF_STORED_MIN_MS 30000
+#define BACKOFF_STORED_MAX_MS 300000
 
 #define PRICE_LIFE_MS    60000
 #define FAULT_RETRY_MS   5000
@@ -16,8 +16,8 @@
 #define TICK_INTERVAL_MS 1000
 
 /* Signing a job again wears flash, so the relay gets a burst of it, then one each interval. */
-#define FAVOUR_BURST       16
-#define FAVOUR_INTERVAL_MS 60000
+#define RESIGN_BURST       16
+#define RESIGN_INTERVAL_MS 60000
 
 enum slot_flag {
 	SLOT_UNSENT = 1 << 0,
@@ -25,28 +25,59 @@ enum slot_flag {
 	SLOT_RECENT = 1 << 2, /* Sent after the last poll, whose answer so cannot speak of it. */
 	SLOT_STORED = 1 << 3,
 	SLOT_INCLUDED = 1 << 4,
-	SLOT_LOST = 1 << 5,   /* A batch whose nonce is finally used up without its event. */
-	SLOT_CAPPED = 1 << 6, /* The relay asked for more than the policy allows. */
+	SLOT_NONCE_LOST = 1 << 5, /* A batch whose nonce is finally used up without its event. */
+	SLOT_CAPPED = 1 << 6,     /* The relay asked for more than the policy allows. */
 };
+
+static inline void wake_by(uint64_t *wake_ms, uint64_t time_ms)
+{
+	*wake_ms = time_ms < *wake_ms ? time_ms : *wake_ms;
+}
 
 /* account.c */
 void etch_account_load_identity(struct etch_account *account);
-void etch_account_stumble(struct etch_account *account, int error);
+/* Stops signing until a retry. Ignores 0, and -EINPROGRESS: something else must end first. */
+void etch_account_set_error(struct etch_account *account, int error);
 void etch_account_report_state(struct etch_account *account);
-struct etch_event etch_job_event(enum etch_event_type type, const struct etch_slot *slot);
-int etch_account_settle(struct etch_account *account, struct etch_settlement *settled);
-int etch_account_drop_call(struct etch_account *account, const struct etch_slot *call,
-			   enum etch_event_type why);
 
-/* signing.c */
-uint64_t etch_signing_due_ms(const struct etch_account *account);
-bool etch_signing_has_room(const struct etch_account *account);
-int etch_signing_describe(struct etch_account *account, struct etch_tx *out,
-			  struct etch_signed_job *signed_job, bool is_new);
-int etch_signing_next(struct etch_account *account);
-int etch_signing_reprice(struct etch_account *account, struct etch_slot *slot,
-			 const struct etch_price *asked);
-int etch_signing_reseal(struct etch_account *account, struct etch_slot *slot);
+/* jobs.c */
+int etch_jobs_open(struct etch_account *account);
+struct etch_event etch_job_event(enum etch_event_type type, const struct etch_slot *slot);
+uint64_t etch_jobs_due_ms(const struct etch_account *account, enum etch_queue_id id);
+int etch_jobs_prepare_next(struct etch_account *account, struct etch_job *out,
+			   enum etch_queue_id id);
+/* Works the job out afresh from what the log now holds of its entries that are not final. */
+int etch_jobs_prepare_again(struct etch_account *account, struct etch_job *job);
+/* Sets or clears a flag, and emits an event of this type if that sets it anew. */
+void etch_jobs_mark(struct etch_account *account, struct etch_slot *slot, enum slot_flag flag,
+		    enum etch_event_type type, bool holds);
+bool etch_jobs_all_stored(const struct etch_account *account);
+/* Writes the checkpoint, then frees the slots and the entries that it makes final. */
+int etch_jobs_free(struct etch_account *account, struct etch_checkpoint *checkpoint);
+int etch_jobs_release_logs(struct etch_account *account);
+int etch_jobs_drop_call(struct etch_account *account, const struct etch_slot *call,
+			enum etch_event_type why);
+
+/* sender_sign.c */
+uint64_t etch_sender_due_ms(const struct etch_account *account);
+/* Signs at most one job. Returns whether one is due that has to wait for the relay. */
+bool etch_sender_sign_due(struct etch_account *account, uint64_t now, uint64_t *wake_ms);
+int etch_sender_reprice(struct etch_account *account, struct etch_slot *slot,
+			const struct etch_price *asked);
+int etch_sender_reseal(struct etch_account *account, struct etch_slot *slot);
+int etch_sender_upload(struct etch_account *account, struct etch_rlp_writer *message,
+		       uint32_t *position, const struct etch_slot *slot);
+
+/* sender_follow.c */
+uint64_t etch_sender_oldest_nonce(const struct etch_pending *pending);
+bool etch_sender_is_capped(const struct etch_account *account);
+void etch_sender_on_progress(struct etch_account *account, const struct etch_progress *progress);
+void etch_sender_resend(struct etch_account *account, bool advanced);
+/* Marks batches that lost their nonce, and moves @p checkpoint past calls that have ended. */
+void etch_sender_on_outcomes(struct etch_account *account, struct etch_checkpoint *checkpoint,
+			     const struct etch_final *final);
+int etch_sender_on_resign(struct etch_account *account, uint64_t nonce,
+			  const struct etch_price *price);
 
 /* price.c */
 bool etch_price_covers(const struct etch_price *price, const struct etch_price *asked);
@@ -57,9 +88,10 @@ bool etch_price_cap(struct etch_price *price, const struct etch_terms *terms,
 		    const struct etch_u256 *value);
 
 /* uplink.c */
-void etch_uplink_expect_news(struct etch_account *account);
+void etch_uplink_reset_backoff(struct etch_account *account);
 void etch_uplink_poll_now(struct etch_account *account);
-bool etch_uplink_all_stored(const struct etch_account *account);
+/* Whether no poll is unanswered, the relay holds every signed job, and none is due. */
+bool etch_uplink_is_idle(const struct etch_account *account);
 int etch_uplink_upload(struct etch_account *account, struct etch_rlp_writer *message);
 void etch_uplink_poll(struct etch_account *account, struct etch_rlp_writer *message);
 

@@ -4,6 +4,8 @@
  */
 #include <etch/outbox.h>
 
+#include <etch/error.h>
+
 #include <errno.h>
 #include <string.h>
 
@@ -173,12 +175,7 @@ static int upload(void *context, struct etch_rlp_writer *message, uint32_t *posi
 
 	if (memcmp(outbox->hashed_r, signature->r, sizeof(signature->r)) != 0) {
 		memset(outbox->hashed_r, 0, sizeof(outbox->hashed_r));
-
-		int error = etch_tx_hash(outbox->tx_hash, tx, signature);
-
-		if (error != 0) {
-			return error;
-		}
+		RETURN_IF_ERROR(etch_tx_hash(outbox->tx_hash, tx, signature));
 		memcpy(outbox->hashed_r, signature->r, sizeof(signature->r));
 	}
 	etch_rlp_put_u64(message, ETCH_MESSAGE_CALL);
@@ -200,17 +197,18 @@ static int upload(void *context, struct etch_rlp_writer *message, uint32_t *posi
 int etch_outbox_open(struct etch_outbox *outbox, struct etch_queue *queue,
 		     const struct etch_storage *storage, const struct etch_account *account)
 {
-	static const struct etch_queue_ops ops = {due_ms, prepare, describe, upload};
+	static const struct etch_queue_ops ops = {due_ms, prepare};
+	static const struct etch_tx_ops tx_ops = {describe, upload};
 
 	memset(outbox, 0, sizeof(*outbox));
 	outbox->account = account;
-	*queue = (struct etch_queue){&ops, outbox, &outbox->log};
+	*queue = (struct etch_queue){&ops, &tx_ops, outbox, &outbox->log};
 	return etch_log_mount(&outbox->log, storage);
 }
 
 static int check(const struct etch_outbox *outbox, const struct etch_call *call)
 {
-	const struct etch_signer *signer = outbox->account->config.signer;
+	const struct etch_signer *signer = etch_account_signer(outbox->account);
 	const struct etch_identity *identity = etch_account_identity(outbox->account);
 
 	if (identity == NULL) {
@@ -233,11 +231,7 @@ static int check(const struct etch_outbox *outbox, const struct etch_call *call)
 
 int etch_outbox_add(struct etch_outbox *outbox, uint64_t *id, const struct etch_call *call)
 {
-	int error = check(outbox, call);
-
-	if (error != 0) {
-		return error;
-	}
+	RETURN_IF_ERROR(check(outbox, call));
 	outbox->call_end = 0;
 	outbox->piece_end = 0;
 
@@ -251,19 +245,16 @@ int etch_outbox_add(struct etch_outbox *outbox, uint64_t *id, const struct etch_
 		return -ENOSPC;
 	}
 	outbox->piece[0] = TAG_PIECE;
-	for (size_t offset = 0; error == 0 && offset < call->data.size; offset += PIECE_SIZE) {
+	for (size_t offset = 0; offset < call->data.size; offset += PIECE_SIZE) {
 		size_t left = call->data.size - offset;
 		size_t size = left < PIECE_SIZE ? left : PIECE_SIZE;
 
-		error = etch_data_read(&call->data, &outbox->piece[1], offset, size);
-		error = error != 0 ? error
-				   : etch_log_append(&outbox->log, outbox->piece, 1 + size, false);
+		RETURN_IF_ERROR(etch_data_read(&call->data, &outbox->piece[1], offset, size));
+		RETURN_IF_ERROR(etch_log_append(&outbox->log, outbox->piece, 1 + size, false));
 	}
-	error = error != 0
-			? error
-			: etch_log_append(&outbox->log, outbox->descriptor, descriptor_size, true);
-	if (error == 0 && id != NULL) {
+	RETURN_IF_ERROR(etch_log_append(&outbox->log, outbox->descriptor, descriptor_size, true));
+	if (id != NULL) {
 		*id = outbox->log.next - 1;
 	}
-	return error;
+	return 0;
 }

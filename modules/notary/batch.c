@@ -5,17 +5,13 @@
 #include "internal.h"
 
 #include <etch/big_endian.h>
+#include <etch/error.h>
 #include <etch/merkle.h>
 
 #include <string.h>
 
 #define COMMITMENT_VERSION 1
 #define SHARED_TIME_SHIFT  4
-
-/* A job's note: the root, the hash that made it, and the contract that it was signed for. */
-#define NOTE_ROOT     0
-#define NOTE_HASH     ETCH_HASH_SIZE
-#define NOTE_CONTRACT (NOTE_HASH + 1)
 
 static uint64_t due_ms(void *context, uint64_t first)
 {
@@ -40,13 +36,12 @@ static int prepare(void *context, struct etch_job *job, uint64_t limit)
 {
 	struct etch_notary *notary = context;
 	struct etch_merkle tree;
-	int error = 0;
 
 	job->count = limit - job->first < notary->batch_size ? (uint16_t)(limit - job->first)
 							     : notary->batch_size;
 	job->readings = 0;
 	etch_merkle_init(&tree, notary->hasher);
-	for (uint64_t index = job->first; error == 0 && index < job->first + job->count; index++) {
+	for (uint64_t index = job->first; index < job->first + job->count; index++) {
 		int size = etch_leaves_read(notary, &notary->seal_cursor, index);
 
 		if (size < 0) {
@@ -62,33 +57,22 @@ static int prepare(void *context, struct etch_job *job, uint64_t limit)
 							       .count = 1});
 		}
 		job->readings += etch_leaf_is_users(kind);
-		error = etch_merkle_add(&tree, notary->leaf, (size_t)size);
+		RETURN_IF_ERROR(etch_merkle_add(&tree, notary->leaf, (size_t)size));
 	}
 	job->note[NOTE_HASH] = (uint8_t)notary->hasher->id;
-	return error != 0 ? error : etch_merkle_root(&tree, &job->note[NOTE_ROOT]);
+	return etch_merkle_root(&tree, &job->note[NOTE_ROOT]);
 }
 
-static int describe(void *context, struct etch_tx *tx, struct etch_job *job, bool is_new)
+void etch_batch_commitment(const struct etch_notary *notary, uint8_t out[COMMITMENT_SIZE],
+			   const struct etch_job *job)
 {
-	struct etch_notary *notary = context;
-	uint8_t *header = &notary->calldata[sizeof(etch_commit_selector)];
-
-	if (is_new) {
-		memcpy(&job->note[NOTE_CONTRACT], notary->account.identity.terms.notary,
-		       ETCH_ADDRESS_SIZE);
-	}
-	memcpy(notary->calldata, etch_commit_selector, sizeof(etch_commit_selector));
-	memset(header, 0, 32);
-	header[0] = COMMITMENT_VERSION;
-	header[1] = job->note[NOTE_HASH];
-	memcpy(&header[2], notary->log.stream, ETCH_STREAM_SIZE);
-	etch_put_be64(&header[10], job->first);
-	etch_put_be32(&header[18], job->count);
-	memcpy(&header[32], &job->note[NOTE_ROOT], ETCH_HASH_SIZE);
-
-	memcpy(tx->to, &job->note[NOTE_CONTRACT], ETCH_ADDRESS_SIZE);
-	tx->data = (struct etch_data){.size = sizeof(notary->calldata), .bytes = notary->calldata};
-	return 0;
+	memset(out, 0, 32);
+	out[0] = COMMITMENT_VERSION;
+	out[1] = job->note[NOTE_HASH];
+	memcpy(&out[2], notary->log.stream, ETCH_STREAM_SIZE);
+	etch_put_be64(&out[10], job->first);
+	etch_put_be32(&out[18], job->count);
+	memcpy(&out[32], &job->note[NOTE_ROOT], ETCH_HASH_SIZE);
 }
 
 /* Leaves out the start of the leaf's time that @p previous shares. Returns how much that is. */
@@ -104,9 +88,8 @@ static size_t shorten(uint8_t *leaf, uint8_t previous[ETCH_LEAF_TIME_SIZE])
 	return shared;
 }
 
-/* Writes a list of as many leaves as fit, and advances @p position past them. */
-static int put_leaves(struct etch_notary *notary, struct etch_rlp_writer *message,
-		      uint32_t *position, const struct etch_job *job)
+int etch_batch_put_leaves(struct etch_notary *notary, struct etch_rlp_writer *message,
+			  uint32_t *position, const struct etch_job *job)
 {
 	uint8_t previous_time[ETCH_LEAF_TIME_SIZE] = {0};
 	uint8_t *leaf = &notary->leaf[1];
@@ -134,28 +117,4 @@ static int put_leaves(struct etch_notary *notary, struct etch_rlp_writer *messag
 	return 0;
 }
 
-static int upload(void *context, struct etch_rlp_writer *message, uint32_t *position,
-		  const struct etch_tx *tx, const struct etch_signed_job *signed_job)
-{
-	struct etch_notary *notary = context;
-	const struct etch_job *job = &signed_job->job;
-	int error = 0;
-
-	if (*position > 0 && *position < job->count) {
-		etch_rlp_put_u64(message, ETCH_MESSAGE_LEAVES);
-		etch_rlp_put_bytes(message, notary->log.stream, ETCH_STREAM_SIZE);
-		etch_rlp_put_u64(message, job->first + *position);
-	} else {
-		size_t size = etch_tx_size(tx, &signed_job->signature);
-
-		etch_rlp_put_u64(message, ETCH_MESSAGE_COMMIT);
-		error = etch_tx_encode(etch_rlp_put_space(message, size), tx,
-				       &signed_job->signature, 0, size);
-		*position = *position == ETCH_UPLOAD_BARE ? job->count : 0;
-	}
-	error = error != 0 ? error : put_leaves(notary, message, position, job);
-	*position %= job->count;
-	return error;
-}
-
-const struct etch_queue_ops etch_batch_queue = {due_ms, prepare, describe, upload};
+const struct etch_queue_ops etch_batch_queue = {due_ms, prepare};

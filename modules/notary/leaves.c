@@ -1,6 +1,8 @@
 /* Leaves into and out of the log, with the notes that an auditor needs between the readings. */
 #include "internal.h"
 
+#include <etch/error.h>
+
 #include <errno.h>
 #include <string.h>
 
@@ -94,28 +96,27 @@ static int note_refused(struct etch_notary *notary)
 int etch_leaves_append(struct etch_notary *notary, uint64_t *index, enum etch_leaf_kind kind,
 		       const uint8_t *payload, size_t size)
 {
-	int error = notary->boot_noted ? 0 : note_boot(notary);
-
-	error = error != 0 || !notary->clock_unnoted ? error : note_clock(notary);
-	error = error != 0 || notary->refused == 0 ? error : note_refused(notary);
-	error = error != 0 ? error : append(notary, kind, payload, size);
-	if (error == 0 && index != NULL) {
+	RETURN_IF_ERROR(notary->boot_noted ? 0 : note_boot(notary));
+	RETURN_IF_ERROR(notary->clock_unnoted ? note_clock(notary) : 0);
+	RETURN_IF_ERROR(notary->refused > 0 ? note_refused(notary) : 0);
+	RETURN_IF_ERROR(append(notary, kind, payload, size));
+	if (index != NULL) {
 		*index = notary->log.next - 1;
 	}
-	return error;
+	return 0;
 }
 
-void etch_leaves_set_clock(struct etch_notary *notary, const struct etch_clock_news *news)
+void etch_leaves_set_clock(struct etch_notary *notary, const struct etch_relay_time *time)
 {
 	bool dates_earlier_leaves = notary->boot_noted && !notary->clock_set;
 
-	notary->clock = *news;
+	notary->clock = *time;
 	notary->clock_set_at_ms = etch_account_now(&notary->account);
 	notary->clock_set = true;
 	notary->clock_unnoted = true;
 
 	/* Otherwise the note waits for a reading, so that an idle device writes nothing. */
-	if (dates_earlier_leaves && !notary->account.stream_ended) {
+	if (dates_earlier_leaves && !notary->stream_ended) {
 		(void)note_clock(notary);
 	}
 }

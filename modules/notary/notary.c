@@ -1,5 +1,6 @@
 #include "internal.h"
 
+#include <etch/error.h>
 #include <etch/sha256.h>
 
 #include <errno.h>
@@ -8,14 +9,21 @@
 /* A crystal drifts a few seconds in a day. */
 #define CLOCK_LIFE_MS (24 * 3600 * 1000ULL)
 
+static void end_stream(struct etch_notary *notary)
+{
+	notary->stream_ended = true;
+	etch_account_end_stream(&notary->account);
+}
+
 static int find_end(struct etch_notary *notary)
 {
 	struct etch_log_cursor cursor = {0};
 	int size =
 		notary->log.next == 0 ? 0 : etch_leaves_read(notary, &cursor, notary->log.next - 1);
 
-	notary->account.stream_ended =
-		size > 0 && etch_leaf_kind(&notary->leaf[1]) == ETCH_LEAF_END;
+	if (size > 0 && etch_leaf_kind(&notary->leaf[1]) == ETCH_LEAF_END) {
+		end_stream(notary);
+	}
 	return size < 0 ? size : 0;
 }
 
@@ -29,7 +37,8 @@ int etch_notary_open(struct etch_notary *notary, const struct etch_notary_config
 		.slots = config->slots,
 		.slot_count = config->slot_count,
 		.window = config->window,
-		.queues[ETCH_QUEUE_BATCHES] = {&etch_batch_queue, notary, &notary->log},
+		.queues[ETCH_QUEUE_BATCHES] = {&etch_batch_queue, &etch_commit_tx, notary,
+					       &notary->log},
 		.on_event = config->on_event,
 		.event_context = config->event_context,
 	};
@@ -42,22 +51,20 @@ int etch_notary_open(struct etch_notary *notary, const struct etch_notary_config
 	notary->batch_size = config->batch_size;
 	notary->batch_age_ms = config->batch_age_ms;
 
-	int error = etch_log_mount(&notary->log, config->readings);
-
-	if (error == 0 && config->calls != NULL) {
-		error = etch_outbox_open(&notary->outbox, &account.queues[ETCH_QUEUE_CALLS],
-					 config->calls, &notary->account);
+	RETURN_IF_ERROR(etch_log_mount(&notary->log, config->readings));
+	if (config->calls != NULL) {
+		RETURN_IF_ERROR(etch_outbox_open(&notary->outbox, &account.queues[ETCH_QUEUE_CALLS],
+						 config->calls, &notary->account));
 	}
-	error = error != 0 ? error : etch_account_open(&notary->account, &account);
-	if (error != 0) {
-		return error;
-	}
+	RETURN_IF_ERROR(etch_account_open(&notary->account, &account));
 
 	/* The age of an earlier boot's leaves cannot be known. */
 	etch_notary_flush(notary);
-	error = etch_log_seek(&notary->log, &notary->seal_cursor,
-			      notary->account.ledger.unsigned_from[ETCH_QUEUE_BATCHES]);
-	return error != 0 ? error : find_end(notary);
+
+	uint64_t first = etch_account_first_unsigned(&notary->account, ETCH_QUEUE_BATCHES);
+
+	RETURN_IF_ERROR(etch_log_seek(&notary->log, &notary->seal_cursor, first));
+	return find_end(notary);
 }
 
 int etch_notary_provision(struct etch_notary *notary, const uint8_t *policy, size_t size)
@@ -80,7 +87,7 @@ static bool is_retiring(const struct etch_notary *notary)
 static int record(struct etch_notary *notary, uint64_t *index, enum etch_leaf_kind kind,
 		  const uint8_t *payload, size_t size)
 {
-	if (notary->account.stream_ended || is_retiring(notary)) {
+	if (notary->stream_ended || is_retiring(notary)) {
 		return -EROFS;
 	}
 
@@ -111,11 +118,8 @@ static int digest_data(struct etch_notary *notary, uint8_t out[ETCH_HASH_SIZE],
 	for (size_t offset = 0; offset < data->size; offset += ETCH_READING_MAX) {
 		size_t left = data->size - offset;
 		size_t size = left < ETCH_READING_MAX ? left : ETCH_READING_MAX;
-		int error = etch_data_read(data, notary->leaf, offset, size);
 
-		if (error != 0) {
-			return error;
-		}
+		RETURN_IF_ERROR(etch_data_read(data, notary->leaf, offset, size));
 		etch_sha256_update(&hash, notary->leaf, size);
 	}
 	etch_sha256_final(&hash, out);
@@ -129,11 +133,9 @@ int etch_notary_record_data(struct etch_notary *notary, uint64_t *index,
 	uint8_t payload[48 + ETCH_LABEL_MAX];
 	struct etch_rlp_writer writer = ETCH_RLP_WRITER(payload, sizeof(payload));
 	size_t label_size = label == NULL ? 0 : strlen(label);
-	int error = label_size > ETCH_LABEL_MAX ? -EMSGSIZE : digest_data(notary, digest, data);
 
-	if (error != 0) {
-		return error;
-	}
+	RETURN_IF_ERROR(label_size > ETCH_LABEL_MAX ? -EMSGSIZE
+						    : digest_data(notary, digest, data));
 	etch_rlp_put_u64(&writer, ETCH_HASH_SHA256);
 	etch_rlp_put_u64(&writer, data->size);
 	etch_rlp_put_bytes(&writer, digest, sizeof(digest));
@@ -155,21 +157,11 @@ void etch_notary_flush(struct etch_notary *notary)
 
 void etch_notary_status(const struct etch_notary *notary, struct etch_status *out)
 {
-	const struct etch_ledger *ledger = &notary->account.ledger;
-
-	*out = (struct etch_status){
-		.state = etch_account_state(&notary->account),
-		.next_index = notary->log.next,
-		.recorded = notary->log.tally,
-		.final = ledger->settled.readings,
-		.next_nonce = ledger->next_nonce,
-		.free_bytes = etch_log_free_bytes(&notary->log),
-		.settled = etch_account_is_settled(&notary->account),
-	};
+	etch_account_status(&notary->account, out);
 	memcpy(out->stream, notary->log.stream, ETCH_STREAM_SIZE);
-	ETCH_FOR_EACH_SLOT(ledger, slot) {
-		out->pending++;
-	}
+	out->next_index = notary->log.next;
+	out->recorded = notary->log.tally;
+	out->free_bytes = etch_log_free_bytes(&notary->log);
 }
 
 void etch_notary_set_link(struct etch_notary *notary, bool up)
@@ -180,14 +172,11 @@ void etch_notary_set_link(struct etch_notary *notary, bool up)
 /* Returns the balance to the owner. The nonce makes a repeat of the request harmless. */
 static void sweep(struct etch_notary *notary, const struct etch_downlink *message)
 {
-	const struct etch_account *account = &notary->account;
 	struct etch_call call = {.value = message->sweep.value,
 				 .gas_limit = message->sweep.gas_limit};
 
-	if (etch_account_state(account) == ETCH_STATE_RETIRED &&
-	    message->sweep.nonce == account->ledger.next_nonce &&
-	    account->ledger.settled.freed[ETCH_QUEUE_CALLS] == notary->outbox.log.next) {
-		memcpy(call.to, account->identity.terms.owner, ETCH_ADDRESS_SIZE);
+	if (etch_account_may_sweep(&notary->account, message->sweep.nonce)) {
+		memcpy(call.to, etch_notary_identity(notary)->terms.owner, ETCH_ADDRESS_SIZE);
 		(void)etch_notary_send(notary, NULL, &call);
 	}
 }
@@ -195,18 +184,17 @@ static void sweep(struct etch_notary *notary, const struct etch_downlink *messag
 void etch_notary_receive(struct etch_notary *notary, const uint8_t *message, size_t size)
 {
 	struct etch_account *account = &notary->account;
-	struct etch_downlink news;
+	struct etch_downlink downlink;
 
-	if (etch_downlink_decode(&news, message, size) != 0) {
+	if (etch_downlink_decode(&downlink, message, size) != 0) {
 		return;
 	}
-	if (news.type == ETCH_MESSAGE_SWEEP) {
-		sweep(notary, &news);
-	} else if (news.type != ETCH_MESSAGE_CLOCK) {
-		etch_account_receive(account, &news);
-	} else if (account->wants_clock && news.clock.tag == account->tag) {
-		account->wants_clock = false;
-		etch_leaves_set_clock(notary, &news.clock);
+	if (downlink.type == ETCH_MESSAGE_SWEEP) {
+		sweep(notary, &downlink);
+	} else if (downlink.type != ETCH_MESSAGE_CLOCK) {
+		etch_account_receive(account, &downlink);
+	} else if (etch_account_accept_time(account, &downlink.clock)) {
+		etch_leaves_set_clock(notary, &downlink.clock);
 	}
 }
 
@@ -215,12 +203,15 @@ size_t etch_notary_step(struct etch_notary *notary, uint8_t message[ETCH_MESSAGE
 {
 	struct etch_account *account = &notary->account;
 
-	account->wants_clock = !notary->clock_set ||
-			       etch_account_now(account) - notary->clock_set_at_ms >= CLOCK_LIFE_MS;
-	if (is_retiring(notary) && !account->stream_ended) {
+	etch_account_request_time(account,
+				  !notary->clock_set ||
+					  etch_account_now(account) - notary->clock_set_at_ms >=
+						  CLOCK_LIFE_MS);
+	if (is_retiring(notary) && !notary->stream_ended) {
 		/* A full journal takes the last leaf once a batch is final. */
-		account->stream_ended =
-			etch_leaves_append(notary, NULL, ETCH_LEAF_END, NULL, 0) == 0;
+		if (etch_leaves_append(notary, NULL, ETCH_LEAF_END, NULL, 0) == 0) {
+			end_stream(notary);
+		}
 		etch_notary_flush(notary);
 	}
 	return etch_account_step(account, message, wake_ms);

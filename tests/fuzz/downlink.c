@@ -27,13 +27,13 @@ static void prepare(void)
 
 static void check_pending(void)
 {
-	struct etch_ledger *ledger = &rig.notary.account.ledger;
+	struct etch_pending *pending = &rig.notary.account.pending;
 
-	ETCH_FOR_EACH_SLOT(ledger, slot) {
+	ETCH_FOR_EACH_SLOT(pending, slot) {
 		struct etch_signed_job job;
 		struct etch_u256 cost;
 
-		CHECK_OK(etch_ledger_load(ledger, &job, slot));
+		CHECK_OK(etch_pending_load(pending, &job, slot));
 		CHECK(etch_u256_multiply(&cost, &job.price.fee, job.price.gas_limit));
 		CHECK(etch_u256_compare(&cost, &rig.policy.terms.max_fee) <= 0);
 		CHECK_EQUAL(job.job.first, job.nonce * RIG_BATCH_SIZE);

@@ -155,7 +155,7 @@ static int info(const struct console *console, int argc, char **argv)
 		return fail(console, -EIO, "the key backend or its storage failed");
 	}
 	put_number(console, "ok provisioned=", identity != NULL);
-	put(console, " backend=", notary->account.config.signer->backend);
+	put(console, " backend=", etch_account_signer(&notary->account)->backend);
 	if (identity != NULL) {
 		put_address(console, " address=", identity->address);
 		put(console, " protection=", protections[identity->protection]);

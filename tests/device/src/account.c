@@ -230,11 +230,11 @@ TEST(account, sends_again_what_a_restored_relay_lacks)
 	CHECK_EQUAL(rig.event_counts[ETCH_EVENT_SIGNED], 3);
 }
 
-TEST(account, a_flipped_bit_in_the_ledger_loses_nothing)
+TEST(account, a_flipped_bit_in_the_pending_table_loses_nothing)
 {
 	start_unmined(3);
 
-	uint32_t end = rig.notary.account.ledger.table.offset;
+	uint32_t end = rig.notary.account.pending.table.offset;
 
 	for (uint32_t byte = sizeof(rig.pending_bytes) / 2; byte < end; byte += 5) {
 		rig.pending_bytes[byte] ^= 0x10;
@@ -262,7 +262,7 @@ TEST(account, a_batch_whose_row_is_lost_is_sealed_again_at_its_nonce)
 	relay_check_serials(10);
 }
 
-TEST(account, an_erased_ledger_is_rebuilt_from_the_relay)
+TEST(account, an_erased_pending_table_is_rebuilt_from_the_relay)
 {
 	rig_start();
 	relay_init();

@@ -26,7 +26,7 @@ static int send_typed(struct etch_notary *notary, char **argv)
 static int send_delegation(struct etch_notary *notary, char **argv)
 {
 	const struct etch_identity *identity = etch_notary_identity(notary);
-	const struct etch_signer *signer = notary->account.config.signer;
+	const struct etch_signer *signer = etch_account_signer(&notary->account);
 	struct etch_authorization authorization = {.chain_id = identity->terms.chain_id};
 	struct etch_signature signature;
 	struct etch_status status;

@@ -212,7 +212,7 @@ static napi_value is_off(napi_env env, napi_callback_info info)
 static napi_value freed(napi_env env, napi_callback_info info)
 {
 	(void)info;
-	return number(env, (double)rig.notary.account.ledger.settled.freed[ETCH_QUEUE_BATCHES]);
+	return number(env, (double)rig.notary.account.pending.checkpoint.freed[ETCH_QUEUE_BATCHES]);
 }
 
 /* (0 to 2): the cells of the readings, the pending transactions or the calls, shared. */

@@ -1,6 +1,7 @@
 /*
- * Takes each job of its queues to a final transaction: picks the nonce, signs, uploads, signs
- * again for more, and frees. Messages and time go in; messages and events come out.
+ * A job is a batch of leaves, or a call. The account tracks each from due to freed (jobs.c), and
+ * its sender takes the transaction that carries it to an outcome (sender_*.c). Messages and time
+ * go in; messages and events come out.
  */
 #ifndef ETCH_ACCOUNT_H
 #define ETCH_ACCOUNT_H
@@ -23,24 +24,23 @@ struct etch_queue_ops {
 	 * @retval -ECANCELED Its entries make no transaction, and are to be dropped.
 	 */
 	int (*prepare)(void *context, struct etch_job *job, uint64_t limit);
+};
+
+/** How a queue's jobs become transactions. Each gives -ECANCELED for entries that make none. */
+struct etch_tx_ops {
 	/**
 	 * Fills in destination, value and calldata. Before signing, @p is_new is set: it may then
 	 * also change the type, the gas limit and the job's note.
-	 *
-	 * @retval -ECANCELED As above.
 	 */
 	int (*describe)(void *context, struct etch_tx *tx, struct etch_job *job, bool is_new);
-	/**
-	 * Writes the items of the message at @p position and advances that, to 0 after the last.
-	 *
-	 * @retval -ECANCELED As above.
-	 */
+	/** Writes the items of the message at @p position and advances that, to 0 at the end. */
 	int (*upload)(void *context, struct etch_rlp_writer *message, uint32_t *position,
 		      const struct etch_tx *tx, const struct etch_signed_job *signed_job);
 };
 
 struct etch_queue {
 	const struct etch_queue_ops *ops; /**< NULL: the queue is not in use. */
+	const struct etch_tx_ops *tx_ops;
 	void *context;
 	struct etch_log *log;
 };
@@ -62,40 +62,44 @@ struct etch_account_config {
 struct etch_session {
 	bool up;
 	bool answered;
-	bool awaiting; /* The last poll has had no answer. */
-	bool has_news; /* The relay should get a poll without waiting for the timer. */
+	bool awaiting;    /* The last poll has had no answer. */
+	bool poll_wanted; /* The relay should get a poll without waiting for the timer. */
 	bool refused;
-	enum etch_state told; /* In the last poll. */
+	enum etch_state polled_state; /* In the last poll. */
 	struct etch_progress progress;
 	uint64_t priced_at_ms;
 	uint64_t poll_at_ms;
-	uint32_t patience_ms;
+	uint32_t backoff_ms;
 	struct etch_slot *uploading;
 	uint32_t position;
+};
+
+struct etch_sender {
+	uint64_t resign_refilled_ms; /* When the allowance for signing again is whole once more. */
+	bool over_budget; /* Outlasts the error, so that each retry does not change the state. */
 };
 
 /** Its members are private. */
 struct etch_account {
 	struct etch_account_config config;
-	struct etch_ledger ledger;
+	struct etch_pending pending;
 	struct etch_identity identity;
 	int identity_error;
 	struct etch_session session;
+	struct etch_sender sender;
 	uint32_t tag;
 	enum etch_state reported;
-	int obstacle; /* The errno that stopped the last attempt, until retry_at_ms. */
+	int error; /* The errno that stopped the last attempt, until retry_at_ms. */
 	uint64_t retry_at_ms;
-	uint64_t favours_ms; /* When the allowance for signing again is whole once more. */
 	uint64_t ticked_at_ms;
-	bool over_budget; /* Outlasts the obstacle, so that each retry does not change the state. */
 	bool wants_clock;
 	bool stream_ended;
 };
 
-/** Starts a stream if all storage is blank. Fails as etch_ledger_open() does. */
+/** Reads the pending table, and starts a stream if all storage is blank. */
 int etch_account_open(struct etch_account *account, const struct etch_account_config *config);
 
-/** Fails as the signer's provision does. */
+/** Makes the key and sets its first policy. Returns the signer's error, or -EIO. */
 int etch_account_provision(struct etch_account *account, const uint8_t *policy, size_t size);
 
 /** NULL until the signer is provisioned and answers. */
@@ -103,8 +107,23 @@ const struct etch_identity *etch_account_identity(const struct etch_account *acc
 
 enum etch_state etch_account_state(const struct etch_account *account);
 
-/** Whether the relay has answered on this link, and holds all that is due. */
-bool etch_account_is_settled(const struct etch_account *account);
+/** Fills in the state, the final readings, the next nonce, and what is pending and settled. */
+void etch_account_status(const struct etch_account *account, struct etch_status *out);
+
+const struct etch_signer *etch_account_signer(const struct etch_account *account);
+uint64_t etch_account_first_unsigned(const struct etch_account *account, enum etch_queue_id id);
+
+/** Says that the log has its last leaf. The account is retired once that is final. */
+void etch_account_end_stream(struct etch_account *account);
+
+/** Whether the account is retired, has no call left, and would sign @p nonce next. */
+bool etch_account_may_sweep(const struct etch_account *account, uint64_t nonce);
+
+/** Sets whether polls ask the relay for the time. */
+void etch_account_request_time(struct etch_account *account, bool wanted);
+
+/** Returns whether @p time answers the last poll's request, which then ends. */
+bool etch_account_accept_time(struct etch_account *account, const struct etch_relay_time *time);
 
 uint64_t etch_account_now(const struct etch_account *account);
 void etch_account_emit(const struct etch_account *account, const struct etch_event *event);
@@ -114,7 +133,7 @@ void etch_account_set_link(struct etch_account *account, bool up);
 /** Acts on progress, final, resign, refused and policy. */
 void etch_account_receive(struct etch_account *account, const struct etch_downlink *message);
 
-/** As etch_notary_step(). */
+/** Signs at most once. Returns the size of a message to send, or 0 and when to call again. */
 size_t etch_account_step(struct etch_account *account, uint8_t message[ETCH_MESSAGE_MAX],
 			 uint64_t *wake_ms);
 

@@ -4,24 +4,7 @@
 
 #include <etch/account.h>
 
-/** The most bytes of access list and authorisations, together. */
-#define ETCH_CALL_LISTS_MAX 512
-/** Leaves room, within a transaction's limit, for every other field. */
-#define ETCH_CALL_DATA_MAX  (ETCH_TX_SIZE_MAX - 1024)
-
 #define ETCH_OUTBOX_PIECE_SIZE 256
-
-struct etch_call {
-	enum etch_tx_type type;
-	bool type_set; /**< If not, the relay's hint, or the least type that can carry the lists. */
-	bool deploys;
-	uint8_t to[ETCH_ADDRESS_SIZE];
-	struct etch_u256 value;
-	uint64_t gas_limit; /**< 0: the relay's estimate. */
-	struct etch_data data;
-	struct etch_span access_list;
-	struct etch_span authorizations;
-};
 
 /** Its members are private. */
 struct etch_outbox {
@@ -42,7 +25,7 @@ struct etch_outbox {
 int etch_outbox_open(struct etch_outbox *outbox, struct etch_queue *queue,
 		     const struct etch_storage *storage, const struct etch_account *account);
 
-/** As etch_notary_send(). */
+/** Journals a call that the policy allows, and gives its id unless @p id is NULL. */
 int etch_outbox_add(struct etch_outbox *outbox, uint64_t *id, const struct etch_call *call);
 
 #endif

@@ -3,7 +3,7 @@
 #define ETCH_PROTOCOL_H
 
 #include <etch/event.h>
-#include <etch/ledger.h>
+#include <etch/pending.h>
 
 #define ETCH_MESSAGE_MAX  1024
 #define ETCH_OUTCOMES_MAX 8
@@ -59,7 +59,7 @@ struct etch_final {
 	} outcomes[ETCH_OUTCOMES_MAX];
 };
 
-struct etch_clock_news {
+struct etch_relay_time {
 	uint32_t tag;
 	uint64_t unix_ms;
 	uint64_t block_number;
@@ -72,7 +72,7 @@ struct etch_downlink {
 	union {
 		struct etch_progress progress;
 		struct etch_final final;
-		struct etch_clock_news clock;
+		struct etch_relay_time clock;
 		struct {
 			uint64_t nonce;
 			struct etch_price price;

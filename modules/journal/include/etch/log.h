@@ -3,10 +3,10 @@
 #define ETCH_LOG_H
 
 #include <etch/storage.h>
+#include <etch/types.h>
 
 #include <stdbool.h>
 
-#define ETCH_STREAM_SIZE   8
 #define ETCH_LOG_ENTRY_MAX 768
 
 struct etch_log {

@@ -2,9 +2,8 @@
 #ifndef ETCH_LEAF_H
 #define ETCH_LEAF_H
 
-#include <stdint.h>
+#include <etch/types.h>
 
-#define ETCH_READING_MAX      512
 #define ETCH_LEAF_TIME_SIZE   6
 #define ETCH_LEAF_HEADER_SIZE (1 + ETCH_LEAF_TIME_SIZE)
 #define ETCH_LEAF_MAX         (ETCH_LEAF_HEADER_SIZE + ETCH_READING_MAX)

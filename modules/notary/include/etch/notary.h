@@ -10,7 +10,6 @@
 #include <etch/outbox.h>
 
 #define ETCH_BATCH_MAX 4096
-#define ETCH_LABEL_MAX 128
 
 struct etch_notary_config {
 	const struct etch_signer *signer;
@@ -34,19 +33,6 @@ struct etch_notary_config {
 	void *event_context;
 };
 
-struct etch_status {
-	enum etch_state state;
-	uint8_t stream[ETCH_STREAM_SIZE];
-	uint64_t next_index; /**< Of the next leaf, which may be one of Etch's own. */
-	uint64_t recorded;   /**< The user's readings in this stream. */
-	uint64_t final;      /**< Those of them that are final. */
-	uint64_t next_nonce;
-	uint32_t pending; /**< Transactions signed and not final. */
-	uint32_t free_bytes;
-	/** The relay has answered on this link and holds all that is due: a device may leave. */
-	bool settled;
-};
-
 /** Its members are private. */
 struct etch_notary {
 	struct etch_account account;
@@ -64,14 +50,16 @@ struct etch_notary {
 	uint8_t calldata[68];
 	uint8_t leaf[1 + ETCH_LEAF_MAX]; /* The first byte is for the tree's prefix. */
 
-	/* What the log is owed before its next reading. */
+	bool stream_ended;
+
+	/* Whether a boot, clock or refused leaf must come before the next reading. */
 	bool boot_noted;
 	bool clock_unnoted;
 	uint32_t refused;
 
 	bool clock_set;
 	uint64_t clock_set_at_ms;
-	struct etch_clock_news clock;
+	struct etch_relay_time clock;
 };
 
 /**

@@ -8,13 +8,6 @@
 /** For a signature's recovery id: the signer works it out from the public key. */
 #define ETCH_RECOVERY_UNKNOWN 0xff
 
-enum etch_protection {
-	ETCH_PROTECTION_NONE,     /**< Whoever reads the flash has the key. */
-	ETCH_PROTECTION_AT_REST,  /**< Safe in storage, but firmware can read it. */
-	ETCH_PROTECTION_ELEMENT,  /**< Firmware cannot read it, but can use it freely. */
-	ETCH_PROTECTION_ISOLATED, /**< Firmware can use it only within the policy. */
-};
-
 /** Operations return 0 or a negative errno, and may be called again after an error. */
 struct etch_key_ops {
 	const char *name;

@@ -2,17 +2,9 @@
 #ifndef ETCH_SIGNER_H
 #define ETCH_SIGNER_H
 
+#include <etch/identity.h>
 #include <etch/key.h>
 #include <etch/message.h>
-#include <etch/policy.h>
-
-struct etch_identity {
-	uint8_t address[ETCH_ADDRESS_SIZE];
-	struct etch_terms terms;
-	enum etch_protection protection;
-	/** The key signs for development and test chains only. */
-	bool development;
-};
 
 /**
  * For one thread at a time. Each operation returns 0, an errno listed with it, the backend's or

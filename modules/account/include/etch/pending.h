@@ -1,6 +1,6 @@
-/* The account's durable state: each transaction that is signed and not yet final. */
-#ifndef ETCH_LEDGER_H
-#define ETCH_LEDGER_H
+/* The pending table in flash: each job that is signed and not final, and the checkpoint. */
+#ifndef ETCH_PENDING_H
+#define ETCH_PENDING_H
 
 #include <etch/log.h>
 #include <etch/table.h>
@@ -52,8 +52,8 @@ struct etch_slot {
 	uint8_t flags; /* The account's, and lost at a restart. */
 };
 
-/** What is final. */
-struct etch_settlement {
+/** How far the stream, the calls and the nonces are final. */
+struct etch_checkpoint {
 	uint8_t stream[ETCH_STREAM_SIZE];
 	uint64_t nonce;
 	uint64_t freed[ETCH_QUEUE_COUNT];
@@ -62,13 +62,13 @@ struct etch_settlement {
 					     */
 };
 
-struct etch_ledger {
+struct etch_pending {
 	struct etch_table table;
 	struct etch_slot *slots;
 	uint16_t slot_count;
-	bool has_settlement;
-	bool doubtful; /* A write failed, so RAM may differ from flash. */
-	struct etch_settlement settled;
+	bool has_checkpoint;
+	bool needs_reload; /* A write failed, so RAM may differ from flash. */
+	struct etch_checkpoint checkpoint;
 	/*
 	 * The lowest nonce, and each queue's lowest entry, that is neither final nor in a slot.
 	 * They are derived, never stored, so that a slot lost to damage is signed again.
@@ -77,9 +77,9 @@ struct etch_ledger {
 	uint64_t unsigned_from[ETCH_QUEUE_COUNT];
 };
 
-#define ETCH_FOR_EACH_SLOT(ledger, slot)                                                           \
-	for (struct etch_slot * (slot) = etch_ledger_next(ledger, NULL); (slot) != NULL;           \
-	     (slot) = etch_ledger_next(ledger, slot))
+#define ETCH_FOR_EACH_SLOT(pending, slot)                                                          \
+	for (struct etch_slot * (slot) = etch_pending_next(pending, NULL); (slot) != NULL;         \
+	     (slot) = etch_pending_next(pending, slot))
 
 /**
  * Fails as etch_table_mount() does, or with:
@@ -87,34 +87,34 @@ struct etch_ledger {
  * @retval -ENOSPC A bank is too small for this many slots.
  * @retval -E2BIG  Flash holds a pending transaction in a slot past the last.
  */
-int etch_ledger_open(struct etch_ledger *ledger, const struct etch_storage *storage,
-		     struct etch_slot *slots, uint16_t slot_count);
+int etch_pending_open(struct etch_pending *pending, const struct etch_storage *storage,
+		      struct etch_slot *slots, uint16_t slot_count);
 
 /** Reads flash again if a write failed. Nothing may be signed or sent until this succeeds. */
-int etch_ledger_recover(struct etch_ledger *ledger);
+int etch_pending_recover(struct etch_pending *pending);
 
 /** The next slot in use, from NULL. */
-struct etch_slot *etch_ledger_next(const struct etch_ledger *ledger, struct etch_slot *slot);
-struct etch_slot *etch_ledger_free_slot(const struct etch_ledger *ledger);
-struct etch_slot *etch_ledger_at_nonce(const struct etch_ledger *ledger, uint64_t nonce);
+struct etch_slot *etch_pending_next(const struct etch_pending *pending, struct etch_slot *slot);
+struct etch_slot *etch_pending_free_slot(const struct etch_pending *pending);
+struct etch_slot *etch_pending_at_nonce(const struct etch_pending *pending, uint64_t nonce);
 
 /** Whether the slot holds its queue's oldest entry. */
-bool etch_ledger_is_front(const struct etch_ledger *ledger, const struct etch_slot *slot);
+bool etch_pending_is_oldest(const struct etch_pending *pending, const struct etch_slot *slot);
 
-int etch_ledger_load(struct etch_ledger *ledger, struct etch_signed_job *out,
-		     const struct etch_slot *slot);
+int etch_pending_load(struct etch_pending *pending, struct etch_signed_job *out,
+		      const struct etch_slot *slot);
 
 /** Durable on success. Clears the slot's flags. */
-int etch_ledger_store(struct etch_ledger *ledger, struct etch_slot *slot,
-		      const struct etch_signed_job *signed_job);
+int etch_pending_store(struct etch_pending *pending, struct etch_slot *slot,
+		       const struct etch_signed_job *signed_job);
 
 /** Durable on success. Frees the slots whose entries are all final. */
-int etch_ledger_settle(struct etch_ledger *ledger, const struct etch_settlement *settled);
+int etch_pending_checkpoint(struct etch_pending *pending, const struct etch_checkpoint *checkpoint);
 
 /** Durable on success. Forgets every signed job. */
-int etch_ledger_restart(struct etch_ledger *ledger, const struct etch_settlement *settled);
+int etch_pending_restart(struct etch_pending *pending, const struct etch_checkpoint *checkpoint);
 
-/** In RAM only, until the next settlement: a relay cannot wear the flash out with nonces. */
-void etch_ledger_set_final_nonce(struct etch_ledger *ledger, uint64_t nonce);
+/** In RAM only, until the next checkpoint: a relay cannot wear the flash out with nonces. */
+void etch_pending_set_final_nonce(struct etch_pending *pending, uint64_t nonce);
 
 #endif

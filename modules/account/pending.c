@@ -1,0 +1,332 @@
+#include <etch/pending.h>
+
+#include <etch/error.h>
+
+#include <errno.h>
+#include <string.h>
+
+/* Row 0 is the checkpoint, and row 1 + n is slot n. Both are RLP items, with no list round them. */
+#define CHECKPOINT_KEY 0
+
+static void encode_checkpoint(struct etch_row *row, const struct etch_checkpoint *checkpoint)
+{
+	struct etch_rlp_writer writer = ETCH_RLP_WRITER(row->bytes, sizeof(row->bytes));
+
+	etch_rlp_put_bytes(&writer, checkpoint->stream, ETCH_STREAM_SIZE);
+	etch_rlp_put_u64(&writer, checkpoint->nonce);
+	etch_rlp_put_u64(&writer, checkpoint->freed[ETCH_QUEUE_BATCHES]);
+	etch_rlp_put_u64(&writer, checkpoint->freed[ETCH_QUEUE_CALLS]);
+	etch_rlp_put_u64(&writer, checkpoint->readings);
+	etch_rlp_put_bytes(&writer, checkpoint->address, ETCH_ADDRESS_SIZE);
+	row->key = CHECKPOINT_KEY;
+	row->size = writer.size;
+}
+
+static int decode_checkpoint(struct etch_checkpoint *out, const struct etch_row *row)
+{
+	bool failed = false;
+	struct etch_rlp_reader reader = ETCH_RLP_READER(row->bytes, row->size, &failed);
+
+	etch_rlp_get_fixed(&reader, out->stream, ETCH_STREAM_SIZE);
+	out->nonce = etch_rlp_get_u64(&reader);
+	out->freed[ETCH_QUEUE_BATCHES] = etch_rlp_get_u64(&reader);
+	out->freed[ETCH_QUEUE_CALLS] = etch_rlp_get_u64(&reader);
+	out->readings = etch_rlp_get_u64(&reader);
+	etch_rlp_get_fixed(&reader, out->address, ETCH_ADDRESS_SIZE);
+	return failed ? -EXDEV : 0;
+}
+
+static int encode_job(struct etch_row *row, const struct etch_signed_job *in)
+{
+	struct etch_rlp_writer writer = ETCH_RLP_WRITER(row->bytes, sizeof(row->bytes));
+
+	etch_rlp_put_u64(&writer, in->job.queue);
+	etch_rlp_put_u64(&writer, in->job.first);
+	etch_rlp_put_u64(&writer, in->job.count);
+	etch_rlp_put_u64(&writer, in->job.readings);
+	etch_rlp_put_bytes(&writer, in->job.note, ETCH_JOB_NOTE_SIZE);
+	etch_rlp_put_u64(&writer, in->type);
+	etch_rlp_put_u64(&writer, in->nonce);
+	etch_rlp_put_u64(&writer, in->price.gas_limit);
+	etch_rlp_put_u256(&writer, &in->price.tip);
+	etch_rlp_put_u256(&writer, &in->price.fee);
+	etch_rlp_put_bytes(&writer, in->signature.r, sizeof(in->signature.r));
+	etch_rlp_put_bytes(&writer, in->signature.s, sizeof(in->signature.s));
+	etch_rlp_put_u64(&writer, in->signature.recovery);
+	row->size = writer.size;
+	return writer.overflow ? -EMSGSIZE : 0;
+}
+
+static int decode_job(struct etch_signed_job *out, const struct etch_row *row)
+{
+	bool failed = false;
+	struct etch_rlp_reader reader = ETCH_RLP_READER(row->bytes, row->size, &failed);
+	uint32_t queue = etch_rlp_get_u32(&reader);
+
+	out->job.queue = (enum etch_queue_id)queue;
+	out->job.first = etch_rlp_get_u64(&reader);
+	out->job.count = (uint16_t)etch_rlp_get_u32(&reader);
+	out->job.readings = (uint16_t)etch_rlp_get_u32(&reader);
+	etch_rlp_get_fixed(&reader, out->job.note, ETCH_JOB_NOTE_SIZE);
+	out->type = (enum etch_tx_type)etch_rlp_get_u32(&reader);
+	out->nonce = etch_rlp_get_u64(&reader);
+	out->price.gas_limit = etch_rlp_get_u64(&reader);
+	etch_rlp_get_u256(&reader, &out->price.tip);
+	etch_rlp_get_u256(&reader, &out->price.fee);
+	etch_rlp_get_fixed(&reader, out->signature.r, sizeof(out->signature.r));
+	etch_rlp_get_fixed(&reader, out->signature.s, sizeof(out->signature.s));
+	out->signature.recovery = (uint8_t)etch_rlp_get_u32(&reader);
+	return failed || queue >= ETCH_QUEUE_COUNT || out->job.count == 0 ? -EXDEV : 0;
+}
+
+static bool is_final(const struct etch_pending *pending, const struct etch_slot *slot)
+{
+	return slot->first + slot->count <= pending->checkpoint.freed[slot->queue];
+}
+
+static struct etch_slot slot_for(const struct etch_signed_job *in, uint32_t place)
+{
+	return (struct etch_slot){.nonce = in->nonce,
+				  .first = in->job.first,
+				  .place = place,
+				  .count = in->job.count,
+				  .readings = in->job.readings,
+				  .queue = (uint8_t)in->job.queue};
+}
+
+static void derive(struct etch_pending *pending)
+{
+	pending->next_nonce = pending->checkpoint.nonce;
+	memcpy(pending->unsigned_from, pending->checkpoint.freed, sizeof(pending->unsigned_from));
+
+	/* Slots are mostly in order, so few passes are needed. */
+	for (bool moved = true; moved;) {
+		moved = false;
+		ETCH_FOR_EACH_SLOT(pending, slot) {
+			uint64_t *from = &pending->unsigned_from[slot->queue];
+
+			if (is_final(pending, slot)) {
+				slot->place = 0;
+				continue;
+			}
+			if (slot->nonce == pending->next_nonce) {
+				pending->next_nonce++;
+				moved = true;
+			}
+			if (slot->first <= *from && *from - slot->first < slot->count) {
+				*from = slot->first + slot->count;
+				moved = true;
+			}
+		}
+	}
+}
+
+static int replay_job(struct etch_pending *pending, struct etch_slot *beyond,
+		      const struct etch_row *row)
+{
+	struct etch_signed_job signed_job;
+
+	RETURN_IF_ERROR(decode_job(&signed_job, row));
+
+	struct etch_slot slot = slot_for(&signed_job, row->place);
+
+	if (row->key <= pending->slot_count) {
+		pending->slots[row->key - 1] = slot;
+	} else if (slot.first >= beyond[slot.queue].first) {
+		beyond[slot.queue] = slot;
+	}
+	return 0;
+}
+
+static int replay(struct etch_pending *pending, const struct etch_storage *storage)
+{
+	/* For each queue, the latest job in a slot that this build does not have. */
+	struct etch_slot beyond[ETCH_QUEUE_COUNT] = {0};
+	struct etch_row row = {0};
+	int error = etch_table_mount(&pending->table, storage);
+
+	memset(pending->slots, 0, pending->slot_count * sizeof(*pending->slots));
+	while (error == 0 && (error = etch_table_next(&pending->table, &row)) == 0) {
+		if (row.key == CHECKPOINT_KEY) {
+			error = decode_checkpoint(&pending->checkpoint, &row);
+			pending->has_checkpoint = true;
+		} else {
+			error = replay_job(pending, beyond, &row);
+		}
+	}
+	if (error != -ENOENT) {
+		return error;
+	}
+	for (int queue = 0; queue < ETCH_QUEUE_COUNT; queue++) {
+		if (!is_final(pending, &beyond[queue])) {
+			return -E2BIG;
+		}
+	}
+	derive(pending);
+	return 0;
+}
+
+int etch_pending_open(struct etch_pending *pending, const struct etch_storage *storage,
+		      struct etch_slot *slots, uint16_t slot_count)
+{
+	*pending = (struct etch_pending){.slots = slots, .slot_count = slot_count};
+
+	int error = replay(pending, storage);
+
+	if (error == 0 && etch_table_bank_size(&pending->table) <
+				  ETCH_PENDING_BANK_SIZE(slot_count, storage->write_size)) {
+		return -ENOSPC;
+	}
+	return error;
+}
+
+int etch_pending_recover(struct etch_pending *pending)
+{
+	int error = pending->needs_reload ? replay(pending, pending->table.storage) : 0;
+
+	pending->needs_reload = error != 0;
+	return error;
+}
+
+struct etch_slot *etch_pending_next(const struct etch_pending *pending, struct etch_slot *slot)
+{
+	struct etch_slot *end = &pending->slots[pending->slot_count];
+
+	for (slot = slot == NULL ? pending->slots : slot + 1; slot < end; slot++) {
+		if (slot->place != 0) {
+			return slot;
+		}
+	}
+	return NULL;
+}
+
+struct etch_slot *etch_pending_free_slot(const struct etch_pending *pending)
+{
+	for (uint16_t i = 0; i < pending->slot_count; i++) {
+		if (pending->slots[i].place == 0) {
+			return &pending->slots[i];
+		}
+	}
+	return NULL;
+}
+
+struct etch_slot *etch_pending_at_nonce(const struct etch_pending *pending, uint64_t nonce)
+{
+	ETCH_FOR_EACH_SLOT(pending, slot) {
+		if (slot->nonce == nonce) {
+			return slot;
+		}
+	}
+	return NULL;
+}
+
+bool etch_pending_is_oldest(const struct etch_pending *pending, const struct etch_slot *slot)
+{
+	return slot->first <= pending->checkpoint.freed[slot->queue];
+}
+
+static int copy_rows(struct etch_pending *pending, struct etch_table *fresh)
+{
+	struct etch_row row;
+
+	encode_checkpoint(&row, &pending->checkpoint);
+
+	RETURN_IF_ERROR(etch_table_put(fresh, &row));
+	ETCH_FOR_EACH_SLOT(pending, slot) {
+		RETURN_IF_ERROR(etch_table_get(&pending->table, &row, slot->place));
+		RETURN_IF_ERROR(etch_table_put(fresh, &row));
+		slot->place = row.place;
+	}
+	return 0;
+}
+
+static int change_bank(struct etch_pending *pending)
+{
+	struct etch_table fresh;
+
+	RETURN_IF_ERROR(etch_table_change_bank(&pending->table, &fresh));
+	RETURN_IF_ERROR(copy_rows(pending, &fresh));
+	RETURN_IF_ERROR(etch_table_commit(&fresh));
+	pending->table = fresh;
+	return 0;
+}
+
+static int put(struct etch_pending *pending, struct etch_row *row)
+{
+	if (pending->needs_reload) {
+		return -EIO;
+	}
+
+	int error = etch_table_put(&pending->table, row);
+
+	if (error == -ENOSPC) {
+		error = change_bank(pending);
+		if (error == 0) {
+			error = etch_table_put(&pending->table, row);
+		}
+	}
+	pending->needs_reload = error != 0;
+	return error == -EBADMSG ? -EIO : error;
+}
+
+int etch_pending_load(struct etch_pending *pending, struct etch_signed_job *out,
+		      const struct etch_slot *slot)
+{
+	struct etch_row row;
+	int error = etch_table_get(&pending->table, &row, slot->place);
+
+	pending->needs_reload |= error == -EBADMSG;
+	if (error != 0) {
+		return error == -EBADMSG ? -EIO : error;
+	}
+	return decode_job(out, &row);
+}
+
+int etch_pending_store(struct etch_pending *pending, struct etch_slot *slot,
+		       const struct etch_signed_job *signed_job)
+{
+	struct etch_row row = {.key = 1 + (uint32_t)(slot - pending->slots)};
+
+	RETURN_IF_ERROR(encode_job(&row, signed_job));
+	RETURN_IF_ERROR(put(pending, &row));
+	*slot = slot_for(signed_job, row.place);
+	derive(pending);
+	return 0;
+}
+
+int etch_pending_checkpoint(struct etch_pending *pending, const struct etch_checkpoint *checkpoint)
+{
+	struct etch_row row;
+
+	/* A first bank is committed with this checkpoint in it, never with a blank one. */
+	if (!pending->has_checkpoint) {
+		pending->checkpoint = *checkpoint;
+	}
+	encode_checkpoint(&row, checkpoint);
+	RETURN_IF_ERROR(put(pending, &row));
+	pending->checkpoint = *checkpoint;
+	pending->has_checkpoint = true;
+	derive(pending);
+	return 0;
+}
+
+int etch_pending_restart(struct etch_pending *pending, const struct etch_checkpoint *checkpoint)
+{
+	if (pending->needs_reload) {
+		return -EIO;
+	}
+	memset(pending->slots, 0, pending->slot_count * sizeof(*pending->slots));
+	pending->checkpoint = *checkpoint;
+	derive(pending);
+
+	int error = change_bank(pending);
+
+	pending->needs_reload = error != 0;
+	return error;
+}
+
+void etch_pending_set_final_nonce(struct etch_pending *pending, uint64_t nonce)
+{
+	pending->checkpoint.nonce = nonce;
+	derive(pending);
+}
