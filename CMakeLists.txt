@@ -10,9 +10,17 @@ endif()
 add_compile_options(-Werror)
 
 file(GLOB etch_includes modules/*/include modules/*/*/include)
-zephyr_include_directories(${etch_includes})
-if(CONFIG_ZTEST)
-  zephyr_include_directories(tests/harness tests/support)
+include_directories(${etch_includes})
+
+# An application gets the API, Ethereum's encodings, and what a key backend of its own needs.
+# One that takes the portable libraries without CONFIG_ETCH gets their headers.
+if(CONFIG_ETCH)
+  foreach(module api crypto eth signer signer/software port/zephyr)
+    zephyr_include_directories(modules/${module}/include)
+  endforeach()
+else()
+  list(FILTER etch_includes EXCLUDE REGEX "modules/util/include$")
+  zephyr_include_directories(${etch_includes})
 endif()
 
 add_subdirectory(modules/crypto)

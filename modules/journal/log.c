@@ -2,6 +2,8 @@
 
 #include "record.h"
 
+#include <etch/error.h>
+
 #include <errno.h>
 #include <string.h>
 
@@ -219,10 +221,7 @@ int etch_log_append(struct etch_log *log, const uint8_t *entry, size_t size, boo
 		if (span > head_room(log) && attempt > 0) {
 			break;
 		}
-		error = span > head_room(log) ? open_sector(log) : 0;
-		if (error != 0) {
-			return error;
-		}
+		RETURN_IF_ERROR(span > head_room(log) ? open_sector(log) : 0);
 		error = etch_record_write(log->storage, log->offset, &record, entry);
 		log->offset += span;
 		if (error == 0) {

@@ -1,6 +1,7 @@
 #include "record.h"
 
 #include <etch/crc32.h>
+#include <etch/error.h>
 
 #include <errno.h>
 #include <string.h>
@@ -117,11 +118,8 @@ int etch_record_read(const struct etch_storage *storage, struct record *out, uin
 	for (size_t done = 0; done < out->size; done += step) {
 		size_t length = smaller(out->size - done, step);
 
-		error = storage->read(storage->context, buffer,
-				      offset + HEADER_SIZE + (uint32_t)done, length);
-		if (error != 0) {
-			return error;
-		}
+		RETURN_IF_ERROR(storage->read(storage->context, buffer,
+					      offset + HEADER_SIZE + (uint32_t)done, length));
 		crc = etch_crc32(crc, buffer, length);
 	}
 	return crc == get_le32(&header[CRC_OFFSET]) ? 0 : -EBADMSG;
@@ -181,12 +179,7 @@ int etch_label_write(const struct etch_storage *storage, uint32_t offset, enum r
 	put_le32(payload, storage->sector_size);
 	put_le32(&payload[4], storage->sector_count);
 	memcpy(&payload[GEOMETRY_SIZE], fields, size);
-
-	int error = etch_record_write(storage, offset, &label, payload);
-
-	if (error != 0) {
-		return error;
-	}
+	RETURN_IF_ERROR(etch_record_write(storage, offset, &label, payload));
 	return etch_record_write(storage, offset + etch_label_span(storage, size) / 2, &label,
 				 payload);
 }

@@ -8,7 +8,7 @@ foreach(label storage_partition etch_readings_partition etch_pending_partition)
 endforeach()
 
 zephyr_library_named(etch_port)
-zephyr_library_sources(api.c device.c partition.c worker.c)
+zephyr_library_sources(api.c device.c exchange.c partition.c upload.c worker.c)
 zephyr_library_sources_ifdef(CONFIG_ETCH_LINK_MQTT broker.c link_mqtt.c)
 zephyr_library_sources_ifdef(CONFIG_ETCH_LINK_UART link_uart.c)
 zephyr_library_sources_ifdef(CONFIG_ETCH_SHELL shell.c)

@@ -116,14 +116,14 @@ static int check_framing(const uint8_t *der, size_t size)
 static int check_key(const uint8_t *der, size_t size)
 {
 	uint8_t key[ETCH_TLS_KEY_SIZE];
-	int error = public_key(key);
 
-	for (size_t i = 0; error == 0 && i + sizeof(key) <= size; i++) {
+	RETURN_IF_ERROR(public_key(key));
+	for (size_t i = 0; i + sizeof(key) <= size; i++) {
 		if (memcmp(&der[i], key, sizeof(key)) == 0) {
 			return 0;
 		}
 	}
-	return error != 0 ? error : -EPERM;
+	return -EPERM;
 }
 
 static int store(const char *setting, const uint8_t *der, size_t size, bool is_own)

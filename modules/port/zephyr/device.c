@@ -5,6 +5,7 @@
 #include "worker.h"
 
 #include <etch/console.h>
+#include <etch/error.h>
 #include <etch/zephyr_hasher.h>
 #include <etch/zephyr_signer.h>
 
@@ -123,20 +124,14 @@ const struct etch_signer *etch_device_signer(void)
 
 static int open_storage(void)
 {
-	int error = settings_subsys_init();
-
-	if (error == 0) {
-		error = etch_partition_open(&readings, FIXED_PARTITION_ID(etch_readings_partition));
-	}
-	if (error == 0) {
-		error = etch_partition_open(&pending, FIXED_PARTITION_ID(etch_pending_partition));
-	}
+	RETURN_IF_ERROR(settings_subsys_init());
+	RETURN_IF_ERROR(
+		etch_partition_open(&readings, FIXED_PARTITION_ID(etch_readings_partition)));
+	RETURN_IF_ERROR(etch_partition_open(&pending, FIXED_PARTITION_ID(etch_pending_partition)));
 #if HAS_CALLS
-	if (error == 0) {
-		error = etch_partition_open(&calls, FIXED_PARTITION_ID(etch_calls_partition));
-	}
+	RETURN_IF_ERROR(etch_partition_open(&calls, FIXED_PARTITION_ID(etch_calls_partition)));
 #endif
-	return error;
+	return 0;
 }
 
 static int failed(int error, const char *reason)

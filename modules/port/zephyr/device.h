@@ -3,6 +3,7 @@
 #define ETCH_PORT_DEVICE_H
 
 #include <etch/etch.h>
+#include <etch/notary.h>
 
 /** Takes the lock, and gives the notary unless @p out is NULL. Returns 0, -ENODEV or -EDEADLK. */
 int etch_device_lock(struct etch_notary **out);

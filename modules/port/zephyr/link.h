@@ -3,6 +3,7 @@
 #define ETCH_PORT_LINK_H
 
 #include <etch/etch.h>
+#include <etch/protocol.h>
 
 int etch_link_init(void);
 

@@ -1,12 +1,16 @@
 #include <etch/zephyr_sawtooth.h>
 
 #include "device.h"
+#include "exchange.h"
 
 #include <etch/error.h>
+#include <etch/sawtooth_client.h>
 #include <etch/zephyr_signer.h>
 #ifdef CONFIG_ETCH_PASSPHRASE
 #include <etch/zephyr_passphrase.h>
 #endif
+
+#include <zephyr/init.h>
 
 /* Only under the device's lock. */
 static struct etch_sawtooth *client(void)
@@ -43,7 +47,7 @@ int etch_sawtooth_status(uint8_t id[64])
 	return etch_device_commit(etch_sawtooth_state(client(), id));
 }
 
-void etch_sawtooth_take(const struct etch_notary *notary, const uint8_t *message, size_t size)
+static void receive(const struct etch_notary *notary, const uint8_t *message, size_t size)
 {
 	const struct etch_identity *identity = etch_notary_identity(notary);
 
@@ -53,12 +57,26 @@ void etch_sawtooth_take(const struct etch_notary *notary, const uint8_t *message
 	}
 }
 
-size_t etch_sawtooth_next(uint8_t message[ETCH_MESSAGE_MAX], uint64_t *wake_ms, bool *settled,
-			  size_t size)
+static size_t step(uint8_t message[ETCH_MESSAGE_MAX], uint64_t *wake_ms)
+{
+	return etch_sawtooth_step(client(), message, wake_ms, k_uptime_get());
+}
+
+/* The relay keeps no batch, so an upload has to wait for the verdict. */
+static bool is_settled(void)
 {
 	uint8_t id[64];
 
-	/* The relay keeps no batch, so an upload has to wait for the verdict. */
-	*settled &= etch_sawtooth_state(client(), id) != ETCH_SAWTOOTH_PENDING;
-	return size > 0 ? size : etch_sawtooth_step(client(), message, wake_ms, k_uptime_get());
+	return etch_sawtooth_state(client(), id) != ETCH_SAWTOOTH_PENDING;
 }
+
+static int attach(void)
+{
+	static struct etch_exchange_hook hook = {
+		.receive = receive, .step = step, .is_settled = is_settled};
+
+	etch_exchange_add_hook(&hook);
+	return 0;
+}
+
+SYS_INIT(attach, POST_KERNEL, 0);

@@ -2,6 +2,8 @@
 
 #include "signer_doubles.h"
 
+#include <string.h>
+
 #include <zephyr/drivers/serial/uart_emul.h>
 
 static const struct device *const uart = DEVICE_DT_GET(DT_CHOSEN(etch_link_uart));
@@ -11,10 +13,13 @@ static K_SEM_DEFINE(released, 0, 1);
 int rig_provision(void)
 {
 	static uint8_t encoded[ETCH_POLICY_SIZE_MAX];
+	uint8_t delegate[1 + ETCH_ADDRESS_SIZE] = {0x80 + ETCH_ADDRESS_SIZE};
 	struct etch_policy policy;
 
 	test_policy_init(&policy);
 	policy.terms.flags = ETCH_POLICY_MESSAGES;
+	memset(&delegate[1], RIG_DELEGATE_BYTE, ETCH_ADDRESS_SIZE);
+	policy.delegates = (struct etch_span){delegate, sizeof(delegate)};
 	return etch_provision(encoded, test_policy_encode(encoded, &policy));
 }
 

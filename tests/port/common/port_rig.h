@@ -3,7 +3,9 @@
 
 #include <etch/etch.h>
 
-/** With a policy that allows EIP-191 messages and nothing else. */
+#define RIG_DELEGATE_BYTE 0xde
+
+/** With a policy that allows only EIP-191 messages, and the delegate that repeats that byte. */
 int rig_provision(void);
 
 /** The next byte that Etch sends on the link does not return until rig_release_link(). */

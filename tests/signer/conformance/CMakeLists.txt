@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.20.0)
 find_package(Zephyr REQUIRED HINTS $ENV{ZEPHYR_BASE})
 project(etch_signer_conformance)
+include(../../support/headers.cmake)
 
 target_sources(app PRIVATE src/conformance.c src/device.c ../../support/signer_doubles.c)
 

@@ -98,16 +98,7 @@ int etch_notary_record(struct etch_notary *notary, uint64_t *index, const void *
 int etch_notary_record_data(struct etch_notary *notary, uint64_t *index,
 			    const struct etch_data *data, const char *label);
 
-/**
- * Journals a transaction. ETCH_EVENT_OUTCOME with this @p id, which may be NULL, tells its end.
- *
- * @retval -EPERM    The policy forbids it.
- * @retval -EINVAL   Its type cannot carry its fields.
- * @retval -ENOSPC   The log of calls has no room for it now.
- * @retval -EMSGSIZE It is over ETCH_CALL_DATA_MAX or ETCH_CALL_LISTS_MAX.
- * @retval -ENOENT   The device is not provisioned.
- * @retval -ENOTSUP  There is no storage for calls.
- */
+/** Journals a transaction, or fails with one of the errors that etch.h lists for etch_send(). */
 int etch_notary_send(struct etch_notary *notary, uint64_t *id, const struct etch_call *call);
 
 /** Makes all that is recorded due now, whatever the batch's size and age. */

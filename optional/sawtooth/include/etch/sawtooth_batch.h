@@ -36,4 +36,12 @@ int etch_sawtooth_sign(const struct etch_key *key, struct etch_sawtooth_seal *se
 size_t etch_sawtooth_encode(uint8_t *out, const struct etch_sawtooth_tx *tx,
 			    const struct etch_sawtooth_seal *seal);
 
+/** The numbers of the last two are those that the relay sends. */
+enum etch_sawtooth_state {
+	ETCH_SAWTOOTH_NONE = 0,
+	ETCH_SAWTOOTH_PENDING = 1,
+	ETCH_SAWTOOTH_COMMITTED = 2,
+	ETCH_SAWTOOTH_INVALID = 3,
+};
+
 #endif

@@ -7,14 +7,6 @@
 #include <etch/protocol.h>
 #include <etch/software_key.h>
 
-/** The numbers of the last two are those that the relay sends. */
-enum etch_sawtooth_state {
-	ETCH_SAWTOOTH_NONE = 0,
-	ETCH_SAWTOOTH_PENDING = 1,
-	ETCH_SAWTOOTH_COMMITTED = 2,
-	ETCH_SAWTOOTH_INVALID = 3,
-};
-
 /** The last batch, as the vault holds it: little-endian, with no padding. */
 struct etch_sawtooth_record {
 	uint8_t format;

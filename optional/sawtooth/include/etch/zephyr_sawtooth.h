@@ -5,8 +5,7 @@
 #ifndef ETCH_ZEPHYR_SAWTOOTH_H
 #define ETCH_ZEPHYR_SAWTOOTH_H
 
-#include <etch/notary.h>
-#include <etch/sawtooth_client.h>
+#include <etch/sawtooth_batch.h>
 
 /** Makes Sawtooth's own key if there is none, and gives its public half. */
 int etch_sawtooth_key(uint8_t out[ETCH_SAWTOOTH_KEY_SIZE]);
@@ -16,13 +15,5 @@ int etch_sawtooth_send(const char *verb, const char *name, uint32_t value);
 
 /** Returns the last batch's etch_sawtooth_state, and gives its id. */
 int etch_sawtooth_status(uint8_t id[64]);
-
-/* For Etch's thread, under its lock. */
-
-void etch_sawtooth_take(const struct etch_notary *notary, const uint8_t *message, size_t size);
-
-/** Returns @p size if the notary has put a message there, or else the size of ours. */
-size_t etch_sawtooth_next(uint8_t message[ETCH_MESSAGE_MAX], uint64_t *wake_ms, bool *settled,
-			  size_t size);
 
 #endif

@@ -1,3 +1,4 @@
+#include "device.h"
 #include "partition.h"
 #include "port_rig.h"
 
@@ -153,6 +154,78 @@ TEST(port, signatures_follow_the_policy)
 	CHECK(etch_address_signed(identity.address, digest, (const uint8_t *)&signature));
 	CHECK_EQUAL(etch_sign_typed(&signature, hash, hash), -EPERM);
 	CHECK_EQUAL(etch_send(&id, &(struct etch_call){.to = {1}}), -EPERM);
+}
+
+TEST(port, an_authorization_is_signed_for_the_named_delegate_alone)
+{
+	struct etch_authorization authorization = {.chain_id = 31337, .nonce = 300};
+	struct etch_signature signature;
+	struct etch_identity identity;
+	uint8_t digest[32];
+
+	/* ethers' hashAuthorization() */
+	test_unhex(digest, "d85df05845187a4ba5470dd49be4d888ae3517b4ad81a8606d3123918630cf6a");
+	memset(authorization.delegate, RIG_DELEGATE_BYTE, ETCH_ADDRESS_SIZE);
+	CHECK_OK(etch_identity(&identity));
+	CHECK_OK(etch_sign_authorization(&signature, &authorization));
+	CHECK(etch_address_signed(identity.address, digest, (const uint8_t *)&signature));
+
+	/* Chain 0 would make it valid on every chain. */
+	authorization.chain_id = 0;
+	CHECK_EQUAL(etch_sign_authorization(&signature, &authorization), -EPERM);
+	authorization.chain_id = 31337;
+	authorization.delegate[19] ^= 1;
+	CHECK_EQUAL(etch_sign_authorization(&signature, &authorization), -EPERM);
+}
+
+static int read_pattern(void *error, uint8_t *out, size_t offset, size_t size)
+{
+	for (size_t i = 0; i < size; i++) {
+		out[i] = (offset + i) % 251;
+	}
+	return offset > 0 ? *(int *)error : 0;
+}
+
+static void check_digest_leaf(uint64_t index, const char *payload_hex)
+{
+	struct etch_notary *notary;
+	struct etch_log_cursor cursor = {0};
+	uint8_t leaf[ETCH_LEAF_MAX];
+	uint8_t payload[64];
+
+	CHECK_OK(etch_device_lock(&notary));
+
+	int size = etch_log_read(&notary->log, &cursor, leaf, sizeof(leaf), index);
+
+	etch_device_unlock();
+	test_unhex(payload, payload_hex);
+	CHECK_EQUAL(size, ETCH_LEAF_HEADER_SIZE + strlen(payload_hex) / 2);
+	CHECK_EQUAL(etch_leaf_kind(leaf), ETCH_LEAF_DIGEST);
+	CHECK(memcmp(&leaf[ETCH_LEAF_HEADER_SIZE], payload, size - ETCH_LEAF_HEADER_SIZE) == 0);
+}
+
+TEST(port, data_is_recorded_as_its_digest)
+{
+	int read_error = 0;
+	const struct etch_data photo = {.size = 1300, .read = read_pattern, .context = &read_error};
+	char long_label[ETCH_LABEL_MAX + 2] = {0};
+	struct etch_status status;
+	uint64_t index;
+
+	/* ethers' encodeRlp() of 1, the size, its sha256() and the label */
+	CHECK_OK(etch_record_data(&index, &photo, "photo"));
+	check_digest_leaf(index, "eb01820514a0b60f0e05937c77e7c3818dde3d41f69073ae3bf508374d1295df"
+				 "7a55bde99ee98570686f746f");
+	CHECK_OK(etch_record_data(&index, &(struct etch_data){0}, NULL));
+	check_digest_leaf(index, "e40180a0e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b"
+				 "7852b85580");
+
+	memset(long_label, 'a', ETCH_LABEL_MAX + 1);
+	CHECK_EQUAL(etch_record_data(NULL, &photo, long_label), -EMSGSIZE);
+	read_error = -ENXIO;
+	CHECK_EQUAL(etch_record_data(NULL, &photo, "photo"), -ENXIO);
+	CHECK_OK(etch_status(&status));
+	CHECK_EQUAL(status.next_index, index + 1);
 }
 
 TEST(port, a_partition_must_be_whole_pages)

@@ -12,7 +12,9 @@
 #ifndef ETCH_ETCH_H
 #define ETCH_ETCH_H
 
-#include <etch/notary.h>
+#include <etch/identity.h>
+#include <etch/message.h>
+#include <etch/types.h>
 
 #include <zephyr/kernel.h>
 
@@ -25,7 +27,7 @@ extern "C" {
  *
  * @param on_event May be NULL. Keep it short: recording waits for it.
  * @retval -EALREADY Etch is running.
- * @return Otherwise as etch_notary_open(). The log says what is wrong.
+ * @return Otherwise the partitions do not fit the settings or the journal, and the log says how.
  */
 int etch_init(etch_event_handler on_event, void *context);
 
@@ -39,12 +41,23 @@ int etch_init(etch_event_handler on_event, void *context);
  */
 int etch_record(uint64_t *index, const void *reading, size_t size);
 
-/** Records the digest of data that is kept elsewhere. Fails as etch_record() does. */
+/**
+ * Records the size and SHA-256 digest of data that is kept elsewhere, under a label or NULL.
+ *
+ * @retval -EMSGSIZE The label is over ETCH_LABEL_MAX bytes.
+ * @return Otherwise -ENOSPC if the journal is full, -EROFS once retired, or the reader's error.
+ */
 int etch_record_data(uint64_t *index, const struct etch_data *data, const char *label);
 
 /**
  * Queues any other transaction. ETCH_EVENT_OUTCOME, with the same @p id, tells how it ended.
- * Fails as etch_notary_send() does, with -ENOTSUP if there is no etch_calls_partition.
+ *
+ * @retval -EPERM    The policy forbids it.
+ * @retval -EINVAL   Its type cannot carry its fields.
+ * @retval -ENOSPC   The log of calls has no room for it now.
+ * @retval -EMSGSIZE It is over ETCH_CALL_DATA_MAX or ETCH_CALL_LISTS_MAX.
+ * @retval -ENOENT   Not provisioned.
+ * @retval -ENOTSUP  There is no etch_calls_partition.
  */
 int etch_send(uint64_t *id, const struct etch_call *call);
 
@@ -63,7 +76,13 @@ int etch_status(struct etch_status *out);
 /** @retval -ENOENT Not provisioned. */
 int etch_identity(struct etch_identity *out);
 
-/** Makes the key and sets its first policy. etch_signer_ops.provision lists the errors. */
+/**
+ * Makes the key and sets its first policy. Repeating it with the same policy succeeds.
+ *
+ * @retval -EEXIST Another policy is set.
+ * @retval -EINVAL The policy is malformed.
+ * @retval -EPERM  The key would be a development key, and the chain is not for testing.
+ */
 int etch_provision(const uint8_t *policy, size_t size);
 
 /** Keeps the link up, and brings it back when it fails. CONFIG_ETCH_AUTOCONNECT does this. */

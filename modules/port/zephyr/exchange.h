@@ -1,0 +1,29 @@
+#ifndef ETCH_PORT_EXCHANGE_H
+#define ETCH_PORT_EXCHANGE_H
+
+#include <etch/notary.h>
+
+#include <zephyr/sys/slist.h>
+
+/** Lets an optional part share the link. Etch's thread calls these under the device's lock. */
+struct etch_exchange_hook {
+	sys_snode_t node;
+	void (*receive)(const struct etch_notary *notary, const uint8_t *message, size_t size);
+	/** Returns the size of a message to send, or 0. It may bring @p wake_ms forward. */
+	size_t (*step)(uint8_t message[ETCH_MESSAGE_MAX], uint64_t *wake_ms);
+	/** Until this is true, etch_upload() goes on waiting. */
+	bool (*is_settled)(void);
+};
+
+/** Call it before etch_init(), from SYS_INIT(). */
+void etch_exchange_add_hook(struct etch_exchange_hook *hook);
+
+void etch_exchange_set_link(bool up);
+
+/** Takes in at most one message, then sends at most one: neither direction starves the other. */
+int etch_exchange(uint64_t *wake_ms);
+
+/** With the link down the notary sends nothing, but it may have a fault to recover from. */
+void etch_exchange_offline(uint64_t *wake_ms);
+
+#endif

@@ -1,0 +1,82 @@
+/* When the application wants the link: always, or for the length of an upload. */
+#include "device.h"
+#include "worker.h"
+
+#include <etch/error.h>
+
+#define UPLOAD_SETTLED BIT(0)
+#define LINK_CLOSED    BIT(1)
+
+static K_EVENT_DEFINE(progress);
+static K_MUTEX_DEFINE(one_upload);
+static atomic_t connected = ATOMIC_INIT(IS_ENABLED(CONFIG_ETCH_AUTOCONNECT));
+static atomic_t uploading;
+
+void etch_connect(void)
+{
+	atomic_set(&connected, true);
+	etch_worker_wake();
+}
+
+void etch_disconnect(void)
+{
+	atomic_set(&connected, false);
+	etch_worker_wake();
+}
+
+bool etch_upload_wants_link(void)
+{
+	return atomic_get(&connected) || atomic_get(&uploading);
+}
+
+void etch_upload_set_settled(void)
+{
+	k_event_post(&progress, UPLOAD_SETTLED);
+}
+
+void etch_upload_set_link_closed(bool closed)
+{
+	k_event_set_masked(&progress, closed ? LINK_CLOSED : 0, LINK_CLOSED);
+}
+
+static int begin_upload(void)
+{
+	struct etch_notary *notary;
+
+	RETURN_IF_ERROR(etch_device_lock(&notary));
+	if (etch_notary_identity(notary) == NULL) {
+		return etch_device_commit(-ENOENT);
+	}
+	etch_notary_flush(notary);
+	/* Under the lock, so that an answer from before this flush cannot end the wait. */
+	k_event_clear(&progress, UPLOAD_SETTLED);
+	atomic_set(&uploading, true);
+	etch_worker_skip_backoff();
+	return etch_device_commit(0);
+}
+
+int etch_upload(k_timeout_t timeout)
+{
+	k_timepoint_t end = sys_timepoint_calc(timeout);
+	struct etch_status status;
+	/* Refuses an event handler, before it can wait for an upload that waits for it. */
+	RETURN_IF_ERROR(etch_status(&status));
+	if (k_mutex_lock(&one_upload, timeout) != 0) {
+		return -ETIMEDOUT;
+	}
+
+	int error = begin_upload();
+
+	if (error == 0) {
+		if (!k_event_wait(&progress, UPLOAD_SETTLED, false, sys_timepoint_timeout(end))) {
+			error = -ETIMEDOUT;
+		}
+		atomic_set(&uploading, false);
+		etch_worker_wake();
+		if (!etch_upload_wants_link()) {
+			k_event_wait(&progress, LINK_CLOSED, false, sys_timepoint_timeout(end));
+		}
+	}
+	k_mutex_unlock(&one_upload);
+	return error;
+}
