@@ -1,5 +1,7 @@
 #include <etch/tx.h>
 
+#include <etch/error.h>
+
 #include <errno.h>
 #include <string.h>
 
@@ -29,11 +31,8 @@ int etch_data_absorb(struct etch_keccak *hash, const struct etch_data *data)
 	for (size_t offset = 0; offset < data->size;) {
 		uint8_t piece[PIECE_SIZE];
 		size_t size = data->size - offset < PIECE_SIZE ? data->size - offset : PIECE_SIZE;
-		int error = etch_data_read(data, piece, offset, size);
 
-		if (error != 0) {
-			return error;
-		}
+		RETURN_IF_ERROR(etch_data_read(data, piece, offset, size));
 		etch_keccak_update(hash, piece, size);
 		offset += size;
 	}

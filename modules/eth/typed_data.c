@@ -2,6 +2,8 @@
 
 #include "abi_value.h"
 
+#include <etch/error.h>
+
 #include <errno.h>
 
 static void hash_text(uint8_t out[32], const char *text)
@@ -26,11 +28,7 @@ static int absorb_members(struct etch_keccak *hash, struct abi_value value, size
 		etch_keccak_update(hash, word, sizeof(word));
 	}
 	for (size_t i = 0; i < level.count; i++) {
-		int error = encode(word, etch_abi_member(&level, i), depth + 1);
-
-		if (error != 0) {
-			return error;
-		}
+		RETURN_IF_ERROR(encode(word, etch_abi_member(&level, i), depth + 1));
 		etch_keccak_update(hash, word, sizeof(word));
 	}
 	return 0;

@@ -51,16 +51,14 @@ static uint64_t index_near(uint64_t near, uint32_t key)
 static int read_label(const struct etch_log *log, struct label *out, uint32_t number)
 {
 	uint8_t fields[LABEL_SIZE];
-	int error = etch_label_read(log->storage, fields, sizeof(fields), sector_start(log, number),
-				    RECORD_SECTOR);
 
-	if (error == 0) {
-		memcpy(out->stream, fields, ETCH_STREAM_SIZE);
-		out->number = get_le32(&fields[8]);
-		out->first = get_le32(&fields[12]) | (uint64_t)get_le32(&fields[16]) << 32;
-		out->tally = get_le32(&fields[20]) | (uint64_t)get_le32(&fields[24]) << 32;
-	}
-	return error;
+	RETURN_IF_ERROR(etch_label_read(log->storage, fields, sizeof(fields),
+					sector_start(log, number), RECORD_SECTOR));
+	memcpy(out->stream, fields, ETCH_STREAM_SIZE);
+	out->number = get_le32(&fields[8]);
+	out->first = get_le32(&fields[12]) | (uint64_t)get_le32(&fields[16]) << 32;
+	out->tally = get_le32(&fields[20]) | (uint64_t)get_le32(&fields[24]) << 32;
+	return 0;
 }
 
 /* Erasing just before use means that an interrupted erase is always done again. */
@@ -84,16 +82,10 @@ static int open_sector(struct etch_log *log)
 	if (log->opened > 0) {
 		log->offset = sector_end(log, log->opened - 1);
 	}
-
-	int error = storage->erase(storage->context, start, storage->sector_size);
-
-	if (error == 0) {
-		error = etch_label_write(storage, start, RECORD_SECTOR, fields, sizeof(fields));
-	}
-	if (error == 0) {
-		log->offset = entries_start(log, log->opened++);
-	}
-	return error;
+	RETURN_IF_ERROR(storage->erase(storage->context, start, storage->sector_size));
+	RETURN_IF_ERROR(etch_label_write(storage, start, RECORD_SECTOR, fields, sizeof(fields)));
+	log->offset = entries_start(log, log->opened++);
+	return 0;
 }
 
 /* Works out the next index, the tally and the place to write from the newest sector. */
@@ -298,12 +290,10 @@ int etch_log_read(const struct etch_log *log, struct etch_log_cursor *cursor, ui
 int etch_log_release(struct etch_log *log, uint64_t index)
 {
 	struct etch_log_cursor cursor;
-	int error = etch_log_seek(log, &cursor, index);
 
-	if (error == 0) {
-		log->tail = cursor.sector;
-	}
-	return error;
+	RETURN_IF_ERROR(etch_log_seek(log, &cursor, index));
+	log->tail = cursor.sector;
+	return 0;
 }
 
 uint32_t etch_log_room(const struct etch_log *log, size_t size)

@@ -97,12 +97,7 @@ int etch_record_read(const struct etch_storage *storage, struct record *out, uin
 	if (offset + HEADER_SIZE > limit) {
 		return -EBADMSG;
 	}
-
-	int error = storage->read(storage->context, header, offset, sizeof(header));
-
-	if (error != 0) {
-		return error;
-	}
+	RETURN_IF_ERROR(storage->read(storage->context, header, offset, sizeof(header)));
 	out->size = (uint16_t)get_le32(header);
 	out->type = (enum record_type)header[2];
 	out->key = get_le32(&header[4]);

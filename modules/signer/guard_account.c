@@ -76,12 +76,10 @@ static int load_policy(struct etch_guard *guard)
 static int read_public_key(struct etch_guard *guard, uint8_t address[ETCH_ADDRESS_SIZE])
 {
 	const struct etch_key *key = &guard->config.key;
-	int error = key->ops->public_key(key->context, guard->public_key);
 
-	if (error == 0) {
-		etch_address_from_public_key(address, guard->public_key);
-	}
-	return error;
+	RETURN_IF_ERROR(key->ops->public_key(key->context, guard->public_key));
+	etch_address_from_public_key(address, guard->public_key);
+	return 0;
 }
 
 static int load_key(struct etch_guard *guard)
@@ -204,15 +202,13 @@ static enum etch_protection protection(const struct etch_guard_config *config)
 int etch_guard_identity(void *context, struct etch_identity *out)
 {
 	struct etch_guard *guard = context;
-	int error = etch_guard_load(guard);
 
-	if (error == 0) {
-		memcpy(out->address, guard->account.address, sizeof(out->address));
-		out->terms = guard->policy.terms;
-		out->protection = protection(&guard->config);
-		out->development = guard->development;
-	}
-	return error;
+	RETURN_IF_ERROR(etch_guard_load(guard));
+	memcpy(out->address, guard->account.address, sizeof(out->address));
+	out->terms = guard->policy.terms;
+	out->protection = protection(&guard->config);
+	out->development = guard->development;
+	return 0;
 }
 
 static int allow_update(struct etch_guard *guard, const uint8_t *policy, size_t size,

@@ -204,12 +204,10 @@ int etch_key_lock_create(struct etch_key_lock *lock, const struct etch_lock_reci
 int etch_key_lock_recipe(const struct etch_key_lock *lock, struct etch_lock_recipe *out)
 {
 	struct lock_record record;
-	int error = read_record(lock, &record);
 
-	if (error == 0) {
-		*out = record.recipe;
-	}
-	return error;
+	RETURN_IF_ERROR(read_record(lock, &record));
+	*out = record.recipe;
+	return 0;
 }
 
 int etch_key_lock_open(struct etch_key_lock *lock, const uint8_t key[ETCH_LOCK_KEY_SIZE])

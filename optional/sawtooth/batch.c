@@ -125,13 +125,11 @@ size_t etch_sawtooth_encode(uint8_t *out, const struct etch_sawtooth_tx *tx,
 int etch_sawtooth_signer(const struct etch_key *key, uint8_t out[ETCH_SAWTOOTH_KEY_SIZE])
 {
 	uint8_t point[64];
-	int error = key->ops->public_key(key->context, point);
 
-	if (error == 0) {
-		out[0] = 2 | (point[63] & 1);
-		memcpy(&out[1], point, 32);
-	}
-	return error;
+	RETURN_IF_ERROR(key->ops->public_key(key->context, point));
+	out[0] = 2 | (point[63] & 1);
+	memcpy(&out[1], point, 32);
+	return 0;
 }
 
 /* A header's id is its signature: r, then a low s. */

@@ -47,13 +47,11 @@ int etch_flush(void)
 int etch_status(struct etch_status *out)
 {
 	struct etch_notary *notary;
-	int error = etch_device_lock(&notary);
 
-	if (error == 0) {
-		etch_notary_status(notary, out);
-		etch_device_unlock();
-	}
-	return error;
+	RETURN_IF_ERROR(etch_device_lock(&notary));
+	etch_notary_status(notary, out);
+	etch_device_unlock();
+	return 0;
 }
 
 int etch_identity(struct etch_identity *out)

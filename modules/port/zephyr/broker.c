@@ -2,6 +2,7 @@
 
 #include "worker.h"
 
+#include <etch/error.h>
 #include <etch/etch.h>
 
 #include <zephyr/logging/log.h>
@@ -20,13 +21,9 @@ int etch_set_broker(const char *host, uint16_t port)
 		return -EINVAL;
 	}
 	memcpy(broker.host, host, length);
-
-	int error = settings_save_one(SETTING, &broker, sizeof(port) + length + 1);
-
-	if (error == 0) {
-		etch_worker_reconnect();
-	}
-	return error;
+	RETURN_IF_ERROR(settings_save_one(SETTING, &broker, sizeof(port) + length + 1));
+	etch_worker_reconnect();
+	return 0;
 }
 
 int etch_broker_load(struct etch_broker *out)

@@ -1,6 +1,7 @@
 /* The link as frames on a UART, to `etch bridge`. */
 #include "link.h"
 
+#include <etch/error.h>
 #include <etch/frame.h>
 
 #include <zephyr/drivers/uart.h>
@@ -43,13 +44,10 @@ int etch_link_init(void)
 
 int etch_link_open(const uint8_t address[ETCH_ADDRESS_SIZE])
 {
-	int error = pm_device_runtime_get(uart);
-
-	if (error == 0) {
-		memcpy(own_address, address, sizeof(own_address));
-		uart_irq_rx_enable(uart);
-	}
-	return error;
+	RETURN_IF_ERROR(pm_device_runtime_get(uart));
+	memcpy(own_address, address, sizeof(own_address));
+	uart_irq_rx_enable(uart);
+	return 0;
 }
 
 void etch_link_close(bool healthy)

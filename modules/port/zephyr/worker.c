@@ -5,6 +5,7 @@
 #include "link.h"
 #include "watchdog.h"
 
+#include <etch/error.h>
 #include <etch/zephyr_signer.h>
 
 #include <zephyr/logging/log.h>
@@ -189,12 +190,9 @@ static void work(void *unused1, void *unused2, void *unused3)
 
 int etch_worker_start(void)
 {
-	int error = etch_link_init();
-
-	if (error == 0) {
-		k_thread_create(&thread, stack, K_THREAD_STACK_SIZEOF(stack), work, NULL, NULL,
-				NULL, CONFIG_ETCH_THREAD_PRIORITY, 0, K_NO_WAIT);
-		k_thread_name_set(&thread, "etch");
-	}
-	return error;
+	RETURN_IF_ERROR(etch_link_init());
+	k_thread_create(&thread, stack, K_THREAD_STACK_SIZEOF(stack), work, NULL, NULL, NULL,
+			CONFIG_ETCH_THREAD_PRIORITY, 0, K_NO_WAIT);
+	k_thread_name_set(&thread, "etch");
+	return 0;
 }

@@ -1,5 +1,7 @@
 #include <etch/signer_client.h>
 
+#include <etch/error.h>
+
 #include <errno.h>
 #include <string.h>
 
@@ -84,11 +86,8 @@ static int send_tx(void *context, enum etch_request type, const struct etch_tx *
 	uint8_t bytes[ETCH_REQUEST_CALLDATA_MAX];
 	struct etch_span start = {bytes,
 				  tx->data.size < sizeof(bytes) ? tx->data.size : sizeof(bytes)};
-	int error = etch_data_read(&tx->data, bytes, 0, start.size);
 
-	if (error != 0) {
-		return error;
-	}
+	RETURN_IF_ERROR(etch_data_read(&tx->data, bytes, 0, start.size));
 	etch_wire_put_tx(&request, tx, start);
 	return call(context, type, &request);
 }

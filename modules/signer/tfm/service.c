@@ -100,13 +100,11 @@ static int sign_tx(struct call *call)
 	}
 	RETURN_IF_ERROR(error);
 	RETURN_IF_ERROR(call->ops->check(call->signer, tx));
-	error = etch_tx_hash_start(&service->stream.hash, tx);
-	if (error == 0) {
-		etch_keccak_update(&service->stream.hash, start.bytes, start.size);
-		service->stream.is_message = false;
-		service->stream.due = tx->data.size - start.size;
-	}
-	return error;
+	RETURN_IF_ERROR(etch_tx_hash_start(&service->stream.hash, tx));
+	etch_keccak_update(&service->stream.hash, start.bytes, start.size);
+	service->stream.is_message = false;
+	service->stream.due = tx->data.size - start.size;
+	return 0;
 }
 
 static int sign_if_whole(struct call *call)

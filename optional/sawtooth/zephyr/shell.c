@@ -2,6 +2,8 @@
 #include <etch/shell.h>
 #include <etch/zephyr_sawtooth.h>
 
+#include <etch/error.h>
+
 static const char *explain(int error)
 {
 	switch (-error) {
@@ -57,12 +59,7 @@ static int sawtooth(const struct shell *shell, size_t argc, char **argv)
 	if (argc == 1) {
 		return show_status(shell);
 	}
-
-	int error = etch_shell_check_unlocked(shell);
-
-	if (error != 0) {
-		return error;
-	}
+	RETURN_IF_ERROR(etch_shell_check_unlocked(shell));
 	if (argc == 2 && strcmp(argv[1], "key") == 0) {
 		return show_key(shell);
 	}
@@ -70,9 +67,11 @@ static int sawtooth(const struct shell *shell, size_t argc, char **argv)
 		return etch_shell_answer(shell, -EACCES,
 					 "a production image signs nothing that comes by cable");
 	}
-	error = argc == 4 && etch_shell_number(&value, argv[3], UINT32_MAX)
-			? etch_sawtooth_send(argv[1], argv[2], value)
-			: -EINVAL;
+
+	int error = argc == 4 && etch_shell_number(&value, argv[3], UINT32_MAX)
+			    ? etch_sawtooth_send(argv[1], argv[2], value)
+			    : -EINVAL;
+
 	return error != 0 ? etch_shell_answer(shell, error, explain(error)) : show_status(shell);
 }
 
