@@ -1,11 +1,6 @@
 /* Opening the account, its state, and the choice of what to do next. */
 #include "internal.h"
 
-#include <etch/error.h>
-
-#include <errno.h>
-#include <string.h>
-
 uint64_t etch_account_now(const struct etch_account *account)
 {
 	return account->config.clock->now_ms(account->config.clock->context);
@@ -70,7 +65,6 @@ int etch_account_open(struct etch_account *account, const struct etch_account_co
 	if (config->window == 0 || config->slot_count == 0) {
 		return -EINVAL;
 	}
-
 	RETURN_IF_ERROR(etch_pending_open(&account->pending, config->pending, config->slots,
 					  config->slot_count));
 	RETURN_IF_ERROR(etch_jobs_open(account));
@@ -150,7 +144,7 @@ void etch_account_report_state(struct etch_account *account)
 			   event.state == ETCH_STATE_NO_FUNDS || event.state == ETCH_STATE_REFUSED;
 
 	if (!relay_knows) {
-		etch_uplink_poll_now(account);
+		account->session.poll_wanted = true;
 	}
 	event.reason = event.state == ETCH_STATE_FAULT ? account->error : 0;
 	account->reported = event.state;
@@ -182,11 +176,6 @@ uint64_t etch_account_first_unsigned(const struct etch_account *account, enum et
 void etch_account_end_stream(struct etch_account *account)
 {
 	account->stream_ended = true;
-}
-
-void etch_account_request_time(struct etch_account *account, bool wanted)
-{
-	account->wants_clock = wanted;
 }
 
 bool etch_account_accept_time(struct etch_account *account, const struct etch_relay_time *time)
@@ -279,11 +268,12 @@ static void tick_signer(struct etch_account *account)
 }
 
 size_t etch_account_step(struct etch_account *account, uint8_t message[ETCH_MESSAGE_MAX],
-			 uint64_t *wake_ms)
+			 uint64_t *wake_ms, bool wants_clock)
 {
 	struct etch_rlp_writer writer = ETCH_RLP_WRITER(message, ETCH_MESSAGE_MAX);
 
 	*wake_ms = ETCH_NEVER;
+	account->wants_clock = wants_clock;
 	tick_signer(account);
 	if (account->error != 0 && etch_account_now(account) >= account->retry_at_ms) {
 		retry_after_error(account);

@@ -3,6 +3,10 @@
 #define ETCH_ACCOUNT_INTERNAL_H
 
 #include <etch/account.h>
+#include <etch/error.h>
+
+#include <errno.h>
+#include <string.h>
 
 /* The wait before a poll starts at the least and doubles while nothing changes. */
 #define BACKOFF_MIN_MS        3000
@@ -89,7 +93,6 @@ bool etch_price_cap(struct etch_price *price, const struct etch_terms *terms,
 
 /* uplink.c */
 void etch_uplink_reset_backoff(struct etch_account *account);
-void etch_uplink_poll_now(struct etch_account *account);
 /* Whether no poll is unanswered, the relay holds every signed job, and none is due. */
 bool etch_uplink_is_idle(const struct etch_account *account);
 int etch_uplink_upload(struct etch_account *account, struct etch_rlp_writer *message);

@@ -4,11 +4,6 @@
  */
 #include "internal.h"
 
-#include <etch/error.h>
-
-#include <errno.h>
-#include <string.h>
-
 struct etch_event etch_job_event(enum etch_event_type type, const struct etch_slot *slot)
 {
 	bool is_call = slot->queue == ETCH_QUEUE_CALLS;

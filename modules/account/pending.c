@@ -171,13 +171,12 @@ int etch_pending_open(struct etch_pending *pending, const struct etch_storage *s
 {
 	*pending = (struct etch_pending){.slots = slots, .slot_count = slot_count};
 
-	int error = replay(pending, storage);
-
-	if (error == 0 && etch_table_bank_size(&pending->table) <
-				  ETCH_PENDING_BANK_SIZE(slot_count, storage->write_size)) {
+	RETURN_IF_ERROR(replay(pending, storage));
+	if (etch_table_bank_size(&pending->table) <
+	    ETCH_PENDING_BANK_SIZE(slot_count, storage->write_size)) {
 		return -ENOSPC;
 	}
-	return error;
+	return 0;
 }
 
 int etch_pending_recover(struct etch_pending *pending)

@@ -1,9 +1,6 @@
 /* What the device does with the relay's messages. Only a signed `final` frees or moves a job. */
 #include "internal.h"
 
-#include <errno.h>
-#include <string.h>
-
 /* Anything but the answer to the last poll may be stale, so it cannot lower a count. */
 static bool is_later(const struct etch_progress *progress, const struct etch_progress *old)
 {
@@ -88,7 +85,7 @@ static int on_final(struct etch_account *account, const struct etch_final *final
 
 	/* The list is full, and moves on only when a poll says how far the device has come. */
 	if (final->outcome_count == ETCH_OUTCOMES_MAX) {
-		etch_uplink_poll_now(account);
+		account->session.poll_wanted = true;
 	}
 	return error;
 }
@@ -126,7 +123,7 @@ static void on_policy(struct etch_account *account, const struct etch_downlink *
 		slot->flags &= ~SLOT_CAPPED;
 	}
 	account->error = 0;
-	etch_uplink_poll_now(account);
+	account->session.poll_wanted = true;
 	etch_account_emit(account, &(struct etch_event){.type = ETCH_EVENT_POLICY});
 }
 

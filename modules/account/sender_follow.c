@@ -1,9 +1,6 @@
 /* Follows signed transactions by nonce, through what the relay reports, to their outcomes. */
 #include "internal.h"
 
-#include <errno.h>
-#include <string.h>
-
 /*
  * One job at a time is sent again, as the relay may hold the later ones. A queue's oldest job whose
  * nonce is final should have ended; if it has not, the relay holds a rival in its place.

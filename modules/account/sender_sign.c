@@ -1,33 +1,22 @@
 /* Signs jobs as transactions: their nonces and fees. None is sent before it is in flash. */
 #include "internal.h"
 
-#include <etch/error.h>
-
-#include <errno.h>
-#include <string.h>
-
 static const struct etch_u256 no_value;
 
-static uint64_t next_resign_ms(const struct etch_account *account)
+static uint64_t next_resign_ms(const struct etch_sender *sender)
 {
 	uint64_t burst_ms = (RESIGN_BURST - 1) * (uint64_t)RESIGN_INTERVAL_MS;
 
-	return account->sender.resign_refilled_ms > burst_ms
-		       ? account->sender.resign_refilled_ms - burst_ms
-		       : 0;
+	return sender->refilled_ms > burst_ms ? sender->refilled_ms - burst_ms : 0;
 }
 
-static bool take_resign_token(struct etch_account *account)
+static bool take_resign_token(struct etch_sender *sender, uint64_t now)
 {
-	uint64_t now = etch_account_now(account);
-
-	if (now < next_resign_ms(account)) {
+	if (now < next_resign_ms(sender)) {
 		return false;
 	}
-	account->sender.resign_refilled_ms =
-		(now > account->sender.resign_refilled_ms ? now
-							  : account->sender.resign_refilled_ms) +
-		RESIGN_INTERVAL_MS;
+	sender->refilled_ms = now > sender->refilled_ms ? now : sender->refilled_ms;
+	sender->refilled_ms += RESIGN_INTERVAL_MS;
 	return true;
 }
 
@@ -46,7 +35,7 @@ static struct etch_slot *oldest_lost(const struct etch_account *account)
 
 uint64_t etch_sender_due_ms(const struct etch_account *account)
 {
-	uint64_t due = oldest_lost(account) != NULL ? next_resign_ms(account) : ETCH_NEVER;
+	uint64_t due = oldest_lost(account) != NULL ? next_resign_ms(&account->sender) : ETCH_NEVER;
 
 	for (enum etch_queue_id id = 0; id < ETCH_QUEUE_COUNT; id++) {
 		uint64_t queue_due = etch_jobs_due_ms(account, id);
@@ -173,7 +162,7 @@ static int sign_next(struct etch_account *account)
 	uint64_t now = etch_account_now(account);
 	int result = -EINPROGRESS;
 
-	if (slot != NULL && take_resign_token(account)) {
+	if (slot != NULL && take_resign_token(&account->sender, now)) {
 		return move_to_next_nonce(account, slot);
 	}
 	slot = etch_pending_free_slot(&account->pending);
@@ -198,7 +187,7 @@ static int sign_again(struct etch_account *account, struct etch_slot *slot,
 {
 	struct etch_tx tx;
 
-	if (!take_resign_token(account)) {
+	if (!take_resign_token(&account->sender, etch_account_now(account))) {
 		return -EINPROGRESS;
 	}
 	RETURN_IF_ERROR(build_tx(account, &tx, signed_job, true));

@@ -1,8 +1,6 @@
 /* Messages to the relay: uploads of signed jobs, and polls with their back-off. */
 #include "internal.h"
 
-#include <errno.h>
-
 bool etch_uplink_is_idle(const struct etch_account *account)
 {
 	return !account->session.awaiting && etch_jobs_all_stored(account) &&
@@ -23,11 +21,6 @@ static void schedule_poll(struct etch_account *account)
 	uint32_t jitter = (account->tag * 2654435761U >> 16) % (session->backoff_ms / 4 + 1);
 
 	session->poll_at_ms = etch_account_now(account) + session->backoff_ms + jitter;
-}
-
-void etch_uplink_poll_now(struct etch_account *account)
-{
-	account->session.poll_wanted = true;
 }
 
 void etch_uplink_reset_backoff(struct etch_account *account)

@@ -2,11 +2,6 @@
 
 #include "record.h"
 
-#include <etch/error.h>
-
-#include <errno.h>
-#include <string.h>
-
 #define LABEL_SIZE     28
 #define WRITE_ATTEMPTS 3
 
@@ -119,9 +114,7 @@ static int scan_head(struct etch_log *log, const struct label *head)
 			entries_end = offset;
 		}
 	}
-	if (error != 0) {
-		return error;
-	}
+	RETURN_IF_ERROR(error);
 	if (next >= log->next) {
 		log->next = next;
 		log->tally = tally;
@@ -146,9 +139,7 @@ int etch_log_mount(struct etch_log *log, const struct etch_storage *storage)
 		if (error == -EBADMSG) {
 			continue;
 		}
-		if (error != 0) {
-			return error;
-		}
+		RETURN_IF_ERROR(error);
 		if (log->opened > 0 && memcmp(label.stream, head.stream, ETCH_STREAM_SIZE) != 0) {
 			return -EXDEV;
 		}
@@ -176,7 +167,7 @@ void etch_log_skip_to(struct etch_log *log, uint64_t index)
 	}
 }
 
-static int settle_doubt(struct etch_log *log)
+static int rescan(struct etch_log *log)
 {
 	struct label head;
 	int error = read_label(log, &head, log->opened - 1);
@@ -187,7 +178,7 @@ static int settle_doubt(struct etch_log *log)
 		log->offset = sector_end(log, log->opened - 1);
 		error = 0;
 	}
-	log->doubtful = error != 0;
+	log->needs_rescan = error != 0;
 	return error;
 }
 
@@ -196,13 +187,9 @@ int etch_log_append(struct etch_log *log, const uint8_t *entry, size_t size, boo
 	if (size > ETCH_LOG_ENTRY_MAX) {
 		return -EMSGSIZE;
 	}
+	RETURN_IF_ERROR(log->needs_rescan ? rescan(log) : 0);
 
-	int error = log->doubtful ? settle_doubt(log) : 0;
-
-	if (error != 0) {
-		return error;
-	}
-
+	int error = 0;
 	uint32_t span = etch_record_span(log->storage, size);
 	struct record record = {counted ? RECORD_COUNTED_ENTRY : RECORD_ENTRY, (uint32_t)log->next,
 				(uint16_t)size};
@@ -222,7 +209,7 @@ int etch_log_append(struct etch_log *log, const uint8_t *entry, size_t size, boo
 			return 0;
 		}
 	}
-	log->doubtful = true;
+	log->needs_rescan = true;
 	return error;
 }
 

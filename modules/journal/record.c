@@ -1,10 +1,6 @@
 #include "record.h"
 
 #include <etch/crc32.h>
-#include <etch/error.h>
-
-#include <errno.h>
-#include <string.h>
 
 /* Header: size (2), type, a check on those three, key (4), CRC (4); little-endian. */
 #define HEADER_SIZE   ETCH_RECORD_HEADER_SIZE
@@ -69,23 +65,22 @@ int etch_record_write(const struct etch_storage *storage, uint32_t offset,
 	uint32_t end = offset + etch_record_span(storage, record->size);
 	size_t filled = HEADER_SIZE;
 	size_t left = record->size;
-	int error = 0;
 
 	put_le32(stage, record->size | (uint32_t)record->type << 16);
 	stage[3] = header_check(stage);
 	put_le32(&stage[4], record->key);
 	put_le32(&stage[CRC_OFFSET], etch_crc32(header_crc(stage, offset), payload, left));
 
-	for (; error == 0 && offset < end; offset += STAGE_SIZE, filled = 0) {
+	for (; offset < end; offset += STAGE_SIZE, filled = 0) {
 		size_t size = smaller(end - offset, STAGE_SIZE);
 		size_t taken = smaller(left, size - filled);
 
 		memcpy(&stage[filled], &payload[record->size - left], taken);
 		memset(&stage[filled + taken], storage->erased, size - filled - taken);
 		left -= taken;
-		error = write_checked(storage, offset, stage, size);
+		RETURN_IF_ERROR(write_checked(storage, offset, stage, size));
 	}
-	return error;
+	return 0;
 }
 
 int etch_record_read(const struct etch_storage *storage, struct record *out, uint8_t *payload,
@@ -146,9 +141,7 @@ int etch_record_erased_from(const struct etch_storage *storage, uint32_t *out, u
 		if (error == -EBADMSG) {
 			break;
 		}
-		if (error != 0) {
-			return error;
-		}
+		RETURN_IF_ERROR(error);
 		for (; size > 0 && piece[size - 1] == storage->erased; size--) {
 			limit--;
 		}
@@ -191,9 +184,7 @@ int etch_label_read(const struct etch_storage *storage, uint8_t *fields, size_t 
 		offset += etch_label_span(storage, size) / 2;
 		error = etch_record_read(storage, &label, payload, sizeof(payload), offset, limit);
 	}
-	if (error != 0) {
-		return error;
-	}
+	RETURN_IF_ERROR(error);
 	if (label.type != type) {
 		return -EXDEV;
 	}

@@ -2,7 +2,11 @@
 #ifndef ETCH_JOURNAL_RECORD_H
 #define ETCH_JOURNAL_RECORD_H
 
+#include <etch/error.h>
 #include <etch/storage.h>
+
+#include <errno.h>
+#include <string.h>
 
 #include <stdbool.h>
 

@@ -2,10 +2,6 @@
 
 #include "record.h"
 
-#include <etch/error.h>
-
-#include <errno.h>
-
 #define LABEL_SIZE 4
 
 uint32_t etch_table_bank_size(const struct etch_table *table)
@@ -95,17 +91,16 @@ int etch_table_put(struct etch_table *table, struct etch_row *row)
 {
 	struct record record = {RECORD_ROW, row->key, (uint16_t)row->size};
 	uint32_t span = etch_record_span(table->storage, row->size);
-	int error = 0;
 
 	if (table->generation == 0 || 2 * span > bank_end(table) - table->offset) {
 		return -ENOSPC;
 	}
-	for (int copy = 0; error == 0 && copy < 2; copy++) {
+	for (int copy = 0; copy < 2; copy++) {
 		row->place = table->offset;
 		table->offset += span;
-		error = etch_record_write(table->storage, row->place, &record, row->bytes);
+		RETURN_IF_ERROR(etch_record_write(table->storage, row->place, &record, row->bytes));
 	}
-	return error;
+	return 0;
 }
 
 int etch_table_change_bank(const struct etch_table *table, struct etch_table *fresh)

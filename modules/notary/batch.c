@@ -5,10 +5,7 @@
 #include "internal.h"
 
 #include <etch/big_endian.h>
-#include <etch/error.h>
 #include <etch/merkle.h>
-
-#include <string.h>
 
 #define COMMITMENT_VERSION 1
 #define SHARED_TIME_SHIFT  4

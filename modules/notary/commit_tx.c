@@ -1,10 +1,6 @@
 /* A batch as a transaction of the device's own: a call of Notary.commit(header, root). */
 #include "internal.h"
 
-#include <etch/error.h>
-
-#include <string.h>
-
 static int describe(void *context, struct etch_tx *tx, struct etch_job *job, bool is_new)
 {
 	struct etch_notary *notary = context;

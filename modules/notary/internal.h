@@ -2,7 +2,11 @@
 #ifndef ETCH_NOTARY_INTERNAL_H
 #define ETCH_NOTARY_INTERNAL_H
 
+#include <etch/error.h>
 #include <etch/notary.h>
+
+#include <errno.h>
+#include <string.h>
 
 #define COMMITMENT_SIZE 64
 

@@ -1,11 +1,6 @@
 /* Leaves into and out of the log, with the notes that an auditor needs between the readings. */
 #include "internal.h"
 
-#include <etch/error.h>
-
-#include <errno.h>
-#include <string.h>
-
 int etch_leaves_read(struct etch_notary *notary, struct etch_log_cursor *cursor, uint64_t index)
 {
 	uint8_t *leaf = &notary->leaf[1];

@@ -1,10 +1,6 @@
 #include "internal.h"
 
-#include <etch/error.h>
 #include <etch/sha256.h>
-
-#include <errno.h>
-#include <string.h>
 
 /* A crystal drifts a few seconds in a day. */
 #define CLOCK_LIFE_MS (24 * 3600 * 1000ULL)
@@ -202,11 +198,9 @@ size_t etch_notary_step(struct etch_notary *notary, uint8_t message[ETCH_MESSAGE
 			uint64_t *wake_ms)
 {
 	struct etch_account *account = &notary->account;
+	bool wants_clock = !notary->clock_set ||
+			   etch_account_now(account) - notary->clock_set_at_ms >= CLOCK_LIFE_MS;
 
-	etch_account_request_time(account,
-				  !notary->clock_set ||
-					  etch_account_now(account) - notary->clock_set_at_ms >=
-						  CLOCK_LIFE_MS);
 	if (is_retiring(notary) && !notary->stream_ended) {
 		/* A full journal takes the last leaf once a batch is final. */
 		if (etch_leaves_append(notary, NULL, ETCH_LEAF_END, NULL, 0) == 0) {
@@ -214,5 +208,5 @@ size_t etch_notary_step(struct etch_notary *notary, uint8_t message[ETCH_MESSAGE
 		}
 		etch_notary_flush(notary);
 	}
-	return etch_account_step(account, message, wake_ms);
+	return etch_account_step(account, message, wake_ms, wants_clock);
 }

@@ -44,13 +44,11 @@ static int pin(struct pinned_tx *pinned, const struct etch_tx *tx)
 
 static int load_to_sign(struct etch_guard *guard)
 {
-	int error = etch_guard_load(guard);
-
-	if (error == 0 && guard->development &&
-	    !etch_chain_is_for_testing(guard->policy.terms.chain_id)) {
+	RETURN_IF_ERROR(etch_guard_load(guard));
+	if (guard->development && !etch_chain_is_for_testing(guard->policy.terms.chain_id)) {
 		return -EPERM;
 	}
-	return error;
+	return 0;
 }
 
 /* Whatever the backend, s ends low and the recovery id known. */
@@ -162,12 +160,8 @@ static int tick(void *context)
 
 static int allow_message(struct etch_guard *guard)
 {
-	int error = load_to_sign(guard);
-
-	if (error == 0 && (guard->policy.terms.flags & ETCH_POLICY_MESSAGES) == 0) {
-		return -EPERM;
-	}
-	return error;
+	RETURN_IF_ERROR(load_to_sign(guard));
+	return (guard->policy.terms.flags & ETCH_POLICY_MESSAGES) != 0 ? 0 : -EPERM;
 }
 
 int etch_guard_start_message(struct etch_guard *guard, struct etch_keccak *hash, size_t size)

@@ -192,12 +192,9 @@ int etch_key_lock_create(struct etch_key_lock *lock, const struct etch_lock_reci
 		return error >= 0 || error == -EMSGSIZE ? -EPERM : error;
 	}
 	record = (struct lock_record){.format = FORMAT, .recipe = *recipe};
-	error = seal(lock, record.proof, key, LOCK_ITEM, unused, 0);
-	if (error == 0) {
-		error = storage->set(storage->context, LOCK_ITEM, (uint8_t *)&record,
-				     sizeof(record));
-	}
-	RETURN_IF_ERROR(error);
+	RETURN_IF_ERROR(seal(lock, record.proof, key, LOCK_ITEM, unused, 0));
+	RETURN_IF_ERROR(
+		storage->set(storage->context, LOCK_ITEM, (uint8_t *)&record, sizeof(record)));
 	return etch_key_lock_open(lock, key);
 }
 

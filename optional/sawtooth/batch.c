@@ -1,10 +1,9 @@
 /* Field numbers are those of Sawtooth's transaction.proto and batch.proto. */
+#include <etch/error.h>
 #include <etch/hex.h>
 #include <etch/sawtooth_batch.h>
 #include <etch/sha256.h>
 #include <etch/wipe.h>
-
-#include <etch/error.h>
 
 #include <string.h>
 
@@ -155,11 +154,10 @@ static int sign_header(const struct etch_key *key, uint8_t id[64], struct writer
 		error = etch_secp256k1_fold(&signature);
 	}
 	etch_wipe(extra, sizeof(extra));
-	if (error == 0) {
-		memcpy(id, signature.r, 32);
-		memcpy(&id[32], signature.s, 32);
-	}
-	return error;
+	RETURN_IF_ERROR(error);
+	memcpy(id, signature.r, 32);
+	memcpy(&id[32], signature.s, 32);
+	return 0;
 }
 
 int etch_sawtooth_sign(const struct etch_key *key, struct etch_sawtooth_seal *seal,

@@ -12,15 +12,11 @@ struct console {
 	struct etch_notary *notary;
 	etch_console_print print;
 	void *context;
+	int argc;
+	char **argv;
 };
 
-struct explanation {
-	int error;
-	const char *text;
-};
-
-/* A list ends with error 0, whose text serves for all others. */
-static const char *explain(const struct explanation *list, int error)
+const char *etch_explain(const struct etch_explanation *list, int error)
 {
 	while (list->error != 0 && list->error != -error) {
 		list++;
@@ -30,17 +26,18 @@ static const char *explain(const struct explanation *list, int error)
 
 int etch_console_fail(etch_console_print print, void *context, int error, const char *sentence)
 {
-	static const struct explanation names[] = {{E2BIG, "E2BIG"},         {EBUSY, "EBUSY"},
-						   {EACCES, "EACCES"},       {EEXIST, "EEXIST"},
-						   {EINVAL, "EINVAL"},       {EMSGSIZE, "EMSGSIZE"},
-						   {ENODEV, "ENODEV"},       {ENOENT, "ENOENT"},
-						   {ENOSPC, "ENOSPC"},       {ENOTSUP, "ENOTSUP"},
-						   {EPERM, "EPERM"},         {EROFS, "EROFS"},
-						   {ETIMEDOUT, "ETIMEDOUT"}, {EXDEV, "EXDEV"},
-						   {EBADMSG, "EBADMSG"},     {0, "EIO"}};
+	static const struct etch_explanation names[] = {
+		{E2BIG, "E2BIG"},         {EBUSY, "EBUSY"},
+		{EACCES, "EACCES"},       {EEXIST, "EEXIST"},
+		{EINVAL, "EINVAL"},       {EMSGSIZE, "EMSGSIZE"},
+		{ENODEV, "ENODEV"},       {ENOENT, "ENOENT"},
+		{ENOSPC, "ENOSPC"},       {ENOTSUP, "ENOTSUP"},
+		{EPERM, "EPERM"},         {EROFS, "EROFS"},
+		{ETIMEDOUT, "ETIMEDOUT"}, {EXDEV, "EXDEV"},
+		{EBADMSG, "EBADMSG"},     {0, "EIO"}};
 
 	print(context, "error ");
-	print(context, explain(names, error));
+	print(context, etch_explain(names, error));
 	print(context, " ");
 	print(context, sentence);
 	return error;
@@ -48,7 +45,7 @@ int etch_console_fail(etch_console_print print, void *context, int error, const 
 
 const char *etch_console_explain_open(int error)
 {
-	static const struct explanation reasons[] = {
+	static const struct etch_explanation reasons[] = {
 		{EINVAL, "a setting, or the journal's geometry, is out of range"},
 		{ENOSPC, "the journal has too little room for this many pending transactions"},
 		{E2BIG, "the journal holds more pending transactions than this build has slots"},
@@ -56,7 +53,7 @@ const char *etch_console_explain_open(int error)
 		{ENOTSUP, "the journal was written by a later version of Etch"},
 		{0, "the storage or the entropy source failed"}};
 
-	return explain(reasons, error);
+	return etch_explain(reasons, error);
 }
 
 static int fail(const struct console *console, int error, const char *sentence)
@@ -113,30 +110,31 @@ static bool parse_wei(struct etch_u256 *out, const char *text)
 	return valid;
 }
 
-static int provision(const struct console *console, int argc, char **argv)
+static int provision(const struct console *console)
 {
-	static const struct explanation reasons[] = {
+	static const struct etch_explanation reasons[] = {
 		{EINVAL, "the policy is malformed; `etch policy` on the host prints one"},
 		{EACCES, "the key is locked; its lock must be set up and open first"},
 		{EEXIST, "another policy is set; only its owner can change it"},
 		{EPERM, "this board makes development keys, which sign for test chains only"},
 		{0, "the key backend or its storage failed"}};
-	int size = argc == 2 ? unhex(argv[1]) : -EINVAL;
+	int size = console->argc == 2 ? unhex(console->argv[1]) : -EINVAL;
 
 	if (size < 0) {
 		return fail(console, -EINVAL, "usage: provision <policy in hex>");
 	}
 
-	int error = etch_notary_provision(console->notary, (uint8_t *)argv[1], (size_t)size);
+	int error =
+		etch_notary_provision(console->notary, (uint8_t *)console->argv[1], (size_t)size);
 
 	if (error != 0) {
-		return fail(console, error, explain(reasons, error));
+		return fail(console, error, etch_explain(reasons, error));
 	}
 	put_address(console, "ok address=", etch_notary_identity(console->notary)->address);
 	return 0;
 }
 
-static int info(const struct console *console, int argc, char **argv)
+static int info(const struct console *console)
 {
 	static const char *const protections[] = {[ETCH_PROTECTION_NONE] = "none",
 						  [ETCH_PROTECTION_AT_REST] = "at-rest",
@@ -149,8 +147,6 @@ static int info(const struct console *console, int argc, char **argv)
 	const struct etch_identity *identity = etch_notary_identity(notary);
 	char stream[2 * ETCH_STREAM_SIZE + 1];
 
-	(void)argc;
-	(void)argv;
 	if (identity == NULL && etch_account_state(&notary->account) == ETCH_STATE_FAULT) {
 		return fail(console, -EIO, "the key backend or its storage failed");
 	}
@@ -174,90 +170,88 @@ static int info(const struct console *console, int argc, char **argv)
 	return 0;
 }
 
-static int record(const struct console *console, int argc, char **argv)
+static int record(const struct console *console)
 {
-	static const struct explanation reasons[] = {
+	static const struct etch_explanation reasons[] = {
 		{ENOSPC, "the journal is full until a batch is final"},
 		{EMSGSIZE, "a reading is at most " NUMBER_TEXT(ETCH_READING_MAX) " bytes"},
 		{EROFS, "the device is retired"},
 		{0, "the flash failed"}};
-	bool is_hex = argc > 1 && strcmp(argv[1], "-x") == 0;
+	bool is_hex = console->argc > 1 && strcmp(console->argv[1], "-x") == 0;
 	uint64_t index;
 
-	if (argc != (is_hex ? 3 : 2)) {
+	if (console->argc != (is_hex ? 3 : 2)) {
 		return fail(console, -EINVAL,
 			    "usage: record <one word or quoted text> | record -x <hex>");
 	}
 
-	int size = is_hex ? unhex(argv[2]) : (int)strlen(argv[1]);
+	int size = is_hex ? unhex(console->argv[2]) : (int)strlen(console->argv[1]);
 
 	if (size < 0) {
 		return fail(console, -EINVAL, "the reading is not whole bytes of hex");
 	}
 
-	int error = etch_notary_record(console->notary, &index, argv[argc - 1], (size_t)size);
+	int error = etch_notary_record(console->notary, &index, console->argv[console->argc - 1],
+				       (size_t)size);
 
 	if (error != 0) {
-		return fail(console, error, explain(reasons, error));
+		return fail(console, error, etch_explain(reasons, error));
 	}
 	put_number(console, "ok index=", index);
 	return 0;
 }
 
-static int send_call(const struct console *console, int argc, char **argv)
+static int send_call(const struct console *console)
 {
-	static const struct explanation reasons[] = {
+	static const struct etch_explanation reasons[] = {
 		{EPERM, "the policy forbids this transaction"},
 		{ENOSPC, "the journal has no room for this transaction now"},
 		{ENOENT, "the device is not provisioned"},
 		{ENOTSUP, "this build has no storage for transactions other than commits"},
 		{0, "the flash or the key backend failed"}};
-	struct etch_call call = {.deploys = argc > 1 && strcmp(argv[1], "-") == 0};
+	struct etch_call call = {.deploys =
+					 console->argc > 1 && strcmp(console->argv[1], "-") == 0};
 	uint64_t id;
 
-	if (argc != 4) {
+	if (console->argc != 4) {
 		return fail(console, -EINVAL,
 			    "usage: send <address or -> <wei> <calldata in hex or ->");
 	}
 	if (!call.deploys &&
-	    etch_hex_decode(call.to, sizeof(call.to), argv[1]) != ETCH_ADDRESS_SIZE) {
+	    etch_hex_decode(call.to, sizeof(call.to), console->argv[1]) != ETCH_ADDRESS_SIZE) {
 		return fail(console, -EINVAL, "the address is not 20 bytes of hex");
 	}
-	if (!parse_wei(&call.value, argv[2])) {
+	if (!parse_wei(&call.value, console->argv[2])) {
 		return fail(console, -EINVAL, "the value is not a whole number of wei");
 	}
 
-	int size = strcmp(argv[3], "-") == 0 ? 0 : unhex(argv[3]);
+	int size = strcmp(console->argv[3], "-") == 0 ? 0 : unhex(console->argv[3]);
 
 	if (size < 0) {
 		return fail(console, -EINVAL, "the calldata is not whole bytes of hex");
 	}
-	call.data = (struct etch_data){.size = (size_t)size, .bytes = (uint8_t *)argv[3]};
+	call.data = (struct etch_data){.size = (size_t)size, .bytes = (uint8_t *)console->argv[3]};
 
 	int error = etch_notary_send(console->notary, &id, &call);
 
 	if (error != 0) {
-		return fail(console, error, explain(reasons, error));
+		return fail(console, error, etch_explain(reasons, error));
 	}
 	put_number(console, "ok id=", id);
 	return 0;
 }
 
-static int flush(const struct console *console, int argc, char **argv)
+static int flush(const struct console *console)
 {
-	(void)argc;
-	(void)argv;
 	etch_notary_flush(console->notary);
 	console->print(console->context, "ok");
 	return 0;
 }
 
-static int status(const struct console *console, int argc, char **argv)
+static int status(const struct console *console)
 {
 	struct etch_status now;
 
-	(void)argc;
-	(void)argv;
 	etch_notary_status(console->notary, &now);
 	put(console, "ok state=", etch_state_name(now.state));
 	put_number(console, " recorded=", now.recorded);
@@ -275,14 +269,14 @@ int etch_console_run(struct etch_notary *notary, int argc, char **argv, etch_con
 {
 	static const struct {
 		const char *name;
-		int (*run)(const struct console *console, int argc, char **argv);
+		int (*run)(const struct console *console);
 	} commands[] = {{"provision", provision}, {"info", info},   {"record", record},
 			{"send", send_call},      {"flush", flush}, {"status", status}};
-	const struct console console = {notary, print, context};
+	const struct console console = {notary, print, context, argc, argv};
 
 	for (size_t i = 0; argc > 0 && i < COUNT_OF(commands); i++) {
 		if (strcmp(argv[0], commands[i].name) == 0) {
-			return commands[i].run(&console, argc, argv);
+			return commands[i].run(&console);
 		}
 	}
 	return fail(&console, -EINVAL,

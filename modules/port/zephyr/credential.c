@@ -4,7 +4,6 @@
 #include "device.h"
 #include "worker.h"
 
-#include <etch/error.h>
 #include <etch/tls.h>
 #include <etch/wipe.h>
 
@@ -77,26 +76,21 @@ static int vouch_for_key(uint8_t key[ETCH_TLS_KEY_SIZE], uint8_t voucher[65])
 		RETURN_IF_ERROR(generate_key());
 		error = public_key(key);
 	}
-	if (error == 0) {
-		error = signer->ops->vouch(signer->context, &signature, key);
-	}
-	if (error == 0) {
-		BUILD_ASSERT(sizeof(signature) == 65);
-		memcpy(voucher, &signature, sizeof(signature));
-	}
-	return error;
+	RETURN_IF_ERROR(error);
+	RETURN_IF_ERROR(signer->ops->vouch(signer->context, &signature, key));
+	BUILD_ASSERT(sizeof(signature) == 65);
+	memcpy(voucher, &signature, sizeof(signature));
+	return 0;
 }
 
 int etch_tls_key(uint8_t key[ETCH_TLS_KEY_SIZE], uint8_t voucher[65])
 {
-	struct etch_notary *notary;
-	int error = etch_device_lock_for_crypto(&notary);
+	RETURN_IF_ERROR(etch_device_lock_for_crypto());
 
-	if (error == 0) {
-		error = etch_notary_identity(notary) != NULL ? vouch_for_key(key, voucher)
-							     : -ENOENT;
-		etch_device_unlock();
-	}
+	bool provisioned = etch_notary_identity(etch_device_notary()) != NULL;
+	int error = provisioned ? vouch_for_key(key, voucher) : -ENOENT;
+
+	etch_device_unlock();
 	return error;
 }
 
@@ -128,7 +122,7 @@ static int check_key(const uint8_t *der, size_t size)
 
 static int store(const char *setting, const uint8_t *der, size_t size, bool is_own)
 {
-	RETURN_IF_ERROR(etch_device_lock_for_crypto(NULL));
+	RETURN_IF_ERROR(etch_device_lock_for_crypto());
 
 	int error = check_framing(der, size);
 
@@ -173,41 +167,31 @@ static int load_own(void)
 	return newest_in_doubt ? load(&own, NEWEST) : 0;
 }
 
-static int load_key(void)
+static int load_all(void)
 {
 	size_t size;
 
+	RETURN_IF_ERROR(load(&authority, AUTHORITY));
+	RETURN_IF_ERROR(load_own());
 	return from_psa(
 		psa_export_key(KEY_ID, private_key.secret, sizeof(private_key.secret), &size));
 }
 
 int etch_credential_load(void)
 {
-	int error = load(&authority, AUTHORITY);
+	int error = load_all();
 
-	if (error == 0) {
-		error = load_own();
-	}
-	if (error == 0) {
-		error = load_key();
-	}
 	if (error == -ENOENT) {
 		LOG_WRN("The TLS key, its certificate or the authority's is missing");
 		return -EDESTADDRREQ;
 	}
-	if (error == 0) {
-		error = tls_credential_add(TAG, TLS_CREDENTIAL_CA_CERTIFICATE, authority.der,
-					   authority.size);
-	}
-	if (error == 0) {
-		error = tls_credential_add(TAG, TLS_CREDENTIAL_PUBLIC_CERTIFICATE, own.der,
-					   own.size);
-	}
-	if (error == 0) {
-		error = tls_credential_add(TAG, TLS_CREDENTIAL_PRIVATE_KEY, &private_key,
-					   sizeof(private_key));
-	}
-	return error;
+	RETURN_IF_ERROR(error);
+	RETURN_IF_ERROR(tls_credential_add(TAG, TLS_CREDENTIAL_CA_CERTIFICATE, authority.der,
+					   authority.size));
+	RETURN_IF_ERROR(
+		tls_credential_add(TAG, TLS_CREDENTIAL_PUBLIC_CERTIFICATE, own.der, own.size));
+	return tls_credential_add(TAG, TLS_CREDENTIAL_PRIVATE_KEY, &private_key,
+				  sizeof(private_key));
 }
 
 void etch_credential_unload(void)

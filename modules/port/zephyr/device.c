@@ -5,7 +5,6 @@
 #include "worker.h"
 
 #include <etch/console.h>
-#include <etch/error.h>
 #include <etch/zephyr_hasher.h>
 #include <etch/zephyr_signer.h>
 
@@ -86,28 +85,24 @@ void etch_device_unlock(void)
 	}
 }
 
-static int lock_running(struct etch_notary **out, bool for_crypto)
+static int lock_running(bool for_crypto)
 {
-	int error = take_lock(for_crypto);
-
-	if (error == 0 && !running) {
+	RETURN_IF_ERROR(take_lock(for_crypto));
+	if (!running) {
 		etch_device_unlock();
-		error = -ENODEV;
+		return -ENODEV;
 	}
-	if (out != NULL) {
-		*out = &notary;
-	}
-	return error;
+	return 0;
 }
 
-int etch_device_lock(struct etch_notary **out)
+int etch_device_lock(void)
 {
-	return lock_running(out, false);
+	return lock_running(false);
 }
 
-int etch_device_lock_for_crypto(struct etch_notary **out)
+int etch_device_lock_for_crypto(void)
 {
-	return lock_running(out, true);
+	return lock_running(true);
 }
 
 int etch_device_commit(int result)
@@ -115,6 +110,11 @@ int etch_device_commit(int result)
 	etch_device_unlock();
 	etch_worker_wake();
 	return result;
+}
+
+struct etch_notary *etch_device_notary(void)
+{
+	return &notary;
 }
 
 const struct etch_signer *etch_device_signer(void)

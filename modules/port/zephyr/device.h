@@ -2,14 +2,15 @@
 #ifndef ETCH_PORT_DEVICE_H
 #define ETCH_PORT_DEVICE_H
 
+#include <etch/error.h>
 #include <etch/etch.h>
 #include <etch/notary.h>
 
-/** Takes the lock, and gives the notary unless @p out is NULL. Returns 0, -ENODEV or -EDEADLK. */
-int etch_device_lock(struct etch_notary **out);
+/** Returns 0, -ENODEV or -EDEADLK. */
+int etch_device_lock(void);
 
 /** The same, for work that uses the signer or PSA. With TLS, it may wait for the network. */
-int etch_device_lock_for_crypto(struct etch_notary **out);
+int etch_device_lock_for_crypto(void);
 void etch_device_unlock(void);
 
 /** Mbed TLS has no locks of its own, so the worker reserves it while it uses the link. */
@@ -19,7 +20,8 @@ void etch_device_release_crypto(void);
 /** Unlocks after a change that may give the worker something to do. Returns @p result. */
 int etch_device_commit(int result);
 
-/** Use it only under the lock. */
+/* Use these only under the lock. */
+struct etch_notary *etch_device_notary(void);
 const struct etch_signer *etch_device_signer(void);
 
 #endif

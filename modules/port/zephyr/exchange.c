@@ -17,10 +17,8 @@ void etch_exchange_add_hook(struct etch_exchange_hook *hook)
 /* The worker runs only after etch_init(), and never within a handler, so this cannot fail. */
 static struct etch_notary *lock_notary(void)
 {
-	struct etch_notary *notary;
-
-	(void)etch_device_lock(&notary);
-	return notary;
+	(void)etch_device_lock();
+	return etch_device_notary();
 }
 
 void etch_exchange_set_link(bool up)

@@ -219,16 +219,10 @@ int etch_link_open(const uint8_t address[ETCH_ADDRESS_SIZE])
 	if (error == -EDESTADDRREQ) {
 		LOG_WRN("No broker is set");
 	}
-	if (error == 0) {
-		error = etch_broker_resolve(&broker_address, &broker);
-	}
-	if (error == 0) {
-		prepare_client(address);
-		error = connect_client();
-	}
-	if (error != 0) {
-		return error;
-	}
+	RETURN_IF_ERROR(error);
+	RETURN_IF_ERROR(etch_broker_resolve(&broker_address, &broker));
+	prepare_client(address);
+	RETURN_IF_ERROR(connect_client());
 	tune_socket();
 	error = await(&connection.accepted);
 	if (error == 0) {

@@ -3,7 +3,6 @@
 #include "device.h"
 
 #include <etch/console.h>
-#include <etch/error.h>
 #include <etch/shell.h>
 
 #include <zephyr/settings/settings.h>
@@ -56,14 +55,14 @@ static int run_console(const struct shell *shell, size_t argc, char **argv)
 		return etch_shell_answer(shell, -EMSGSIZE, "the line is too long for the shell");
 	}
 
-	struct etch_notary *notary;
 	bool signs = strcmp(argv[0], "provision") == 0 || strcmp(argv[0], "send") == 0;
-	int error = signs ? etch_device_lock_for_crypto(&notary) : etch_device_lock(&notary);
+	int error = signs ? etch_device_lock_for_crypto() : etch_device_lock();
 
 	if (error != 0) {
 		return etch_shell_answer(shell, error, "Etch is not running");
 	}
-	error = etch_device_commit(etch_console_run(notary, argc, argv, print, (void *)shell));
+	error = etch_device_commit(
+		etch_console_run(etch_device_notary(), argc, argv, print, (void *)shell));
 	if (error == 0 && strcmp(argv[0], "info") == 0) {
 		shell_fprintf(shell, SHELL_NORMAL, " locked=%d production=%d", is_locked(),
 			      IS_ENABLED(CONFIG_ETCH_PRODUCTION));
@@ -134,11 +133,9 @@ static int broker(const struct shell *shell, size_t argc, char **argv)
 #ifdef CONFIG_ETCH_LINK_MQTT
 	struct etch_broker stored;
 	uint32_t port;
-	int error;
 
 	if (argc == 1) {
-		error = etch_broker_load(&stored);
-		if (error != 0) {
+		if (etch_broker_load(&stored) != 0) {
 			return etch_shell_answer(shell, -ENOENT, "no broker is set");
 		}
 		shell_print(shell, "ok host=%s port=%u tls=%d", stored.host, stored.port,
@@ -146,9 +143,10 @@ static int broker(const struct shell *shell, size_t argc, char **argv)
 		return 0;
 	}
 	RETURN_IF_ERROR(etch_shell_check_unlocked(shell));
-	error = argc == 3 && etch_shell_number(&port, argv[2], UINT16_MAX)
-			? etch_set_broker(argv[1], port)
-			: -EINVAL;
+
+	bool valid = argc == 3 && etch_shell_number(&port, argv[2], UINT16_MAX);
+	int error = valid ? etch_set_broker(argv[1], port) : -EINVAL;
+
 	return etch_shell_answer(
 		shell, error,
 		error == -EINVAL ? "usage: broker <host, up to 127 bytes> <port, 1 to 65535>"

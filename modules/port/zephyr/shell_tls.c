@@ -1,4 +1,5 @@
 /* `etch tls`. A certificate is longer than a command line, so it comes in pieces. */
+#include <etch/console.h>
 #include <etch/hex.h>
 #include <etch/shell.h>
 #include <etch/tls.h>
@@ -52,19 +53,11 @@ static int take_piece(const struct shell *shell, bool is_authority, const char *
 						   : "the piece is not hex");
 }
 
-static const char *explain(int error)
-{
-	switch (error) {
-	case -EBADMSG:
-		return "the pieces do not make one whole certificate in DER";
-	case -EPERM:
-		return "the certificate is for another key";
-	case -ENOENT:
-		return "run `etch tls key` first";
-	default:
-		return "cannot store the certificate";
-	}
-}
+static const struct etch_explanation reasons[] = {
+	{EBADMSG, "the pieces do not make one whole certificate in DER"},
+	{EPERM, "the certificate is for another key"},
+	{ENOENT, "run `etch tls key` first"},
+	{0, "cannot store the certificate"}};
 
 static int save(const struct shell *shell, bool is_authority)
 {
@@ -72,7 +65,7 @@ static int save(const struct shell *shell, bool is_authority)
 	int error = is_authority ? etch_tls_set_authority(draft.der, size)
 				 : etch_tls_set_certificate(draft.der, size);
 
-	return etch_shell_answer(shell, error, explain(error));
+	return etch_shell_answer(shell, error, etch_explain(reasons, error));
 }
 
 static int tls(const struct shell *shell, size_t argc, char **argv)

@@ -2,8 +2,6 @@
 #include "device.h"
 #include "worker.h"
 
-#include <etch/error.h>
-
 #define UPLOAD_SETTLED BIT(0)
 #define LINK_CLOSED    BIT(1)
 
@@ -41,13 +39,11 @@ void etch_upload_set_link_closed(bool closed)
 
 static int begin_upload(void)
 {
-	struct etch_notary *notary;
-
-	RETURN_IF_ERROR(etch_device_lock(&notary));
-	if (etch_notary_identity(notary) == NULL) {
+	RETURN_IF_ERROR(etch_device_lock());
+	if (etch_notary_identity(etch_device_notary()) == NULL) {
 		return etch_device_commit(-ENOENT);
 	}
-	etch_notary_flush(notary);
+	etch_notary_flush(etch_device_notary());
 	/* Under the lock, so that an answer from before this flush cannot end the wait. */
 	k_event_clear(&progress, UPLOAD_SETTLED);
 	atomic_set(&uploading, true);

@@ -5,7 +5,6 @@
 #include "link.h"
 #include "watchdog.h"
 
-#include <etch/error.h>
 #include <etch/zephyr_signer.h>
 
 #include <zephyr/logging/log.h>

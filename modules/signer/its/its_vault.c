@@ -28,10 +28,9 @@ static int get(void *context, uint8_t *out, size_t capacity, uint8_t item)
 {
 	struct psa_storage_info_t info;
 	size_t size = 0;
-	int error = errno_of(psa_its_get_info(ETCH_ITS_UID_BASE + item, &info));
 
 	(void)context;
-	RETURN_IF_ERROR(error);
+	RETURN_IF_ERROR(errno_of(psa_its_get_info(ETCH_ITS_UID_BASE + item, &info)));
 	if (info.size > capacity) {
 		return -EMSGSIZE;
 	}

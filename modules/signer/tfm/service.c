@@ -92,13 +92,12 @@ static int sign_tx(struct call *call)
 	struct etch_signer_service *service = call->service;
 	const struct etch_tx *tx = &service->stream.tx;
 	struct etch_span start;
-	int error = get_tx(call, &start);
 
-	if (error == 0 && start.size == tx->data.size) {
+	RETURN_IF_ERROR(get_tx(call, &start));
+	if (start.size == tx->data.size) {
 		return reply_signature(call,
 				       call->ops->sign_tx(call->signer, &call->signature, tx));
 	}
-	RETURN_IF_ERROR(error);
 	RETURN_IF_ERROR(call->ops->check(call->signer, tx));
 	RETURN_IF_ERROR(etch_tx_hash_start(&service->stream.hash, tx));
 	etch_keccak_update(&service->stream.hash, start.bytes, start.size);

@@ -2,7 +2,6 @@
 
 #include "device.h"
 
-#include <etch/error.h>
 #include <etch/key_lock.h>
 #include <etch/password_hash.h>
 #include <etch/wipe.h>
@@ -40,7 +39,7 @@ const struct etch_vault *etch_passphrase_vault(void)
 /* Runs @p call under the device's lock, and gives its result. */
 #define LOCKED(call)                                                                               \
 	({                                                                                         \
-		int busy = etch_device_lock(NULL);                                                 \
+		int busy = etch_device_lock();                                                     \
 		busy != 0 ? busy : etch_device_commit(call);                                       \
 	})
 

@@ -1,9 +1,9 @@
 /* A passphrase is read on a line of its own, past the shell's echo, history and quoting. */
+#include <etch/console.h>
+#include <etch/error.h>
 #include <etch/shell.h>
 #include <etch/wipe.h>
 #include <etch/zephyr_passphrase.h>
-
-#include <etch/error.h>
 
 #define CONTROL_C 0x03
 #define DELETE    0x7f
@@ -17,29 +17,17 @@ static struct {
 	size_t wanted;
 } entry;
 
-static const char *explain(int error)
-{
-	switch (-error) {
-	case EINVAL:
-		return "a passphrase is " STRINGIFY(ETCH_PASSPHRASE_MIN) " to " STRINGIFY(
-			ETCH_PASSPHRASE_MAX) " bytes";
-	case EEXIST:
-		return "a passphrase is set already, and cannot change";
-	case EPERM:
-		return "the key was stored without a passphrase; erase the device to lock a new "
-		       "one";
-	case EACCES:
-		return "the passphrase is wrong";
-	case ENOENT:
-		return "no passphrase is set";
-	case ENOTSUP:
-		return "this image cannot open a lock of that kind";
-	case ENODEV:
-		return "Etch is not running";
-	default:
-		return "the key's storage failed";
-	}
-}
+static const struct etch_explanation reasons[] = {
+	{EINVAL, "a passphrase is " STRINGIFY(ETCH_PASSPHRASE_MIN) " to " STRINGIFY(
+			 ETCH_PASSPHRASE_MAX) " bytes"},
+	{EEXIST, "a passphrase is set already, and cannot change"},
+	{EPERM, "the key was stored without a passphrase; erase the device to lock a new "
+		"one"},
+	{EACCES, "the passphrase is wrong"},
+	{ENOENT, "no passphrase is set"},
+	{ENOTSUP, "this image cannot open a lock of that kind"},
+	{ENODEV, "Etch is not running"},
+	{0, "the key's storage failed"}};
 
 static void act(const struct shell *shell)
 {
@@ -56,7 +44,7 @@ static void act(const struct shell *shell)
 		}
 		error = is_new ? etch_passphrase_set(bytes, size) : etch_unlock(bytes, size);
 	}
-	etch_shell_answer(shell, error, explain(error));
+	etch_shell_answer(shell, error, etch_explain(reasons, error));
 }
 
 /* Returns whether the entry has ended. */

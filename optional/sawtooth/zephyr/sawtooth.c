@@ -3,7 +3,6 @@
 #include "device.h"
 #include "exchange.h"
 
-#include <etch/error.h>
 #include <etch/sawtooth_client.h>
 #include <etch/zephyr_signer.h>
 #ifdef CONFIG_ETCH_PASSPHRASE
@@ -31,19 +30,19 @@ static struct etch_sawtooth *client(void)
 
 int etch_sawtooth_key(uint8_t out[ETCH_SAWTOOTH_KEY_SIZE])
 {
-	RETURN_IF_ERROR(etch_device_lock(NULL));
+	RETURN_IF_ERROR(etch_device_lock());
 	return etch_device_commit(etch_sawtooth_provision(client(), out));
 }
 
 int etch_sawtooth_send(const char *verb, const char *name, uint32_t value)
 {
-	RETURN_IF_ERROR(etch_device_lock(NULL));
+	RETURN_IF_ERROR(etch_device_lock());
 	return etch_device_commit(etch_sawtooth_queue(client(), verb, name, value));
 }
 
 int etch_sawtooth_status(uint8_t id[64])
 {
-	RETURN_IF_ERROR(etch_device_lock(NULL));
+	RETURN_IF_ERROR(etch_device_lock());
 	return etch_device_commit(etch_sawtooth_state(client(), id));
 }
 

@@ -1,27 +1,17 @@
+#include <etch/console.h>
+#include <etch/error.h>
 #include <etch/hex.h>
 #include <etch/shell.h>
 #include <etch/zephyr_sawtooth.h>
 
-#include <etch/error.h>
-
-static const char *explain(int error)
-{
-	switch (-error) {
-	case EINVAL:
-		return "usage: sawtooth [key | set|inc|dec <name, up to 20 ASCII characters> "
-		       "<0 to 4294967295>]";
-	case EBUSY:
-		return "the last batch is still pending";
-	case ENOENT:
-		return "there is no Sawtooth key; `etch sawtooth key` makes one";
-	case EACCES:
-		return "the key is locked by a passphrase";
-	case ENODEV:
-		return "Etch is not running";
-	default:
-		return "the storage failed";
-	}
-}
+static const struct etch_explanation reasons[] = {
+	{EINVAL, "usage: sawtooth [key | set|inc|dec <name, up to 20 ASCII characters> "
+		 "<0 to 4294967295>]"},
+	{EBUSY, "the last batch is still pending"},
+	{ENOENT, "there is no Sawtooth key; `etch sawtooth key` makes one"},
+	{EACCES, "the key is locked by a passphrase"},
+	{ENODEV, "Etch is not running"},
+	{0, "the storage failed"}};
 
 static int show_status(const struct shell *shell)
 {
@@ -31,7 +21,7 @@ static int show_status(const struct shell *shell)
 	int state = etch_sawtooth_status(id);
 
 	if (state < 0) {
-		return etch_shell_answer(shell, state, explain(state));
+		return etch_shell_answer(shell, state, etch_explain(reasons, state));
 	}
 	etch_hex_encode(text, id, state == ETCH_SAWTOOTH_NONE ? 0 : sizeof(id));
 	shell_print(shell, "ok state=%s id=%s", states[state], text);
@@ -45,7 +35,7 @@ static int show_key(const struct shell *shell)
 	int error = etch_sawtooth_key(key);
 
 	if (error != 0) {
-		return etch_shell_answer(shell, error, explain(error));
+		return etch_shell_answer(shell, error, etch_explain(reasons, error));
 	}
 	etch_hex_encode(text, key, sizeof(key));
 	shell_print(shell, "ok key=%s", text);
@@ -72,7 +62,8 @@ static int sawtooth(const struct shell *shell, size_t argc, char **argv)
 			    ? etch_sawtooth_send(argv[1], argv[2], value)
 			    : -EINVAL;
 
-	return error != 0 ? etch_shell_answer(shell, error, explain(error)) : show_status(shell);
+	return error != 0 ? etch_shell_answer(shell, error, etch_explain(reasons, error))
+			  : show_status(shell);
 }
 
 SHELL_SUBCMD_ADD((etch), sawtooth, NULL, "[key | set|inc|dec <name> <value>]: use Sawtooth",

@@ -75,7 +75,7 @@ struct etch_session {
 };
 
 struct etch_sender {
-	uint64_t resign_refilled_ms; /* When the allowance for signing again is whole once more. */
+	uint64_t refilled_ms; /* When the allowance for signing again is whole once more. */
 	bool over_budget; /* Outlasts the error, so that each retry does not change the state. */
 };
 
@@ -119,9 +119,6 @@ void etch_account_end_stream(struct etch_account *account);
 /** Whether the account is retired, has no call left, and would sign @p nonce next. */
 bool etch_account_may_sweep(const struct etch_account *account, uint64_t nonce);
 
-/** Sets whether polls ask the relay for the time. */
-void etch_account_request_time(struct etch_account *account, bool wanted);
-
 /** Returns whether @p time answers the last poll's request, which then ends. */
 bool etch_account_accept_time(struct etch_account *account, const struct etch_relay_time *time);
 
@@ -135,6 +132,6 @@ void etch_account_receive(struct etch_account *account, const struct etch_downli
 
 /** Signs at most once. Returns the size of a message to send, or 0 and when to call again. */
 size_t etch_account_step(struct etch_account *account, uint8_t message[ETCH_MESSAGE_MAX],
-			 uint64_t *wake_ms);
+			 uint64_t *wake_ms, bool wants_clock);
 
 #endif

@@ -19,8 +19,8 @@ struct etch_log {
 	uint32_t opened;
 	uint32_t tail; /* The oldest that holds an entry not yet released. */
 	uint32_t offset;
-	bool torn;     /**< At mount, the log ended in something other than a whole entry. */
-	bool doubtful; /* A failed write may have landed. */
+	bool torn;         /**< At mount, the log ended in something other than a whole entry. */
+	bool needs_rescan; /* A failed write may have landed. */
 };
 
 /** Makes reading in order cheap. Zero it before its first use. */

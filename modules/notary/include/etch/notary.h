@@ -74,7 +74,7 @@ struct etch_notary {
  */
 int etch_notary_open(struct etch_notary *notary, const struct etch_notary_config *config);
 
-/** Makes the key and sets its policy. Fails as the signer's provision does. */
+/** Makes the key and sets its first policy. etch.h lists the errors, for etch_provision(). */
 int etch_notary_provision(struct etch_notary *notary, const uint8_t *policy, size_t size);
 
 /** NULL until provisioned. */
@@ -82,11 +82,7 @@ const struct etch_identity *etch_notary_identity(const struct etch_notary *notar
 
 /**
  * The reading is in flash on success. After a power cut or a storage error, @c recorded in the
- * status tells whether it landed. @p index may be NULL.
- *
- * @retval -ENOSPC   The journal is full until a batch is final.
- * @retval -EMSGSIZE The reading is over ETCH_READING_MAX.
- * @retval -EROFS    The device is retired.
+ * status tells whether it landed. @p index may be NULL. etch.h lists the errors, for etch_record().
  */
 int etch_notary_record(struct etch_notary *notary, uint64_t *index, const void *reading,
 		       size_t size);

@@ -188,14 +188,13 @@ static int read_pattern(void *error, uint8_t *out, size_t offset, size_t size)
 
 static void check_digest_leaf(uint64_t index, const char *payload_hex)
 {
-	struct etch_notary *notary;
 	struct etch_log_cursor cursor = {0};
 	uint8_t leaf[ETCH_LEAF_MAX];
 	uint8_t payload[64];
 
-	CHECK_OK(etch_device_lock(&notary));
+	CHECK_OK(etch_device_lock());
 
-	int size = etch_log_read(&notary->log, &cursor, leaf, sizeof(leaf), index);
+	int size = etch_log_read(&etch_device_notary()->log, &cursor, leaf, sizeof(leaf), index);
 
 	etch_device_unlock();
 	test_unhex(payload, payload_hex);

@@ -18,6 +18,14 @@ int etch_console_run(struct etch_notary *notary, int argc, char **argv, etch_con
 /** Prints the same error line for a port's own command, and returns @p error. */
 int etch_console_fail(etch_console_print print, void *context, int error, const char *sentence);
 
+struct etch_explanation {
+	int error;
+	const char *text;
+};
+
+/** The text for a negative errno. A list ends with error 0, whose text serves for all others. */
+const char *etch_explain(const struct etch_explanation *list, int error);
+
 /** Why etch_notary_open() failed, as a sentence. */
 const char *etch_console_explain_open(int error);
 
