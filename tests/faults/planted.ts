@@ -26,24 +26,24 @@ export const PLANTED = [
   },
   {
     name: "the device frees on included",
-    file: "modules/account/news.c",
-    right: "	if (is_news) {",
-    wrong: `if (is_news && flag == SLOT_INCLUDED && etch_ledger_is_front(&account->ledger, slot)) {
-      account->ledger.settled.freed[slot->queue] = slot->first + slot->count;
+    file: "modules/account/jobs.c",
+    right: "	if (is_new) {",
+    wrong: `if (is_new && flag == SLOT_INCLUDED && etch_pending_is_oldest(&account->pending, slot)) {
+      account->pending.checkpoint.freed[slot->queue] = slot->first + slot->count;
     }
-    if (is_news) {`,
+    if (is_new) {`,
     symptom: /freed too soon/,
   },
   {
     name: "the device moves a batch to a new nonce when asked for a higher fee",
-    file: "modules/account/signing.c",
+    file: "modules/account/sender_sign.c",
     right: "		signed_job.price = price;",
-    wrong: "signed_job.price = price; signed_job.nonce = account->ledger.next_nonce;",
+    wrong: "signed_job.price = price; signed_job.nonce = account->pending.next_nonce;",
     symptom: /duplicated/,
   },
   {
     name: "the device takes any signature on final",
-    file: "modules/account/news.c",
+    file: "modules/account/receive.c",
     right: "	return etch_address_signed(",
     wrong: "return true || etch_address_signed(",
     symptom: /freed too soon/,
