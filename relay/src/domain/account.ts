@@ -1,5 +1,20 @@
+import { DeviceState, Reason } from "../protocol/codes.js";
+import type { Context } from "./context.js";
+import type { Counters } from "./counters.js";
+import { advanceProven } from "./device/anchoring.js";
+import { dropFinishedAttempts, needsEventSearch } from "./device/commits.js";
 import type { Device } from "./device/device.js";
-import type { Sender } from "./sender/sender.js";
+import { isCall, minedAt } from "./sender/attempts.js";
+import { advanceFinality, dropFinished, isFinished } from "./sender/finality.js";
+import {
+  countWaiting,
+  markSent,
+  planSending,
+  type Queue,
+  queueOf,
+  type SendPlan,
+} from "./sender/queue.js";
+import { type Attempt, type Sender, SendResult } from "./sender/sender.js";
 
 /**
  * What the relay keeps for one address, and locks as a whole. Every address has a sender. The
@@ -8,4 +23,105 @@ import type { Sender } from "./sender/sender.js";
 export interface Account {
   readonly sender: Sender;
   readonly device: Device | undefined;
+}
+
+const BALANCE_REFRESH_MS = 3_600_000;
+
+/** What to do next for an account. */
+export interface Plan extends SendPlan {
+  estimateSweep: boolean;
+  /** Calls whose nonces were used in blocks that the relay did not read. */
+  findReceipts: Attempt[];
+  /** Whether there are such commits. */
+  findEvents: boolean;
+  scanHoles: boolean;
+  /** Now if there is anything to do. Null if only a message or a block can give it something. */
+  dueAt: number | null;
+}
+
+/** A retired device polls once and falls silent, so the answer is got ready at any policy update. */
+function needsSweepGas({ state, latestPolicy, sweepGas, sender }: Device): boolean {
+  const mayRetire = state === DeviceState.retired || latestPolicy > 0;
+  return mayRetire && sweepGas === null && sender.balance > 0n;
+}
+
+/** Fills in the slow questions for the node, which are rationed. Returns when they may be asked. */
+function planLookups(plan: Plan, { sender, device }: Account, { chain, now }: Context): number {
+  const calls: Attempt[] = [];
+  for (const attempt of sender.attempts) {
+    if (attempt.nonce >= sender.finalNonce) break;
+    if (!isCall(attempt) || attempt.sendResult === SendResult.neverMined) continue;
+    if (!minedAt(sender, attempt.nonce)) calls.push(attempt);
+  }
+  const commits = device !== undefined && needsEventSearch(device, chain);
+  const sweep = device !== undefined && needsSweepGas(device);
+  if (!commits && !sweep && calls.length === 0) return Infinity;
+  const { lookupAt, estimateAt } = sender;
+  if (now >= lookupAt) {
+    plan.findReceipts = calls;
+    plan.findEvents = commits;
+    plan.estimateSweep = sweep && now >= estimateAt;
+    plan.probe ||= plan.estimateSweep;
+  }
+  return commits || calls.length > 0 ? lookupAt : Math.max(lookupAt, estimateAt);
+}
+
+export function planFor(account: Account, context: Context, queue: Queue): Plan {
+  const { sender, device } = account;
+  const { now } = context;
+  const holeScanAt = device?.holeScanAt ?? Infinity;
+  const plan: Plan = {
+    probe: !sender.probedAt || (device?.lastContact ?? 0) - sender.probedAt > BALANCE_REFRESH_MS,
+    send: [],
+    retry: false,
+    estimate: undefined,
+    estimateSweep: false,
+    findReceipts: [],
+    findEvents: false,
+    scanHoles: now >= holeScanAt,
+    dueAt: 0,
+  };
+  if (sender.probedAt === null) return plan;
+
+  const retryAt = planSending(plan, sender, queue, context);
+  const next = Math.min(retryAt, planLookups(plan, account, context), holeScanAt);
+  const isDue = plan.probe || plan.estimate || plan.send.length > 0;
+  if (isDue) plan.dueAt = Math.min(sender.dueAt ?? now, now);
+  else plan.dueAt = next === Infinity ? null : next;
+  return plan;
+}
+
+/**
+ * Brings all that is derived in an account up to date, after any change to it or to the chain.
+ * Given `sending`, it moves there whatever is ready for the node, instead of leaving it due.
+ */
+export function reconcile(
+  account: Account,
+  context: Context,
+  counters: Counters,
+  sending?: Attempt[],
+): void {
+  const { sender, device } = account;
+  advanceFinality(sender, context);
+  if (device) {
+    dropFinishedAttempts(device, context);
+    advanceProven(device, context, counters);
+  } else {
+    dropFinished(sender, (attempt) => isFinished(sender, attempt, context));
+  }
+  countWaiting(sender, context.now);
+
+  const queue = queueOf(sender, context);
+  const { ready, blocked } = queue;
+  let plan = planFor(account, context, queue);
+  if (sending && plan.send.length > 0 && !plan.retry) {
+    sending.push(...plan.send);
+    markSent(sender, plan, context.now);
+    plan = planFor(account, context, queue);
+  }
+  sender.dueAt = plan.dueAt;
+  const short = ready[0] ? ready[0].sendResult === SendResult.noFunds : blocked?.by === "funds";
+  // A balance that is about to be asked for again is no ground for a new alarm.
+  if (short && !plan.probe) sender.hold = Reason.noFunds;
+  else if (!short && sender.hold === Reason.noFunds) sender.hold = Reason.none;
 }

@@ -20,28 +20,19 @@ export class Metrics {
   constructor(store: Store) {
     collectDefaultMetrics({ register: this.registry, eventLoopMonitoringPrecision: 100 });
     this.observer = this.observe();
-    this.gauge("head_block", "The last block read", async () => (await readChain(store)).headBlock);
-    this.gauge(
-      "final_block",
-      "The last final block",
-      async () => (await readChain(store)).finalBlock,
-    );
-    this.gauge("transactions_waiting", "Stored, and not in a block", () =>
-      fleetTotal(store, "waiting"),
-    );
-    this.gauge("accounts_held", "Accounts that cannot move", () => fleetTotal(store, "held"));
-    this.gauge("holes", "Ranges of leaves that cannot be recovered", () =>
-      fleetTotal(store, "holes"),
-    );
+    const chain = (field: "headBlock" | "finalBlock") => async () =>
+      (await readChain(store))[field];
+    const total = (name: "waiting" | "held" | "holes") => () => fleetTotal(store, name);
+    this.gauge("head_block", "The last block read", chain("headBlock"));
+    this.gauge("final_block", "The last final block", chain("finalBlock"));
+    this.gauge("transactions_waiting", "Stored, and not in a block", total("waiting"));
+    this.gauge("accounts_held", "Accounts that cannot move", total("held"));
+    this.gauge("holes", "Ranges of leaves that cannot be recovered", total("holes"));
   }
 
   private counter(name: string, help: string, ...labelNames: string[]): Counter {
-    return new Counter({
-      name: `etch_${name}_total`,
-      help,
-      labelNames,
-      registers: [this.registry],
-    });
+    const registers = [this.registry];
+    return new Counter({ name: `etch_${name}_total`, help, labelNames, registers });
   }
 
   gauge(name: string, help: string, read: () => number | Promise<number>): void {

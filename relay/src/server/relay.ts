@@ -150,14 +150,8 @@ async function assemble(config: Config, overrides: Overrides, cleanups: Cleanup[
   if (config.http) {
     const { startHttp } = await import("../transport/http/server.js");
     const server = await startHttp({
-      ...{
-        ...config.http,
-        store,
-        registry,
-        ready,
-        node: new ChainNode(rpc),
-        finality: settings.finality,
-      },
+      ...{ ...config.http, store, registry, ready, finality: settings.finality },
+      node: new ChainNode(rpc),
       onError: (error) => log.error({ error: messageOf(error) }, "an HTTP request failed"),
     });
     cleanups.push(() => server.stop());

@@ -1,14 +1,12 @@
-import type { Account } from "../domain/account.js";
+import { type Account, reconcile } from "../domain/account.js";
 import type { ChainState, Context } from "../domain/context.js";
 import { addCounters, Counters } from "../domain/counters.js";
 import type { Device } from "../domain/device/device.js";
-import { reconcile } from "../domain/reconcile.js";
 import type { Attempt } from "../domain/sender/sender.js";
 import type { Hex } from "../protocol/bytes.js";
 import { AccountCache } from "../store/account-cache.js";
 import type { UnitOfWork } from "../store/unit-of-work.js";
-import type { Snapshot } from "./deliver/replies.js";
-import { Replies, snapshotOf } from "./deliver/replies.js";
+import { Replies, type Snapshot, snapshotOf } from "./deliver/replies.js";
 import type { EngineOptions } from "./options.js";
 
 /** One unit of work over accounts, with the replies that may leave once it is durable. */

@@ -1,12 +1,9 @@
 import { randomInt } from "node:crypto";
 import type { Device } from "../domain/device/device.js";
 import type { Hex } from "../protocol/bytes.js";
-import type { Session } from "./session.js";
-import { inTransaction } from "./session.js";
+import { inTransaction, query, type Session } from "./session.js";
 import type { Store } from "./store.js";
-import { query } from "./table.js";
-import type { CacheEntry } from "./unit-of-work.js";
-import { saveEntries, UnitOfWork } from "./unit-of-work.js";
+import { type CacheEntry, saveEntries, UnitOfWork } from "./unit-of-work.js";
 
 /** Roughly, in bytes. */
 const CACHE_SIZE = 64 << 20;

@@ -1,16 +1,13 @@
 // The chain as the relay has followed it, and the lease, which shares its row.
 
-import { sql } from "kysely";
 import { UserError } from "../common/errors.js";
 import { ChainState, contractOf } from "../domain/context.js";
 import type { Hex } from "../protocol/bytes.js";
-import type { Schema } from "./schema.js";
-import type { Session } from "./session.js";
-import { dbOf, inTransaction } from "./session.js";
-import type { Store } from "./store.js";
+import { column, insert, inTransaction, query, type Session } from "./session.js";
 import { Table } from "./table.js";
 
-export type Block = Schema["blocks"];
+/** Kept from the last final block to the head, to notice a reorganisation. */
+export type Block = { number: number; hash: Hex };
 
 const CHAIN = new Table("chain", { ...new ChainState(), contracts: "" }, 1);
 const BLOCKS = new Table<Block>("blocks", { number: 0, hash: "" }, 1);
@@ -37,14 +34,11 @@ export function writeChain(session: Session, chain: ChainState): Promise<void> {
  * Ties a database to its chain. Contracts are only ever added: to forget one would be to overlook
  * its events, and so to have batches committed twice.
  */
-export function joinChain(store: Store, chainId: bigint, relay: Hex, contracts: readonly Hex[]) {
+export function joinChain(store: Session, chainId: bigint, relay: Hex, contracts: readonly Hex[]) {
   return inTransaction(store, async (session) => {
-    const blank = { contracts: "[]", base_fee: "0", tip: "0", l1_fee: "0" };
-    await session.db
-      .insertInto("chain")
-      .values({ id: 1, chain_id: `${chainId}`, relay, ...blank })
-      .onConflict((key) => key.column("id").doUpdateSet({ relay }))
-      .execute();
+    const row = { id: 1, chainId: `${chainId}`, relay, contracts: "[]" };
+    const rows = [{ ...row, baseFee: "0", tip: "0", l1Fee: "0" }];
+    await insert(session, "chain", rows, "on conflict (id) do update set relay = excluded.relay");
     const chain = await readChain(session);
     if (chain.chainId !== chainId) {
       throw new UserError(`the database belongs to chain ${chain.chainId}, not ${chainId}`);
@@ -59,10 +53,8 @@ export function joinChain(store: Store, chainId: bigint, relay: Hex, contracts: 
 }
 
 export function readBlocks(session: Session, numbers: number[]): Promise<Block[]> {
-  return BLOCKS.read(
-    session,
-    numbers.map((number) => [number]),
-  );
+  const keys = numbers.map((number) => [number]);
+  return BLOCKS.read(session, keys);
 }
 
 export function writeBlocks(session: Session, blocks: readonly Block[]): Promise<void> {
@@ -71,19 +63,26 @@ export function writeBlocks(session: Session, blocks: readonly Block[]): Promise
 }
 
 export async function dropBlocksBefore(session: Session, number: number): Promise<void> {
-  await sql`delete from blocks where number < ${number}`.execute(dbOf(session));
+  await query(session, "delete from blocks where number < ?", [number]);
+}
+
+/** Forgets the blocks after this one, and the anchors in them. Lock the accounts concerned first. */
+export async function dropBlocksAfter(session: Session, ancestor: number): Promise<void> {
+  const unanchor = `update batches set block_number = null, contract = null, tx_hash = null,
+    gas_used = null, paid = null where archived = 0 and block_number > ?`;
+  await query(session, unanchor, [ancestor]);
+  await query(session, "delete from blocks where number > ?", [ancestor]);
 }
 
 /** The new epoch, or undefined if another relay holds the lease. */
 export async function takeLease(session: Session, name: string, now: number, until: number) {
-  const { rows } = await sql<{ epoch: number }>`
-    update chain set driver = ${name}, lease_epoch = lease_epoch + 1, lease_until = ${until}
-    where lease_until <= ${now} returning lease_epoch as epoch`.execute(dbOf(session));
-  return rows[0]?.epoch;
+  const sql = `update chain set driver = ?, lease_epoch = lease_epoch + 1, lease_until = ?
+    where lease_until <= ? returning lease_epoch`;
+  return (await column<number>(session, sql, [name, until, now]))[0];
 }
 
 /** Locks the row for the rest of the transaction. False if the lease has passed to another. */
 export async function extendLease(session: Session, epoch: number, until: number) {
-  const extend = sql`update chain set lease_until = ${until} where lease_epoch = ${epoch} returning id`;
-  return (await extend.execute(dbOf(session))).rows.length > 0;
+  const sql = "update chain set lease_until = ? where lease_epoch = ? returning id";
+  return (await query(session, sql, [until, epoch])).length > 0;
 }

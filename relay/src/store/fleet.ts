@@ -1,16 +1,12 @@
 // What the API, the fleet page and `etch device` show.
 
-import { sql } from "kysely";
 import type { HoleKind } from "../domain/batch/holes.js";
-import type { Status } from "../domain/status.js";
-import { diagnose, STATUSES, STUCK } from "../domain/status.js";
+import { diagnose, STATUSES, STUCK, type Status } from "../domain/status.js";
 import { NotFoundError } from "../evidence/final-batch.js";
 import type { Hex } from "../protocol/bytes.js";
 import { DeviceState, Reason } from "../protocol/codes.js";
 import { streamsOf } from "./final-batches.js";
-import type { Schema } from "./schema.js";
-import type { Session } from "./session.js";
-import { dbOf } from "./session.js";
+import { column, query, type Session } from "./session.js";
 
 export interface DeviceView {
   address: Hex;
@@ -52,19 +48,22 @@ export interface DevicePage {
   devices: DeviceView[];
 }
 
+type SampleColumn = "stored" | "stored_ms" | "finalised" | "readings" | "final_ms" | "spent_gwei";
+
 export interface FleetView {
   now: number;
   chain?: { id: string; head: number; final: number; seenAt: number; fault: string | null };
   statuses: { status: Status; count: number; isStuck: boolean }[];
   backlog: number;
-  samples: Schema["samples"][];
+  /** For each minute, the Counters under the names of their columns. */
+  samples: Record<"minute" | SampleColumn, number>[];
 }
 
 const STALLED_AFTER_MS = 10 * 60_000;
 const SILENT_AFTER_MS = 24 * 3_600_000;
 
 /** Worked out in the database, so that counting and paging a large fleet fetch few rows. */
-function statusAt(time: number) {
+function statusAt(time: number): string {
   // Whole minutes keep the statement the same from one request to the next.
   const now = time - (time % 60_000);
   const conditions: Record<Status, string> = {
@@ -84,133 +83,84 @@ function statusAt(time: number) {
     ok: "1 = 1",
   };
   const cases = STATUSES.map((status) => `when ${conditions[status]} then '${status}'`);
-  return sql.raw<Status>(`case ${cases.join(" ")} end`);
+  return `case ${cases.join(" ")} end`;
 }
 
-const joined = (session: Session) =>
-  dbOf(session).selectFrom("devices as d").innerJoin("accounts as a", "a.address", "d.address");
+/** A table of DeviceViews. The backlog is the last poll's journal, less what has become final since. */
+const fleet = () => `(select d.address, d.label, a.last_contact as "lastContact",
+    case when a.proven_end >= a.journal_end then 0
+      when a.proven_end > a.journal_first then a.journal_end - a.proven_end
+      else a.journal_end - a.journal_first end as backlog,
+    case when a.probed_at is not null or a.balance <> '0' then a.balance end as balance,
+    ${statusAt(Date.now())} as status
+  from devices as d join accounts as a on a.address = d.address) as fleet`;
 
-/** The last poll's journal, less what has become final since. */
-const backlog = sql<number>`case
-  when a.proven_end >= a.journal_end then 0
-  when a.proven_end > a.journal_first then a.journal_end - a.proven_end
-  else a.journal_end - a.journal_first end`;
-
-function fleet(session: Session) {
-  const rows = joined(session)
-    .select(["d.address", "d.label", "a.last_contact as lastContact", backlog.as("backlog")])
-    .select(
-      sql<
-        string | null
-      >`case when a.probed_at is not null or a.balance <> '0' then a.balance end`.as("balance"),
-    )
-    .select(statusAt(Date.now()).as("status"));
-  return dbOf(session).selectFrom(rows.as("fleet"));
-}
+const hasStatus = (statuses: Status[]) => `status in (${statuses.map((name) => `'${name}'`)})`;
 
 /** Devices that need attention come first. */
-export async function listDevices(session: Session, query: DeviceQuery = {}): Promise<DevicePage> {
-  const { search, status, offset = 0, limit = 2 ** 31 - 1 } = query;
-  let matching = fleet(session);
-  if (status) matching = matching.where("status", "in", status === "stuck" ? STUCK : [status]);
-  if (search) {
-    const pattern = `%${search.replace(/[!%_]/g, "!$&")}%`;
-    matching = matching.where(
-      sql<boolean>`lower(address || ' ' || label) like lower(${pattern}) escape '!'`,
-    );
-  }
-  const { total } = await matching
-    .select(({ fn }) => fn.countAll<number>().as("total"))
-    .executeTakeFirstOrThrow();
-  const rows = await matching
-    .selectAll()
-    .orderBy((eb) => eb("status", "in", STUCK), "desc")
-    .orderBy("label")
-    .orderBy("address")
-    .limit(limit)
-    .offset(offset)
-    .execute();
+export async function listDevices(session: Session, wanted: DeviceQuery = {}): Promise<DevicePage> {
+  const { search, status, offset = 0, limit = 2 ** 31 - 1 } = wanted;
+  const statuses = status === "stuck" ? STUCK : STATUSES.filter((name) => name === status);
+  const matching = `from ${fleet()} where ${status ? hasStatus(statuses) : "true"}
+    ${search ? "and lower(address || ' ' || label) like lower(?) escape '!'" : ""}`;
+  const values = search ? [`%${search.replace(/[!%_]/g, "!$&")}%`] : [];
+  const [total = 0] = await column<number>(session, `select count(*) ${matching}`, values);
+  const page = `select * ${matching} order by ${hasStatus(STUCK)} desc, label, address limit ? offset ?`;
+  const rows = await query<DeviceView>(session, page, [...values, limit, offset]);
   return { total, devices: rows.map((row) => ({ ...row, ...diagnose(row.status) })) };
 }
 
 export async function showDevice(session: Session, address: Hex): Promise<DeviceDetail> {
-  const view = await fleet(session).selectAll().where("address", "=", address).executeTakeFirst();
-  if (!view) throw new NotFoundError(`${address} is not enrolled`);
-  const row = await joined(session)
-    .selectAll("a")
-    .select(["d.owner", "d.enrolled_at", "d.policy_version as queued"])
-    .where("d.address", "=", address)
-    .executeTakeFirstOrThrow();
-  const holes = await dbOf(session)
-    .selectFrom("holes")
-    .select(["stream", "first_index as first", sql<number>`end_index - 1`.as("last"), "kind"])
-    .where("device", "=", address)
-    .limit(100)
-    .execute();
+  const ask = <Row>(sql: string) => query<Row>(session, sql, [address]);
+  const [view] = await ask<DeviceView>(`select * from ${fleet()} where address = ?`);
+  const [row] = await ask<DeviceDetail & { at: number | null; text: string }>(
+    `select owner, enrolled_at as "enrolledAt", included as nonce, waiting,
+       a.policy_version as "policyVersion",
+       case when a.policy_version > 0 and d.policy_version > a.policy_version
+         then d.policy_version end as "queuedPolicyVersion",
+       refused_at as "at", coalesce(refused_text, '') as "text"
+     from devices as d join accounts as a on a.address = d.address where d.address = ?`,
+  );
+  if (!view || !row) throw new NotFoundError(`${address} is not enrolled`);
+  const { at, text, ...detail } = row;
   return {
     ...view,
     ...diagnose(view.status),
-    owner: row.owner,
-    enrolledAt: row.enrolled_at,
-    nonce: row.included,
-    waiting: row.waiting,
-    policyVersion: row.policy_version,
-    queuedPolicyVersion:
-      row.policy_version > 0 && row.queued > row.policy_version ? row.queued : null,
-    refusal: row.refused_at ? { at: row.refused_at, text: row.refused_text ?? "" } : null,
+    ...detail,
+    refusal: at ? { at, text } : null,
     streams: await streamsOf(session, address),
-    holes,
+    holes: await ask(`select stream, first_index as "first", end_index - 1 as "last", kind
+      from holes where device = ? limit 100`),
   };
 }
 
 export async function showFleet(session: Session, minutes: number): Promise<FleetView> {
-  const db = dbOf(session);
   const now = Date.now();
-  const groups = await fleet(session)
-    .select(({ fn }) => [
-      "status",
-      fn.countAll<number>().as("count"),
-      fn.sum<number>("backlog").as("backlog"),
-    ])
-    .groupBy("status")
-    .orderBy("count", "desc")
-    .execute();
-  const chain = await db
-    .selectFrom("chain")
-    .select([
-      "chain_id as id",
-      "head_block as head",
-      "final_block as final",
-      "seen_at as seenAt",
-      "fault",
-    ])
-    .executeTakeFirst();
-  const recent = db
-    .selectFrom("samples")
-    .selectAll()
-    .where("minute", ">", now - minutes * 60_000);
+  const totals = `select status, count(*) as "count", sum(backlog) as backlog from ${fleet()}
+    group by status order by 2 desc`;
+  const groups = await query<{ status: Status; count: number; backlog: number }>(session, totals);
+  const chain = `select chain_id as id, head_block as head, final_block as "final",
+    seen_at as "seenAt", fault from chain`;
+  const samples = "select * from samples where minute > ? order by minute";
   return {
     now,
-    chain,
+    chain: (await query<FleetView["chain"]>(session, chain))[0],
     statuses: groups.map(({ status, count }) => ({
       status,
       count,
       isStuck: STUCK.includes(status),
     })),
     backlog: groups.reduce((sum, group) => sum + group.backlog, 0),
-    samples: await recent.orderBy("minute").execute(),
+    samples: await query(session, samples, [now - minutes * 60_000]),
   };
 }
 
-/** For metrics. */
-export async function fleetTotal(
-  session: Session,
-  of: "waiting" | "held" | "holes",
-): Promise<number> {
-  const total = {
-    waiting: sql<{ n: number }>`select sum(waiting) as n from accounts`,
-    held: sql<{ n: number }>`select count(*) as n from accounts where hold > 0`,
-    holes: sql<{ n: number }>`select count(*) as n from holes`,
-  }[of];
-  return (await total.execute(dbOf(session))).rows[0]?.n ?? 0;
+const TOTALS = {
+  waiting: "select sum(waiting) from accounts",
+  held: "select count(*) from accounts where hold > 0",
+  holes: "select count(*) from holes",
+};
+
+export async function fleetTotal(session: Session, name: keyof typeof TOTALS): Promise<number> {
+  return (await column<number>(session, TOTALS[name]))[0] ?? 0;
 }

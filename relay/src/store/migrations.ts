@@ -1,6 +1,6 @@
-import { Migrator, sql } from "kysely";
+import { Migrator } from "kysely";
 import { UserError } from "../common/errors.js";
-import type { Connection, Dialect } from "./session.js";
+import { type Connection, column, type Dialect, insert, query } from "./session.js";
 
 /** Any number will do, so long as every relay uses the same. */
 const MIGRATION_LOCK = 0x65746368;
@@ -94,16 +94,10 @@ const rationEstimates = (): string[] => [
 /** Version n is the result of the first n entries. Append; never edit one that was released. */
 const MIGRATIONS = [firstVersion, rationEstimates];
 
-/** `migrations` holds the version, because that is where every release of the relay looks for it. */
-async function versionOf({ db }: Connection): Promise<number> {
-  await sql`create table if not exists migrations (version bigint primary key)`.execute(db);
-  const latest = sql<{ version: number | null }>`select max(version) as version from migrations`;
-  return (await latest.execute(db)).rows[0]?.version ?? 0;
-}
-
-async function upgrade(connection: Connection): Promise<void> {
-  const { db, dialect } = connection;
-  const from = await versionOf(connection);
+async function upgrade(session: Connection): Promise<void> {
+  // The version is kept here, because this is where every release of the relay looks for it.
+  await query(session, "create table if not exists migrations (version bigint primary key)");
+  const from = (await column<number>(session, "select max(version) from migrations"))[0] ?? 0;
   if (from === MIGRATIONS.length) return;
   if (from > MIGRATIONS.length) {
     throw new UserError(
@@ -113,21 +107,19 @@ async function upgrade(connection: Connection): Promise<void> {
   const pending = MIGRATIONS.slice(from).map((statements, i) => {
     const version = from + i + 1;
     const up = async (db: Connection["db"]) => {
-      for (const statement of statements(dialect)) await sql.raw(statement).execute(db);
-      await sql`insert into migrations values (${version})`.execute(db);
+      const inner = { ...session, db };
+      for (const statement of statements(inner.dialect)) await query(inner, statement);
+      await insert(inner, "migrations", [{ version }]);
     };
     return [`${version}`.padStart(4, "0"), { up }];
   });
   const provider = { getMigrations: async () => Object.fromEntries(pending) };
-  const { error } = await new Migrator({
-    db,
-    provider,
-    disableTransactions: true,
-  }).migrateToLatest();
+  const migrator = new Migrator({ db: session.db, provider, disableTransactions: true });
+  const { error } = await migrator.migrateToLatest();
   if (error) throw error;
   // The Migrator's own record would be a second one, which an earlier release does not keep.
-  await sql`drop table kysely_migration`.execute(db);
-  await sql`drop table kysely_migration_lock`.execute(db);
+  await query(session, "drop table kysely_migration");
+  await query(session, "drop table kysely_migration_lock");
 }
 
 /**
@@ -136,7 +128,7 @@ async function upgrade(connection: Connection): Promise<void> {
  */
 export function migrate({ db, dialect }: Connection): Promise<void> {
   return db.connection().execute(async (db) => {
-    const run = (statement: string) => sql.raw(statement).execute(db);
+    const run = (statement: string) => query({ db, dialect } as Connection, statement);
     await run(dialect === "sqlite" ? "begin immediate" : "begin");
     try {
       if (dialect === "postgres") await run(`select pg_advisory_xact_lock(${MIGRATION_LOCK})`);

@@ -1,5 +1,4 @@
-import type { Kysely } from "kysely";
-import type { Schema } from "./schema.js";
+import { CompiledQuery, type Kysely } from "kysely";
 
 export type Dialect = "sqlite" | "postgres";
 
@@ -8,16 +7,50 @@ export interface Session {
   readonly dialect: Dialect;
 }
 
-/** What a session really is. Integers come back as numbers from both kinds of database. */
+/** What a session really is. */
 export interface Connection extends Session {
-  db: Kysely<Schema>;
+  db: Kysely<unknown>;
 }
 
-/** For store/ alone. */
-export const dbOf = (session: Session): Kysely<Schema> => (session as Connection).db;
+/**
+ * Every repository asks the database through this, in SQL that both kinds understand, with `?` for
+ * each value. Integers come back as numbers. Quote an alias that has capitals, for PostgreSQL.
+ */
+export async function query<Row>(session: Session, sql: string, values: unknown[] = []) {
+  const { db, dialect } = session as Connection;
+  let count = 0;
+  const text = dialect === "postgres" ? sql.replace(/\?/g, () => `$${++count}`) : sql;
+  return (await db.executeQuery<Row>(CompiledQuery.raw(text, values))).rows;
+}
 
-export function inTransaction<T>(store: Session, work: (session: Connection) => Promise<T>) {
-  return dbOf(store)
-    .transaction()
-    .execute((db) => work({ db, dialect: store.dialect }));
+/** For a query of one column. */
+export async function column<Value>(session: Session, sql: string, values?: unknown[]) {
+  return (await query<object>(session, sql, values)).map((row) => Object.values(row)[0] as Value);
+}
+
+/** Inserts rows that have the same fields. `rest` may say what to do on conflict, or to return. */
+export async function insert(session: Session, table: string, rows: readonly object[], rest = "") {
+  if (!rows[0]) return [];
+  const columns = Object.keys(rows[0]).map(columnOf);
+  const tuples = Array(rows.length).fill(`(${columns.map(() => "?")})`);
+  const sql = `insert into ${table} (${columns}) values ${tuples} ${rest}`;
+  return query(session, sql, rows.flatMap(Object.values));
+}
+
+/** The fields whose columns are not simply their names in snake case. */
+const COLUMN_NAMES: Record<string, string> = {
+  sender: "device",
+  payloadIndex: "first_index",
+  payloadVariant: "variant",
+  sendResult: "verdict",
+  unreadUntil: "blind_until",
+  holeScanAt: "survey_at",
+};
+
+export const columnOf = (field: string): string =>
+  COLUMN_NAMES[field] ?? field.replace(/[A-Z]/g, "_$&").toLowerCase();
+
+export function inTransaction<T>(store: Session, work: (session: Session) => Promise<T>) {
+  const transaction = (store as Connection).db.transaction();
+  return transaction.execute((db) => work({ db, dialect: store.dialect } as Connection));
 }

@@ -4,7 +4,6 @@ import type Database from "better-sqlite3";
 import { CompiledQuery, Kysely, PostgresDialect } from "kysely";
 import { messageOf, UserError } from "../common/errors.js";
 import { migrate } from "./migrations.js";
-import type { Schema } from "./schema.js";
 import type { Connection, Session } from "./session.js";
 import { CachingSqliteDialect, openSqlite } from "./sqlite.js";
 
@@ -34,7 +33,7 @@ async function connectPostgres(url: string): Promise<OpenStore> {
   // A broken connection fails its query, which is where it is handled, and leaves the pool.
   const ignore = () => {};
   pool.on("error", ignore).on("connect", (client) => client.on("error", ignore));
-  const db = new Kysely<Schema>({
+  const db = new Kysely<unknown>({
     dialect: new PostgresDialect({
       pool,
       async onCreateConnection(connection) {
@@ -53,7 +52,7 @@ async function connectPostgres(url: string): Promise<OpenStore> {
 function connectSqlite(source: string | Buffer): OpenStore {
   if (typeof source === "string") mkdirSync(dirname(source), { recursive: true });
   const sqlite = openSqlite(source);
-  const db = new Kysely<Schema>({ dialect: new CachingSqliteDialect(sqlite) });
+  const db = new Kysely<unknown>({ dialect: new CachingSqliteDialect(sqlite) });
   return { db, dialect: "sqlite", sqlite, close: () => db.destroy() };
 }
 

@@ -1,23 +1,6 @@
-import { CompiledQuery } from "kysely";
-import type { Schema } from "./schema.js";
-import { COLUMN_NAMES } from "./schema.js";
-import type { Session } from "./session.js";
-import { dbOf } from "./session.js";
+import { columnOf, query, type Session } from "./session.js";
 
-/*
- * Bulk reads and writes for the few tables that every message touches. Their SQL is built once:
- * Kysely would take longer to build it for each group of rows than the database takes to run it.
- */
-
-export async function query<Row>(
-  session: Session,
-  sql: string,
-  parameters: unknown[] = [],
-): Promise<Row[]> {
-  let count = 0;
-  const text = session.dialect === "postgres" ? sql.replace(/\?/g, () => `$${++count}`) : sql;
-  return (await dbOf(session).executeQuery<Row>(CompiledQuery.raw(text, parameters))).rows;
-}
+/* Maps a class of the domain to a table, in bulk. Its SQL is built once, as every message needs it. */
 
 /** A table `k` with one row, in `k.value`, for each item of a parameter that is a JSON array. */
 export function eachItem({ dialect }: Session, kind: "text" | "tuple"): string {
@@ -26,9 +9,6 @@ export function eachItem({ dialect }: Session, kind: "text" | "tuple"): string {
 }
 
 const MAX_SHAPES = 256;
-
-export const columnOf = (field: string): string =>
-  (COLUMN_NAMES as Record<string, string>)[field] ?? field.replace(/[A-Z]/g, "_$&").toLowerCase();
 
 /** SQLite caches statements, so it is sent few shapes; PostgreSQL is sent few statements. */
 function rowsPerStatement({ dialect }: Session, remaining: number): number {
@@ -41,15 +21,16 @@ export class Table<Row extends object> {
   private readonly decimals: (keyof Row)[];
   private readonly everyField: number[];
   private readonly upserts = new Map<string, string>();
-  private readonly columns: string;
+  private readonly columns: string[];
+  private readonly readable: string;
   private readonly writeOnly: (keyof Row & string) | undefined;
 
   /**
    * Each field of `blank` is a column, and the first `keySize` are the primary key. `decimals` names
-   * the bigints that are null in `blank`. `writeOnly` names a large field that is not read back.
+   * the bigints that are null in `blank`. `writeOnly` names a large field that `read` leaves out.
    */
   constructor(
-    private readonly name: keyof Schema,
+    private readonly name: string,
     private readonly blank: Row,
     private readonly keySize: number,
     { decimals = [], writeOnly }: { decimals?: (keyof Row)[]; writeOnly?: keyof Row & string } = {},
@@ -58,8 +39,9 @@ export class Table<Row extends object> {
     this.everyField = this.fields.map((_, i) => i);
     this.decimals = [...decimals, ...this.fields.filter((f) => typeof blank[f] === "bigint")];
     this.writeOnly = writeOnly;
-    this.columns = this.fields
-      .map((field) => `${field === writeOnly ? "null" : `t.${columnOf(field)}`} as "${field}"`)
+    this.columns = this.fields.map((field) => `${columnOf(field)} as "${field}"`);
+    this.readable = this.fields
+      .map((f, i) => (f === writeOnly ? `null as "${f}"` : this.columns[i]))
       .join();
   }
 
@@ -108,16 +90,17 @@ export class Table<Row extends object> {
     return `(${key.map(columnOf).join()}) in (select ${items.join()}`;
   }
 
-  /** The rows whose keys start with any of these. */
+  /** The rows whose keys start with any of these, without their write-only field. */
   async read(session: Session, prefixes: readonly unknown[][]): Promise<Row[]> {
-    const [prefix] = prefixes;
-    if (!prefix) return [];
-    const rows = await query<Record<keyof Row, unknown>>(
-      session,
-      `select ${this.columns} from ${this.name} as t
-       where ${this.keyMatch(prefix.length)} from ${eachItem(session, "tuple")})`,
-      [JSON.stringify(prefixes)],
-    );
+    if (!prefixes[0]) return [];
+    const where = `where ${this.keyMatch(prefixes[0].length)} from ${eachItem(session, "tuple")})`;
+    return this.select(session, where, [JSON.stringify(prefixes)], this.readable);
+  }
+
+  /** Whole rows. `rest` is the SQL from `where` on. */
+  async select(session: Session, rest: string, values: unknown[], columns = `${this.columns}`) {
+    const sql = `select ${columns} from ${this.name} ${rest}`;
+    const rows = await query<Record<keyof Row, unknown>>(session, sql, values);
     for (const row of rows) {
       for (const field of this.decimals) row[field] &&= BigInt(row[field] as string);
     }
@@ -173,5 +156,44 @@ export class Table<Row extends object> {
       await query(session, this.upsert(count, positions), parameters);
       at += count;
     }
+  }
+}
+
+/** The difference between some rows and what the database holds. */
+export class Changes<Row extends object> {
+  private readonly gone: Row[] = [];
+  private readonly rows: Row[] = [];
+  private readonly values: unknown[][] = [];
+
+  constructor(private readonly table: Table<Row>) {}
+
+  /** Says whether any row differs, and takes `saved` forward. */
+  compare<R extends Row>(rows: readonly R[], saved: Map<R, unknown[]>): boolean {
+    const before = this.rows.length;
+    for (const row of rows) {
+      let values = saved.get(row);
+      if (values && !this.table.refresh(row, values)) continue;
+      if (!values) {
+        values = this.table.values(row);
+        saved.set(row, values);
+      }
+      this.rows.push(row);
+      this.values.push(values);
+    }
+    if (saved.size === rows.length) return this.rows.length > before;
+    const present = new Set(rows);
+    for (const row of saved.keys()) {
+      if (present.has(row)) continue;
+      this.gone.push(row);
+      saved.delete(row);
+    }
+    return true;
+  }
+
+  async apply(session: Session): Promise<void> {
+    if (this.gone.length > 0) await this.table.delete(session, this.gone);
+    if (this.rows.length > 0) await this.table.write(session, this.values);
+    for (const [i, row] of this.rows.entries())
+      this.table.release(row, this.values[i] as unknown[]);
   }
 }

@@ -1,23 +1,21 @@
 import type { Account } from "../domain/account.js";
-import type { BatchPlace } from "../domain/batch/batch.js";
-import { Batch, placeKey, variantsAt } from "../domain/batch/batch.js";
+import { Batch, type BatchPlace, placeKey, variantsAt } from "../domain/batch/batch.js";
 import { committedPlaces, dropEmptyBatches } from "../domain/device/commits.js";
 import { Device, DeviceRecord } from "../domain/device/device.js";
 import { Piece } from "../domain/device/pieces.js";
 import { Attempt, AttemptRecord, Sender, SenderRecord } from "../domain/sender/sender.js";
 import type { Hex } from "../protocol/bytes.js";
-import { Changes } from "./changes.js";
-import type { AccountRecord } from "./schema.js";
-import type { Session } from "./session.js";
-import { eachItem, query, Table } from "./table.js";
+import { query, type Session } from "./session.js";
+import { Changes, eachItem, Table } from "./table.js";
 
-const ACCOUNTS = new Table<AccountRecord>(
-  "accounts",
-  { ...new SenderRecord(), ...new DeviceRecord(), revision: 0 },
-  1,
-);
+/** `revision` changes with each write to an account or its rows, so that a cache can be checked. */
+const BLANK_ACCOUNT = { ...new SenderRecord(), ...new DeviceRecord(), revision: 0 };
+const ACCOUNTS = new Table("accounts", BLANK_ACCOUNT, 1);
 const ATTEMPTS = new Table("transactions", new AttemptRecord(), 3);
-const BATCHES = new Table("batches", new Batch(), 4, { decimals: ["paid"], writeOnly: "leaves" });
+export const BATCHES = new Table("batches", new Batch(), 4, {
+  decimals: ["paid"],
+  writeOnly: "leaves",
+});
 const PIECES = new Table("pieces", new Piece(), 3, { writeOnly: "bytes" });
 
 /** An account's row has the sender's fields, then the device's, and then the revision. */
@@ -177,16 +175,11 @@ export class UnitOfWork {
   /** The bytes of some pieces of one subject, in their order. */
   async bytesOf(pieces: readonly Piece[]): Promise<Buffer[]> {
     const stored = pieces.filter((piece) => !piece.bytes);
-    const [sample] = stored;
+    if (!stored[0]) return pieces.map((piece) => piece.bytes as Buffer);
     const starts = stored.map((piece) => piece.start);
-    const rows = sample
-      ? await query<{ start: number; bytes: Buffer }>(
-          this.session,
-          `select start, bytes from pieces
-           where device = ? and subject = ? and start between ? and ?`,
-          [sample.device, sample.subject, Math.min(...starts), Math.max(...starts)],
-        )
-      : [];
+    const range = [stored[0].device, stored[0].subject, Math.min(...starts), Math.max(...starts)];
+    const where = "where device = ? and subject = ? and start between ? and ?";
+    const rows = await PIECES.select(this.session, where, range);
     const byStart = new Map(rows.map((row) => [row.start, row.bytes]));
     return pieces.map((piece) => piece.bytes ?? (byStart.get(piece.start) as Buffer));
   }

@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";
-import type { Span } from "../../../relay/src/domain/batch/holes.js";
-import { findHoles } from "../../../relay/src/domain/batch/holes.js";
+import { findHoles, type Span } from "../../../relay/src/domain/batch/holes.js";
 
 const span = fc
   .tuple(fc.nat(20), fc.nat(8), fc.boolean(), fc.boolean())

@@ -1,8 +1,13 @@
 import assert from "node:assert/strict";
+import { join } from "node:path";
 import { test } from "node:test";
+import Database from "better-sqlite3";
 import { joinChain } from "../../../relay/src/store/chain-state.js";
 import { enrol } from "../../../relay/src/store/enrolment.js";
+import { column, query } from "../../../relay/src/store/session.js";
 import { openStore, type Store } from "../../../relay/src/store/store.js";
+import { startPostgres } from "../support/servers.js";
+import { scratchFolder } from "../support/waiting.js";
 
 test("a database from a later etch is refused", async () => {
   const { sqlite } = await openStore(":memory:");
@@ -28,4 +33,28 @@ test("a database of version 1 opens with its accounts whole", async () => {
   assert.deepEqual(await accounts(await openStore(old.sqlite!.serialize())), [
     { ...before, included: 7, estimate_at: 0 },
   ]);
+});
+
+test("a migration that fails leaves the database as it was", async () => {
+  const file = join(scratchFolder(), "etch.db");
+  const sqlite = new Database(file);
+  // The last table that the first migration makes.
+  sqlite.exec("create table samples (minute)");
+  await assert.rejects(openStore(file), /samples already exists/);
+  assert.deepEqual(sqlite.prepare("select name from sqlite_master").pluck().all(), ["samples"]);
+});
+
+test("on PostgreSQL, relays that start at once migrate once", async (t) => {
+  const postgres = await startPostgres();
+  t.after(postgres.stop);
+  const url = await postgres.database();
+  for (const from of [0, 1]) {
+    const stores = await Promise.all([1, 2, 3, 4].map(() => openStore(url)));
+    const store = stores[0]!;
+    const versions = await column(store, "select version from migrations order by 1");
+    assert.deepEqual(versions, [1, 2], `from version ${from}`);
+    await query(store, "alter table accounts drop column estimate_at");
+    await query(store, "delete from migrations where version > 1");
+    for (const each of stores) await each.close();
+  }
 });

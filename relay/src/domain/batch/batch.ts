@@ -1,5 +1,4 @@
-import type { Hex } from "../../protocol/bytes.js";
-import { toHex } from "../../protocol/bytes.js";
+import { type Hex, toHex } from "../../protocol/bytes.js";
 import type { Commitment } from "../../protocol/commitment.js";
 import type { HashId } from "../../protocol/hashes.js";
 import { isReading, packLeaves } from "../../protocol/leaves.js";

@@ -1,17 +1,17 @@
-import type { BatchPlace, MinedCommitment } from "../batch/batch.js";
 import {
   anchor,
   type Batch,
+  type BatchPlace,
   endOf,
   findBatch,
   isFinal,
   isStored,
+  type MinedCommitment,
   newBatch,
   placeKey,
   placeOf,
 } from "../batch/batch.js";
-import type { Context } from "../context.js";
-import { contractOf } from "../context.js";
+import { type Context, contractOf } from "../context.js";
 import type { Counters } from "../counters.js";
 import { awaitFinality } from "../sender/finality.js";
 import { forgetCommits } from "./commits.js";

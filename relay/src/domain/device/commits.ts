@@ -19,11 +19,8 @@ import type { CheckedCommit } from "./inspect.js";
 /* Direct commits: the rules that tie a device's batches to the transactions that it signs for them. */
 
 export function holdCommit(device: Device, { raw, tx }: CheckedCommit, batch: Batch, now: number) {
-  const attempt = holdAttempt(
-    device.sender,
-    { raw, tx, stream: batch.stream, payload: batch },
-    now,
-  );
+  const signed = { raw, tx, stream: batch.stream, payload: batch };
+  const attempt = holdAttempt(device.sender, signed, now);
   attempt.payloadIndex = batch.firstIndex;
   attempt.payloadVariant = batch.variant;
 }

@@ -1,12 +1,8 @@
-import type { Hex } from "../../protocol/bytes.js";
-import { MalformedError } from "../../protocol/bytes.js";
+import { type Hex, MalformedError } from "../../protocol/bytes.js";
 import { Reason } from "../../protocol/codes.js";
-import type { Commitment } from "../../protocol/commitment.js";
-import { decodeCommitCall } from "../../protocol/commitment.js";
-import type { Transaction } from "../../protocol/transaction.js";
-import { decodeTransaction } from "../../protocol/transaction.js";
-import type { Call, Leaves, Poll } from "../../protocol/uplink.js";
-import { decodeUplink } from "../../protocol/uplink.js";
+import { type Commitment, decodeCommitCall } from "../../protocol/commitment.js";
+import { decodeTransaction, type Transaction } from "../../protocol/transaction.js";
+import { type Call, decodeUplink, type Leaves, type Poll } from "../../protocol/uplink.js";
 
 /* The checks that need no database, and so are done before any lock is taken. */
 
@@ -66,12 +62,8 @@ function checkCommit(raw: Buffer, tx: Transaction, leaves: Buffer[]): CheckedCom
 }
 
 /** Undefined for a message that is to be ignored. */
-export function inspect(
-  device: Hex,
-  payload: Uint8Array,
-  chainId: bigint,
-): CheckedMessage | undefined {
-  return refusingMalformed(0, () => {
+export function inspect(device: Hex, payload: Uint8Array, chainId: bigint) {
+  return refusingMalformed<CheckedMessage | undefined>(0, () => {
     const message = decodeUplink(payload);
     if (message?.type !== "commit") return message;
     const tx = decodeTransaction(message.raw);

@@ -3,8 +3,7 @@ import { DeviceState, MAX_OUTCOMES } from "../../protocol/codes.js";
 import type { Downlink, FinalBody, Progress } from "../../protocol/downlink.js";
 import type { Poll } from "../../protocol/uplink.js";
 import { endOf } from "../batch/batch.js";
-import type { Context } from "../context.js";
-import { type ChainState, contractOf } from "../context.js";
+import { type ChainState, type Context, contractOf } from "../context.js";
 import { attemptsFrom, latestAt } from "../sender/attempts.js";
 import { feeCap, l1Cost, withMargin } from "../sender/fees.js";
 import { holdOf } from "../sender/sender.js";
@@ -82,10 +81,8 @@ export function finalOf(device: Device, context: Context): FinalBody | undefined
 }
 
 /** Asks a retired device to send its balance to its owner. */
-export function sweepOf(
-  { sender, state, sweepGas }: Device,
-  chain: ChainState,
-): Downlink | undefined {
+export function sweepOf(device: Device, chain: ChainState): Downlink | undefined {
+  const { sender, state, sweepGas } = device;
   const idle = sender.oldestNonce === sender.included && sender.waiting === 0;
   if (state !== DeviceState.retired || !idle || !sweepGas) return undefined;
   const gas = BigInt(sweepGas);

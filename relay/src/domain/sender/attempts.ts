@@ -1,10 +1,8 @@
-import type { Hex } from "../../protocol/bytes.js";
-import { NO_BYTES, ZERO_HASH } from "../../protocol/bytes.js";
+import { type Hex, NO_BYTES, ZERO_HASH } from "../../protocol/bytes.js";
 import { keccak256Hex } from "../../protocol/hashes.js";
 import { encodeRlp } from "../../protocol/rlp.js";
 import type { Transaction } from "../../protocol/transaction.js";
-import type { Payload } from "./sender.js";
-import { Attempt, isCurrent, type Sender } from "./sender.js";
+import { Attempt, isCurrent, type Payload, type Sender } from "./sender.js";
 
 /* Finding, adding and removing a sender's attempts. */
 

@@ -1,6 +1,5 @@
 import { L1_SAMPLE_SIZE } from "../../eth/quote.js";
-import type { ChainState, Context } from "../context.js";
-import { contractOf } from "../context.js";
+import { type ChainState, type Context, contractOf } from "../context.js";
 import { type Attempt, type Sender, SendResult } from "./sender.js";
 
 export const larger = (a: bigint, b: bigint): bigint => (a > b ? a : b);

@@ -2,8 +2,7 @@ import { ZERO_HASH } from "../../protocol/bytes.js";
 import { Outcome } from "../../protocol/codes.js";
 import type { ChainState, Context } from "../context.js";
 import { attemptsAt, isCall, latestAt, minedAt } from "./attempts.js";
-import type { Payload } from "./sender.js";
-import { type Attempt, isCurrent, type Sender, SendResult } from "./sender.js";
+import { type Attempt, isCurrent, type Payload, type Sender, SendResult } from "./sender.js";
 
 /* The end of a transaction: its nonce becomes final, its outcome is told, and it is dropped. */
 

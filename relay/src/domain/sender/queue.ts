@@ -1,5 +1,4 @@
-import type { Context } from "../context.js";
-import { type ChainState, contractOf } from "../context.js";
+import { type ChainState, type Context, contractOf } from "../context.js";
 import { attemptsAt, attemptsFrom, isCall, isComplete, latestAt } from "./attempts.js";
 import { gasNeeded, isStalled, isUnusable, needsResigning, worstCost } from "./fees.js";
 import { type Attempt, isCurrent, isOverCeiling, type Sender, SendResult } from "./sender.js";

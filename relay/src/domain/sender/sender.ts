@@ -1,8 +1,6 @@
-import type { Hex } from "../../protocol/bytes.js";
-import { ZERO_HASH } from "../../protocol/bytes.js";
+import { type Hex, ZERO_HASH } from "../../protocol/bytes.js";
 import { DeviceState, Reason } from "../../protocol/codes.js";
-import type { Context } from "../context.js";
-import { contractOf, lacksNode } from "../context.js";
+import { type Context, contractOf, lacksNode } from "../context.js";
 
 /*
  * A sender takes one account's transactions to their end: it orders them by nonce, offers them to

@@ -1,5 +1,4 @@
-import type { MinedCommitment } from "../../domain/batch/batch.js";
-import { placeOf } from "../../domain/batch/batch.js";
+import { type MinedCommitment, placeOf } from "../../domain/batch/batch.js";
 import { holesOf } from "../../domain/batch/holes.js";
 import type { Context } from "../../domain/context.js";
 import { anchorBatches } from "../../domain/device/anchoring.js";

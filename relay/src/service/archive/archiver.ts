@@ -1,16 +1,16 @@
-import { variantsAt } from "../../domain/batch/batch.js";
+import { type Batch, variantsAt } from "../../domain/batch/batch.js";
 import type { ChainState } from "../../domain/context.js";
-import type { FinalBatch } from "../../evidence/final-batch.js";
-import { unarchivedBatches } from "../../store/batches.js";
+import { unarchivedBatches } from "../../store/final-batches.js";
 import type { Store } from "../../store/store.js";
 import type { Lease } from "../lease.js";
 
-const BATCHES_PER_FILE = 4096;
-const BYTES_PER_FILE = 16 << 20;
+/** For one file. */
+const MAX_BATCHES = 4096;
+const MAX_BYTES = 16 << 20;
 
 export interface Archive {
   /** Resolves once they are durable. After a crash, a batch may be given a second time. */
-  write(batches: { block: number; unpack(): FinalBatch }[]): Promise<void>;
+  write(batches: Batch[], chainId: bigint): Promise<void>;
 }
 
 /** Copies final batches to the archive, which is what lets `final` name them. Says if more wait. */
@@ -20,9 +20,14 @@ export async function archiveBatches(
   lease: Lease,
   chain: ChainState,
 ): Promise<boolean> {
-  const { batches, more } = await unarchivedBatches(store, chain, BATCHES_PER_FILE, BYTES_PER_FILE);
+  const { batches, more } = await unarchivedBatches(
+    store,
+    chain.finalBlock,
+    MAX_BATCHES,
+    MAX_BYTES,
+  );
   if (batches.length === 0) return false;
-  await archive.write(batches);
+  await archive.write(batches, chain.chainId);
 
   await lease.fenced(async (update, context) => {
     const accounts = await update.lockAndWatch(new Set(batches.map((batch) => batch.device)));

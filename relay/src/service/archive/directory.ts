@@ -4,12 +4,13 @@ import { join } from "node:path";
 import { UserError } from "../../common/errors.js";
 import { fileError } from "../../common/files.js";
 import { sync, writeOutput } from "../../common/output.js";
+import type { Batch } from "../../domain/batch/batch.js";
 import { exportLines } from "../../evidence/export.js";
-import type { FinalBatch } from "../../evidence/final-batch.js";
+import { unpackBatch } from "../../store/final-batches.js";
 import type { Archive } from "./archiver.js";
 
-function* linesOf(batches: { unpack(): FinalBatch }[]): Generator<string> {
-  for (const batch of batches) yield exportLines(batch.unpack());
+function* linesOf(batches: Batch[], chainId: bigint): Generator<string> {
+  for (const batch of batches) yield exportLines(unpackBatch(chainId, batch));
 }
 
 /**
@@ -20,12 +21,12 @@ export async function openArchive(directory: string): Promise<Archive> {
   const found = await stat(directory).catch((error) => Promise.reject(fileError(directory, error)));
   if (!found.isDirectory()) throw new UserError(`${directory} is not a directory`);
   return {
-    async write(batches) {
+    async write(batches, chainId) {
       const folder = join(directory, new Date().toISOString().slice(0, 10));
       await mkdir(folder).catch((error) => error.code === "EEXIST" || Promise.reject(error));
       await sync(directory);
-      const name = `${batches[0]?.block}-${randomBytes(6).toString("hex")}.jsonl`;
-      await writeOutput(join(folder, name), linesOf(batches));
+      const name = `${batches[0]?.blockNumber}-${randomBytes(6).toString("hex")}.jsonl`;
+      await writeOutput(join(folder, name), linesOf(batches, chainId));
     },
   };
 }

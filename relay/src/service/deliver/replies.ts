@@ -1,12 +1,15 @@
-import type { Context } from "../../domain/context.js";
-import { lacksNode } from "../../domain/context.js";
+import { type Context, lacksNode } from "../../domain/context.js";
 import { storedNonce } from "../../domain/device/commits.js";
 import type { Device } from "../../domain/device/device.js";
 import { finalOf, outcomesOf, progressOf, sweepOf } from "../../domain/device/replies.js";
 import { resignsOf } from "../../domain/sender/resign.js";
 import type { Hex } from "../../protocol/bytes.js";
-import type { Downlink, FinalBody } from "../../protocol/downlink.js";
-import { encodeDownlink, finalDigest } from "../../protocol/downlink.js";
+import {
+  type Downlink,
+  encodeDownlink,
+  type FinalBody,
+  finalDigest,
+} from "../../protocol/downlink.js";
 import type { Poll } from "../../protocol/uplink.js";
 import type { EngineOptions } from "../options.js";
 

@@ -1,7 +1,5 @@
-import type { MinedCommitment } from "../../domain/batch/batch.js";
-import { unanchorAfter } from "../../domain/batch/batch.js";
-import type { Context } from "../../domain/context.js";
-import { contractOf } from "../../domain/context.js";
+import { type MinedCommitment, unanchorAfter } from "../../domain/batch/batch.js";
+import { type Context, contractOf } from "../../domain/context.js";
 import type { Device } from "../../domain/device/device.js";
 import { addAttempt, intentOf, isCall } from "../../domain/sender/attempts.js";
 import { observeMined, rewind } from "../../domain/sender/observe.js";
@@ -10,7 +8,7 @@ import type { CommittedEvent, Receipt, SeenTransaction } from "../../eth/answers
 import type { Hex } from "../../protocol/bytes.js";
 import { encodeCommitCall } from "../../protocol/commitment.js";
 import { accountsMinedAfter, allAccounts } from "../../store/accounts.js";
-import { dropBlocksAfter } from "../../store/batches.js";
+import { dropBlocksAfter } from "../../store/chain-state.js";
 import { recordAnchors } from "../anchor/anchors.js";
 import type { Update } from "../update.js";
 

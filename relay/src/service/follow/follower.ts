@@ -6,8 +6,13 @@ import { fetchQuote, type Quote } from "../../eth/quote.js";
 import { NodeError } from "../../eth/rpc.js";
 import type { Hex } from "../../protocol/bytes.js";
 import { TransactionType } from "../../protocol/transaction.js";
-import type { Block } from "../../store/chain-state.js";
-import { dropBlocksBefore, readBlocks, writeBlocks, writeChain } from "../../store/chain-state.js";
+import {
+  type Block,
+  dropBlocksBefore,
+  readBlocks,
+  writeBlocks,
+  writeChain,
+} from "../../store/chain-state.js";
 import type { Lease } from "../lease.js";
 import type { EngineOptions } from "../options.js";
 import { applyReceipts, applyRewind } from "./blocks.js";

@@ -4,25 +4,19 @@ import { feeCap, l1Cost, withMargin } from "../../domain/sender/fees.js";
 import { callOutcomeAt } from "../../domain/sender/finality.js";
 import { observeProbe } from "../../domain/sender/observe.js";
 import { afterQueue, queueOf } from "../../domain/sender/queue.js";
+import { resignsOf } from "../../domain/sender/resign.js";
 import type { Sender } from "../../domain/sender/sender.js";
-import type { FundingSettings } from "../../domain/settings.js";
-import { DAY_MS } from "../../domain/settings.js";
+import { DAY_MS, type FundingSettings } from "../../domain/settings.js";
 import type { ChainNode, Probe } from "../../eth/node.js";
 import { classifySubmission } from "../../eth/node-messages.js";
 import { type Hex, NO_BYTES } from "../../protocol/bytes.js";
 import type { SigningKey } from "../../protocol/keys.js";
 import { addOwnAccount } from "../../store/accounts.js";
-import {
-  addFundings,
-  closeFunding,
-  devicesToFund,
-  fundingsSince,
-  openFundingNonces,
-} from "../../store/fundings.js";
+import * as fundings from "../../store/fundings.js";
 import type { Session } from "../../store/session.js";
 import type { Lease } from "../lease.js";
 import type { EngineOptions } from "../options.js";
-import { resignCalls, signCall } from "../send/local-signer.js";
+import { resignCall, signCall } from "../send/local-signer.js";
 
 /** Top-ups that may wait for a block at once. */
 const WINDOW = 256;
@@ -40,8 +34,8 @@ interface Candidate {
 }
 
 /**
- * Tops devices up. The treasury is a sender whose calls are signed here. Each is
- * stored with its nonce, under the lease, before a node sees it. So it is paid at most once.
+ * Tops devices up. The treasury is a sender whose calls are signed here. Each is stored with its
+ * nonce, under the lease, before a node sees it, so it is paid at most once.
  */
 export class Funder {
   private warnedAt = -Infinity;
@@ -62,7 +56,7 @@ export class Funder {
   /** Says whether it signed anything. */
   async fund(chain: ChainState): Promise<boolean> {
     const { store, observer, log } = this.options;
-    const open = await openFundingNonces(store, this.key.address);
+    const open = await fundings.openNonces(store, this.key.address);
     const devices = await this.withinCaps(await this.lowDevices());
     if (open.length === 0 && devices.length === 0) return false;
 
@@ -76,12 +70,8 @@ export class Funder {
       const treasury = (accounts.get(this.key.address) as Account).sender;
       observeProbe(treasury, own as Probe, context);
       await this.closeFinal(session, treasury, open);
-      const resigned = resignCalls(
-        this.key,
-        treasury,
-        context,
-        ({ gas, fee }) => !this.isTooDear(gas, fee),
-      );
+      const resigns = resignsOf(treasury, context).filter((r) => !this.isTooDear(r.gas, r.fee));
+      for (const terms of resigns) resignCall(this.key, treasury, terms, context);
       const needy = candidates.filter((candidate) => {
         const { sender, device } = accounts.get(candidate.device) as Account;
         observeProbe(sender, candidate.probe, context);
@@ -90,7 +80,7 @@ export class Funder {
       });
       const funded = await this.topUp(session, treasury, needy, context);
       update.finish(context);
-      return { funded, resigned };
+      return { funded, resigned: resigns.length };
     });
     if (funded > 0) {
       observer?.funded?.(BigInt(funded) * this.terms.amountWei);
@@ -99,11 +89,7 @@ export class Funder {
     return funded + resigned > 0;
   }
 
-  private async payable(
-    devices: Hex[],
-    probes: Probe[],
-    { contracts }: ChainState,
-  ): Promise<Candidate[]> {
+  private async payable(devices: Hex[], probes: Probe[], { contracts }: ChainState) {
     const gasCap = Math.max(LEAST_GAS_CAP, ...contracts.map(({ gas }) => GAS_CAP_IN_COMMITS * gas));
     const estimates = await this.node.estimate(
       devices.map((to) => ({ from: this.key.address, to, value: this.terms.amountWei, gasCap })),
@@ -126,7 +112,7 @@ export class Funder {
   }
 
   private async lowDevices(): Promise<Hex[]> {
-    const low = await devicesToFund(this.options.store, this.terms.belowWei);
+    const low = await fundings.devicesToFund(this.options.store, this.terms.belowWei);
     for (const [device, at] of this.skippedAt) {
       if (Math.abs(this.options.now() - at) >= SKIP_MS) this.skippedAt.delete(device);
     }
@@ -137,12 +123,12 @@ export class Funder {
   private async withinCaps(devices: Hex[]): Promise<Hex[]> {
     if (devices.length === 0) return devices;
     const { amountWei, dailyWei, deviceDailyWei } = this.terms;
-    const today = await fundingsSince(this.options.store, this.options.now() - DAY_MS);
+    const today = await fundings.since(this.options.store, this.options.now() - DAY_MS);
     const given = new Map<Hex, bigint>();
     let left = dailyWei;
     for (const { device, value } of today) {
-      given.set(device, (given.get(device) ?? 0n) + value);
-      left -= value;
+      given.set(device, (given.get(device) ?? 0n) + BigInt(value));
+      left -= BigInt(value);
     }
     const allowed = devices
       .filter((device) => (given.get(device) ?? 0n) + amountWei <= deviceDailyWei)
@@ -155,7 +141,7 @@ export class Funder {
     let oldest = treasury.finalNonce;
     for (const nonce of open.filter((nonce) => nonce < treasury.finalNonce)) {
       const ended = callOutcomeAt(treasury, nonce);
-      if (ended) await closeFunding(session, treasury.address, ended);
+      if (ended) await fundings.close(session, treasury.address, ended);
       else oldest = Math.min(oldest, nonce);
     }
     treasury.oldestNonce = oldest;
@@ -185,9 +171,10 @@ export class Funder {
       const terms = { nonce, tip: chain.tip, fee, gas };
       const transfer = { to: device, value: amountWei, data: NO_BYTES };
       signCall(this.key, treasury, transfer, terms, context).gasNeeded = needed;
-      topUps.push({ nonce: nonce++, device });
+      const value = `${amountWei}`;
+      topUps.push({ treasury: treasury.address, nonce: nonce++, device, value, createdAt: now });
     }
-    await addFundings(session, { treasury: treasury.address, value: amountWei, now }, topUps);
+    await fundings.add(session, topUps);
     return topUps.length;
   }
 }

@@ -1,12 +1,9 @@
 import { findBatch, matchesRoot, newBatch, placeOf, variantsAt } from "../../domain/batch/batch.js";
 import type { Extent } from "../../domain/batch/holes.js";
-import type { Context } from "../../domain/context.js";
-import { contractOf } from "../../domain/context.js";
+import { type Context, contractOf } from "../../domain/context.js";
 import { forgetCommits, holdCommit } from "../../domain/device/commits.js";
-import type { Device } from "../../domain/device/device.js";
-import { requestHoleScan } from "../../domain/device/device.js";
-import type { CheckedCommit, CheckedMessage } from "../../domain/device/inspect.js";
-import { refusal } from "../../domain/device/inspect.js";
+import { type Device, requestHoleScan } from "../../domain/device/device.js";
+import { type CheckedCommit, type CheckedMessage, refusal } from "../../domain/device/inspect.js";
 import { Limiter } from "../../domain/device/limiter.js";
 import { dropPieces } from "../../domain/device/pieces.js";
 import {
@@ -26,6 +23,9 @@ import { Reassembler, wrongRoot } from "./reassembler.js";
 const MAX_VARIANTS = 8;
 /** What a change of stream costs against the allowance: each leaves a row for good. */
 const STREAM_BYTES = 4096;
+
+const unknownContract = (nonce: number, contract?: Hex) =>
+  refusal(nonce, Reason.wrongContract, `this relay does not know contract ${contract}`);
 
 /** Applies one device's share of a group of messages. */
 export class DeviceHandler {
@@ -78,9 +78,7 @@ export class DeviceHandler {
       this.limiter.refuse(refusal(0, this.barred, `this relay serves chain ${chain.chainId}`));
     } else if (!contractOf(chain, poll.contract)) {
       this.barred = Reason.wrongContract;
-      this.limiter.refuse(
-        refusal(0, this.barred, `this relay does not know contract ${poll.contract}`),
-      );
+      this.limiter.refuse(unknownContract(0, poll.contract));
     } else if (poll.stream !== device.stream && !this.changeStream(poll.stream)) {
       this.barred = Reason.overLimit;
     }
@@ -112,10 +110,7 @@ export class DeviceHandler {
       });
       requestHoleScan(device, this.context);
     }
-    forgetCommits(
-      device,
-      (commit) => commit.raw !== null && commit.stream !== stream && !isComplete(commit),
-    );
+    forgetCommits(device, (c) => c.raw !== null && c.stream !== stream && !isComplete(c));
     device.stream = stream;
     device.provenEnd = 0;
     device.sweepGas = null;
@@ -127,10 +122,8 @@ export class DeviceHandler {
     const { device } = this;
     const { stream, first, count } = commitment;
     const nonce = Number(tx.nonce);
-    if (!contractOf(this.context.chain, tx.to ?? null)) {
-      this.limiter.refuse(
-        refusal(nonce, Reason.wrongContract, `this relay does not know contract ${tx.to}`),
-      );
+    if (!contractOf(this.context.chain, tx.to)) {
+      this.limiter.refuse(unknownContract(nonce, tx.to));
       return;
     }
     const variants = variantsAt(device.batches, placeOf(commitment));

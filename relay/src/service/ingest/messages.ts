@@ -1,12 +1,10 @@
-import type { BatchPlace } from "../../domain/batch/batch.js";
-import { placeOf } from "../../domain/batch/batch.js";
+import { reconcile } from "../../domain/account.js";
+import { type BatchPlace, placeOf } from "../../domain/batch/batch.js";
 import { lacksNode } from "../../domain/context.js";
 import { Counters } from "../../domain/counters.js";
 import type { Device } from "../../domain/device/device.js";
-import type { CheckedMessage } from "../../domain/device/inspect.js";
-import { inspect, refusal } from "../../domain/device/inspect.js";
+import { type CheckedMessage, inspect, refusal } from "../../domain/device/inspect.js";
 import { barredProgress } from "../../domain/device/replies.js";
-import { reconcile } from "../../domain/reconcile.js";
 import type { Attempt } from "../../domain/sender/sender.js";
 import type { Hex } from "../../protocol/bytes.js";
 import { Reason } from "../../protocol/codes.js";

@@ -1,13 +1,21 @@
-import type { Batch } from "../../domain/batch/batch.js";
-import { endOf, matchesRoot, storeLeaves, variantsAt } from "../../domain/batch/batch.js";
+import {
+  type Batch,
+  endOf,
+  matchesRoot,
+  storeLeaves,
+  variantsAt,
+} from "../../domain/batch/batch.js";
 import type { Context } from "../../domain/context.js";
 import { storedNonce } from "../../domain/device/commits.js";
 import type { Device } from "../../domain/device/device.js";
-import type { Refusal } from "../../domain/device/inspect.js";
-import { checkSigned, refusal, refusingMalformed } from "../../domain/device/inspect.js";
+import {
+  checkSigned,
+  type Refusal,
+  refusal,
+  refusingMalformed,
+} from "../../domain/device/inspect.js";
 import type { Limiter } from "../../domain/device/limiter.js";
-import type { Piece } from "../../domain/device/pieces.js";
-import { dropPieces, runOf } from "../../domain/device/pieces.js";
+import { dropPieces, type Piece, runOf } from "../../domain/device/pieces.js";
 import {
   forget,
   heldAttempt,
@@ -57,11 +65,9 @@ export class Reassembler {
 
   /** Each batch that waits costs time with each message, so only the lowest nonces may. */
   awaitLeaves(stream: Hex, first: number, leaves: Buffer[]): void {
-    const waiting = this.device.sender.attempts.filter(
-      (attempt) => attempt.payload?.storedAt === null,
-    );
-    for (const attempt of waiting.slice(this.context.settings.window))
-      forget(this.device.sender, attempt);
+    const { sender } = this.device;
+    const waiting = sender.attempts.filter(({ payload }) => payload?.storedAt === null);
+    for (const attempt of waiting.slice(this.context.settings.window)) forget(sender, attempt);
     this.touched.add(stream);
     this.takeLeaves(stream, first, leaves);
   }
@@ -102,16 +108,8 @@ export class Reassembler {
     );
     if (around.length > 0 && around.every((batch) => batch.storedAt !== null)) return;
     const bytes = packLeaves(leaves);
-    this.keep({
-      device: device.sender.address,
-      subject: stream,
-      start,
-      length,
-      stream,
-      nonce: null,
-      total: null,
-      bytes,
-    });
+    const part = { subject: stream, start, length, bytes };
+    this.keep({ device: device.sender.address, ...part, stream, nonce: null, total: null });
   }
 
   takeCall({ stream, nonce, hash, size, offset, bytes }: Call): void {
@@ -169,10 +167,8 @@ export class Reassembler {
     );
   }
 
-  private async joinCall(
-    work: UnitOfWork,
-    { subject: hash, stream, nonce, total }: Piece,
-  ): Promise<void> {
+  private async joinCall(work: UnitOfWork, head: Piece): Promise<void> {
+    const { subject: hash, stream, nonce, total } = head;
     const { device } = this;
     if (nonce === null || total === null) return;
     const { pieces, reach } = runOf(device, hash, 0, total);

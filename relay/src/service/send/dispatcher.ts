@@ -1,13 +1,10 @@
+import { type Plan, planFor, reconcile } from "../../domain/account.js";
 import type { ChainState } from "../../domain/context.js";
 import type { Device } from "../../domain/device/device.js";
-import type { Plan } from "../../domain/plan.js";
-import { planFor } from "../../domain/plan.js";
-import { reconcile } from "../../domain/reconcile.js";
 import { heldAttempt } from "../../domain/sender/attempts.js";
 import { observeProbe, recordReceipt } from "../../domain/sender/observe.js";
-import { markSent } from "../../domain/sender/queue.js";
-import type { Attempt } from "../../domain/sender/sender.js";
-import { noteRefusal, type Sender, SendResult } from "../../domain/sender/sender.js";
+import { markSent, queueOf } from "../../domain/sender/queue.js";
+import { type Attempt, noteRefusal, type Sender, SendResult } from "../../domain/sender/sender.js";
 import type { ChainNode } from "../../eth/node.js";
 import { classifySubmission } from "../../eth/node-messages.js";
 import { NodeError, type RpcFailure } from "../../eth/rpc.js";
@@ -17,8 +14,7 @@ import { dueAccounts } from "../../store/accounts.js";
 import { recordAnchors, scanHoles } from "../anchor/anchors.js";
 import type { Lease } from "../lease.js";
 import type { EngineOptions } from "../options.js";
-import type { Observation } from "./estimator.js";
-import { Estimator, type Question } from "./estimator.js";
+import { Estimator, type Observation, type Question } from "./estimator.js";
 
 const ACCOUNTS_PER_PASS = 1000;
 /** Searches of history are slow, and must not keep other accounts waiting. */
@@ -56,12 +52,8 @@ export class Dispatcher {
 
   /** Says whether another pass may find more to do. */
   async pass(chain: ChainState): Promise<boolean> {
-    const due = await dueAccounts(
-      this.options.store,
-      this.options.now(),
-      chain.finalBlock,
-      ACCOUNTS_PER_PASS,
-    );
+    const { store, now } = this.options;
+    const due = await dueAccounts(store, now(), chain.finalBlock, ACCOUNTS_PER_PASS);
     if (due.length === 0 && this.outbox.length === 0 && !this.estimator.hasAnswers) return false;
     const tasks = due.length > 0 ? await this.plan(due) : [];
 
@@ -70,8 +62,7 @@ export class Dispatcher {
       await this.submit([...this.outbox.splice(0), ...tasks.flatMap((task) => task.send)]);
       await this.probe(tasks, chain);
       await this.estimator.ask(tasks.flatMap((task) => task.questions));
-      for (const [address, observation] of this.estimator.takeAnswers())
-        this.observe(address, observation);
+      for (const answer of this.estimator.takeAnswers()) this.observe(...answer);
       for (const task of tasks) {
         if (task.findEvents || task.findReceipts.length > 0) await this.search(task, chain);
       }
@@ -91,7 +82,7 @@ export class Dispatcher {
         const { sender, device } = account;
         if (sender.dueBlock !== null) reconcile(account, context, update.counters);
         if (sender.dueAt === null || sender.dueAt > now) continue;
-        const plan = planFor(account, context);
+        const plan = planFor(account, context, queueOf(sender, context));
         markSent(sender, plan, now);
         const searching = plan.findEvents || plan.findReceipts.length > 0;
         if (searching && ++searches > SEARCHES_PER_PASS) {
@@ -158,9 +149,8 @@ export class Dispatcher {
   private async probe(tasks: Task[], chain: ChainState): Promise<void> {
     const addresses = tasks.filter((task) => task.probe).map((task) => task.address);
     for (const [i, probe] of (await this.node.probe(addresses, chain.headHash as Hex)).entries()) {
-      this.observe(addresses[i] as Hex, ({ sender }, context) =>
-        observeProbe(sender, probe, context),
-      );
+      const address = addresses[i] as Hex;
+      this.observe(address, ({ sender }, context) => observeProbe(sender, probe, context));
     }
   }
 

@@ -1,11 +1,9 @@
 import { messageOf } from "../../common/errors.js";
-import type { Account } from "../../domain/account.js";
+import type { Account, Plan } from "../../domain/account.js";
 import type { Context } from "../../domain/context.js";
-import type { Plan } from "../../domain/plan.js";
 import { heldAttempt } from "../../domain/sender/attempts.js";
 import { isStalled } from "../../domain/sender/fees.js";
-import type { Attempt } from "../../domain/sender/sender.js";
-import { SendResult } from "../../domain/sender/sender.js";
+import { type Attempt, SendResult } from "../../domain/sender/sender.js";
 import type { ChainNode, GasQuestion } from "../../eth/node.js";
 import { isRevert } from "../../eth/node-messages.js";
 import type { RpcFailure } from "../../eth/rpc.js";

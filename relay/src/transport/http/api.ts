@@ -69,15 +69,8 @@ async function judge({ store, node, finality }: ApiOptions, file: Buffer): Promi
     const { address: device, label } = await showDevice(store, proof.device);
     const expected = { chainId: chain.chainId, contracts, device };
     const { block, time } = await verifyProof(proof, expected, { node, finality });
-    return {
-      valid: true,
-      device,
-      label,
-      index: proof.index,
-      summary: summarise(proof.entry),
-      block,
-      time,
-    };
+    const summary = summarise(proof.entry);
+    return { valid: true, device, label, index: proof.index, summary, block, time };
   } catch (error) {
     if (error instanceof ProofError || error instanceof NotFoundError)
       return { valid: false, reason: error.message };
