@@ -1,4 +1,3 @@
-import pMap from "p-map";
 import { UserError } from "../common/errors.js";
 import { type Buffer, type Hex, toHex } from "../protocol/bytes.js";
 import { COMMITTED_TOPIC } from "../protocol/commitment.js";
@@ -9,7 +8,6 @@ import {
   type BlockHeader,
   type CommittedEvent,
   listOf,
-  type MinedLog,
   numberOf,
   type Receipt,
   readBlock,
@@ -49,10 +47,6 @@ export const addressTopic = (address: Hex): Hex => `0x${address.slice(2).padStar
 export type Finality = "finalized" | number;
 
 type LogQuery = { address: readonly Hex[]; topics: Hex[] };
-
-/** Nodes cap a query's blocks or its results, each in its own words; this bounds our memory. */
-const FIRST_SPAN = 1_000_000;
-const SUCCESSES_BEFORE_GROWING = 16;
 
 function logFilter(query: LogQuery, from: number, to: number): object {
   return { ...query, fromBlock: quantity(from), toBlock: quantity(to) };
@@ -105,25 +99,6 @@ export class ChainNode {
 
   async block(at: number | "finalized"): Promise<Block | undefined> {
     return readBlock((await this.results([headerCall(at)]))[0]);
-  }
-
-  /** The hash and time of each of these blocks that the node has. */
-  async blocks(numbers: number[]): Promise<Map<number, Pick<Block, "hash" | "time">>> {
-    const found = new Map();
-    const find = async (number: number) => {
-      const block = await this.block(number);
-      if (block) found.set(number, { hash: block.hash, time: block.time });
-    };
-    await pMap(new Set(numbers), find, { concurrency: 8 });
-    return found;
-  }
-
-  async lastFinalBlock(finality: Finality): Promise<number> {
-    if (finality !== "finalized") return (await this.ask(numberOf, "eth_blockNumber")) - finality;
-    const block = await this.block(finality);
-    if (!block)
-      throw new NodeError("the node names no finalized block; give a depth as --finality");
-    return block.number;
   }
 
   async headers(blocks: readonly (number | "latest")[]): Promise<BlockHeader[]> {
@@ -206,21 +181,6 @@ export class ChainNode {
   async estimate(questions: readonly GasQuestion[]): Promise<(number | RpcFailure)[]> {
     const answers = await this.batch(questions.map(estimateCall));
     return answers.map(({ result, error }) => error ?? numberOf(result, "gas estimate"));
-  }
-
-  /** Each matching log in order, in as many queries as the node's limits call for. */
-  async *scanLogs(query: LogQuery, fromBlock: number, toBlock: number): AsyncGenerator<MinedLog> {
-    for (let from = fromBlock, span = FIRST_SPAN, successes = 0; from <= toBlock; ) {
-      const to = Math.min(from + span - 1, toBlock);
-      try {
-        yield* await this.ask(readMinedLogs, "eth_getLogs", logFilter(query, from, to));
-        from = to + 1;
-        if (++successes % SUCCESSES_BEFORE_GROWING === 0) span = Math.min(2 * span, FIRST_SPAN);
-      } catch (error) {
-        if (from === to) throw error;
-        [span, successes] = [(to - from + 1) >> 1, 0];
-      }
-    }
   }
 
   /** A device's events in final blocks `from` to `until`, which is `to` or as near as the node allows. */

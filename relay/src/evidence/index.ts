@@ -5,7 +5,9 @@ import type { Rpc } from "../eth/rpc.js";
 import type { Hex } from "../protocol/bytes.js";
 import { type AuditOptions, type AuditReport, audit as auditFiles } from "./audit/audit.js";
 import type { ExportFiles } from "./audit/lines.js";
-import { type OwnerRecord, readRecords, whyDisowned } from "./owner-records.js";
+import { ChainView } from "./chain-view.js";
+import { type AnchoredRecord, readRecords } from "./owner-records.js";
+import { Ownership } from "./ownership.js";
 import type { Inclusion } from "./proof/offline.js";
 import { type Proof, ProofError, parseProof } from "./proof/proof.js";
 import { type Expectation, verifyProof } from "./proof/verify.js";
@@ -22,7 +24,7 @@ export interface Options extends Expectation, Pick<AuditOptions, "owner" | "from
 interface Valid extends Omit<Inclusion, "logs"> {
   valid: true;
   proof: Proof;
-  records: OwnerRecord[];
+  records: AnchoredRecord[];
 }
 
 export type Verdict = Valid | { valid: false; reason: string };
@@ -54,10 +56,15 @@ export async function verify(
     if (!owner) return { valid: true, proof, block, blockHash, time, records: [] };
 
     const node = source.node ?? nodeOf(options);
-    const toBlock = await node.lastFinalBlock(finality);
-    const records = await readRecords({ ...expected, node, toBlock }, owner);
+    const chain = await ChainView.open({ ...expected, node, finality });
+    const records = (await readRecords(chain, owner, [expected.device])).get(expected.device) ?? [];
     const takenAt = proof.entry.time ? Date.parse(proof.entry.time) : undefined;
-    const reason = whyDisowned(records, time, takenAt);
+    const reason = new Ownership(records).objection({
+      time: takenAt,
+      notAfter: time,
+      block,
+      mayBeLater: false,
+    })?.why;
     if (reason) throw new ProofError(reason);
     return { valid: true, proof, block, blockHash, time, records };
   } catch (error) {

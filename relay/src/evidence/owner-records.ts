@@ -1,90 +1,129 @@
 // What an owner says of a device, in `Attested` events. docs/operators/lifecycle.md describes them.
 
 import { z } from "zod";
-import { UserError } from "../common/errors.js";
-import { printable } from "../common/units.js";
-import { addressTopic } from "../eth/node.js";
+import { formatTime, printable } from "../common/units.js";
+import type { MinedLog } from "../eth/answers.js";
 import { Buffer, fromHex, type Hex } from "../protocol/bytes.js";
 import { keccak256Hex } from "../protocol/hashes.js";
-import type { Scan } from "./audit/commitments.js";
+import type { ChainView } from "./chain-view.js";
+import { CannotCheckError } from "./verdict.js";
 
 const ATTESTED_TOPIC = keccak256Hex(Buffer.from("Attested(address,address,string)"));
 
 const text = z.string().min(1).max(200);
 const time = z.iso.datetime();
-const version = z.literal(1);
 const address = z.string().regex(/^0x[0-9a-f]{40}$/);
 const replacedBy = address.optional();
+const ids = z.array(z.string().regex(/^0x[0-9a-f]{16}$/)).min(1);
+const common = { version: z.literal([1, 2]), corrects: ids.optional() };
 
-export const recordSchema = z.discriminatedUnion("type", [
-  z.strictObject({
-    version,
-    type: z.literal("instrument"),
-    serial: text,
-    calibration: text.optional(),
-    from: time.optional(),
-    until: time.optional(),
-  }),
-  z.strictObject({
-    version,
-    type: z.literal("revoked"),
-    since: time,
-    reason: text.optional(),
-    replacedBy,
-  }),
-  z.strictObject({ version, type: z.literal("retired"), replacedBy }),
-]);
+export const recordSchema = z
+  .discriminatedUnion("type", [
+    z.strictObject({
+      ...common,
+      type: z.literal("instrument"),
+      serial: text,
+      calibration: text.optional(),
+      from: time.optional(),
+      until: time.optional(),
+    }),
+    z.strictObject({
+      ...common,
+      type: z.literal("revoked"),
+      since: time,
+      reason: text.optional(),
+      replacedBy,
+    }),
+    z.strictObject({ ...common, type: z.literal("retired"), replacedBy }),
+    z.strictObject({
+      version: z.literal(2),
+      type: z.literal("withdrawn"),
+      corrects: ids,
+      reason: text.optional(),
+    }),
+  ])
+  .refine(({ version, corrects }) => version === 2 || !corrects, {
+    path: ["corrects"],
+    message: "needs version 2",
+  });
 
 export type OwnerRecord = z.infer<typeof recordSchema>;
 
+export type AnchoredRecord = OwnerRecord & {
+  id: Hex;
+  block: number;
+  /** Its block's time, as Unix time in milliseconds. */
+  madeAt: number;
+  /** The id of the later record that voids it. */
+  correctedBy?: Hex;
+  /** It was made after a checked reading that it bears on was committed. */
+  late?: boolean;
+};
+
+/** Of a record's text, exactly as it is anchored. */
+export const recordId = (json: string | Uint8Array): Hex =>
+  keccak256Hex(Buffer.from(json)).slice(0, 18);
+
 /** The one string in an event's data: its offset, its length, its bytes. */
-function stringIn(data: Buffer): string {
-  return data.toString("utf8", 64, 64 + data.readUInt32BE(60));
-}
+const stringIn = (data: Buffer): Buffer => data.subarray(64, 64 + data.readUInt32BE(60));
 
-/** Oldest first. */
-export async function readRecords(scan: Scan, owner: Hex): Promise<OwnerRecord[]> {
-  const { node, contracts, device, fromBlock, toBlock } = scan;
-  const topics = [ATTESTED_TOPIC, addressTopic(owner), addressTopic(device)];
-  const records = new Map<Hex, OwnerRecord>();
-  for await (const log of node.scanLogs({ address: contracts, topics }, fromBlock, toBlock)) {
-    try {
-      records.set(log.data, recordSchema.parse(JSON.parse(stringIn(fromHex(log.data)))));
-    } catch (cause) {
-      // It may be a revocation, so passing over it is not safe.
-      throw new UserError(`cannot read the owner's record in ${log.transactionHash}`, { cause });
-    }
+function parseRecord(json: Buffer): OwnerRecord | undefined {
+  try {
+    return recordSchema.safeParse(JSON.parse(json.toString())).data;
+  } catch {
+    return undefined;
   }
-  return [...records.values()];
 }
 
-/**
- * Why the owner does not stand behind a reading, if so. Revocation goes by the block's time,
- * since a stolen key can claim any other; calibration by the device's time, if it had one.
- */
-export function whyDisowned(
-  records: OwnerRecord[],
-  committedAt: number,
-  takenAt = committedAt,
-): string | undefined {
-  const instruments = records.filter((record) => record.type === "instrument");
-  if (instruments.length === 0) return "this owner has no final record of the device";
-  for (const record of records) {
-    if (record.type === "revoked" && committedAt >= Date.parse(record.since)) {
-      return `it was committed after ${record.since}, from when the owner revoked the device`;
+/** One device's records, from its dated logs. A repeat of a record that stands adds nothing. */
+function recordsIn(logs: MinedLog[]): AnchoredRecord[] {
+  const records: AnchoredRecord[] = [];
+  const standing = new Map<Hex, AnchoredRecord>();
+  const unreadable = new Map<Hex, Hex>();
+  for (const log of logs) {
+    const json = stringIn(fromHex(log.data));
+    const [id, record] = [recordId(json), parseRecord(json)];
+    if (!record) unreadable.set(id, log.transactionHash);
+    for (const corrected of record?.corrects ?? []) {
+      const earlier = standing.get(corrected);
+      if (earlier) earlier.correctedBy = id;
+      standing.delete(corrected);
+      unreadable.delete(corrected);
     }
+    if (!record || standing.has(id)) continue;
+    const anchored = { ...record, id, block: log.blockNumber, madeAt: log.time };
+    standing.set(id, anchored);
+    records.push(anchored);
   }
-  const dated = instruments.filter(({ from, until }) => from || until);
-  const isCovered = dated.some(
-    ({ from, until }) =>
-      !(from && takenAt < Date.parse(from)) && !(until && takenAt >= Date.parse(until)),
-  );
-  if (dated.length > 0 && !isCovered)
-    return "it was taken outside the dates of the owner's records";
-  return undefined;
+  // It may be a revocation, so passing over it is not safe.
+  for (const [id, transaction] of unreadable) {
+    throw new CannotCheckError(`cannot read the owner's record ${id}, in ${transaction}`);
+  }
+  return records;
 }
 
-export function describeRecord({ version: _, type, ...fields }: OwnerRecord): string {
-  const parts = Object.entries(fields).map(([name, value]) => `${name} ${value}`);
-  return printable([type, ...parts].join(", "));
+/** Each device's records in final blocks, oldest first, with those that were corrected. */
+export async function readRecords(
+  chain: ChainView,
+  owner: Hex,
+  devices: Hex[],
+): Promise<Map<Hex, AnchoredRecord[]>> {
+  // Those of every device, as only all of them can be counted against the owner's transactions.
+  const all = await chain.logs("owner's records", ATTESTED_TOPIC, owner);
+  const logs = new Map(devices.map((device): [Hex, MinedLog[]] => [device, []]));
+  for (const log of all) logs.get(`0x${log.topics[2]?.slice(-40)}`)?.push(log);
+  await chain.dated([...logs.values()].flat());
+  return new Map([...logs].map(([device, own]) => [device, recordsIn(own)]));
+}
+
+export function describeRecord(record: OwnerRecord & Partial<AnchoredRecord>): string {
+  const { version: _, type, id, block, madeAt, correctedBy, late, ...fields } = record;
+  const given = Object.entries(fields).filter(([, value]) => value !== undefined);
+  const said = [type, ...given.map(([name, value]) => `${name} ${value}`)].join(", ");
+  const notes = [
+    madeAt !== undefined && `record ${id}, made ${formatTime(madeAt)} in block ${block}`,
+    late && "AFTER readings that it bears on",
+    correctedBy && `VOID, corrected by ${correctedBy}`,
+  ].filter(Boolean);
+  return printable(notes.length > 0 ? `${said} (${notes.join("; ")})` : said);
 }

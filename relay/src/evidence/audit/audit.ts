@@ -1,8 +1,10 @@
 import type { ChainNode, Finality } from "../../eth/node.js";
 import type { Hex } from "../../protocol/bytes.js";
 import { LeafKind } from "../../protocol/leaves.js";
+import { ChainView } from "../chain-view.js";
 import type { Range } from "../final-batch.js";
-import { type OwnerRecord, readRecords, whyDisowned } from "../owner-records.js";
+import { type AnchoredRecord, readRecords } from "../owner-records.js";
+import { Ownership } from "../ownership.js";
 import type { Expectation } from "../proof/verify.js";
 import { type Committed, readCommitments } from "./commitments.js";
 import { type Finding, Findings } from "./findings.js";
@@ -40,7 +42,7 @@ export interface AuditReport {
   block: number;
   readings: number;
   streams: StreamSummary[];
-  records?: OwnerRecord[];
+  records?: AnchoredRecord[];
   counts: Findings["counts"];
   findings: Finding[];
   bounds: Bounds[];
@@ -76,16 +78,22 @@ function summarise(
   batches: Committed[],
   leaves: Leaves,
   findings: Findings,
-  records?: OwnerRecord[],
+  records?: AnchoredRecord[],
 ): StreamSummary {
   const stream = batches[0]?.stream as Hex;
+  const ownership = records && new Ownership(records);
   const summary = { stream, batches: batches.length, readings: 0, ended: false };
   for (const { batch, index, kind, isReading, isUnix, time } of verifiedLeaves(batches, leaves)) {
     if (summary.ended) findings.add("conflict", "it follows the stream's end", stream, index);
     summary.ended ||= kind === LeafKind.end;
     if (!isReading) continue;
     summary.readings++;
-    const why = records && whyDisowned(records, batch.time, isUnix ? time : undefined);
+    const why = ownership?.objection({
+      time: isUnix ? time : undefined,
+      notAfter: batch.time,
+      block: batch.block,
+      mayBeLater: false,
+    })?.why;
     if (why) findings.add("owner", why, stream, index);
   }
   return summary;
@@ -93,12 +101,12 @@ function summarise(
 
 /** Checks an export against what a device committed in final blocks. */
 export async function audit(options: AuditOptions): Promise<AuditReport> {
-  const { node, chainId, contracts, device, owner, range = {} } = options;
+  const { chainId, device, owner, range = {} } = options;
   const findings = new Findings();
-  const block = await node.lastFinalBlock(options.finality);
-  const scan = { node, contracts, device, fromBlock: options.fromBlock ?? 0, toBlock: block };
-  const commitments = await readCommitments(scan, findings);
-  const records = owner ? await readRecords(scan, owner) : undefined;
+  const chain = await ChainView.open(options);
+  const block = chain.final.number;
+  const commitments = await readCommitments(chain, device, findings);
+  const records = owner ? (await readRecords(chain, owner, [device])).get(device) : undefined;
 
   const matcher = new Matcher(chainId, device, commitments, findings);
   await readExports(options.files, matcher);
@@ -111,7 +119,7 @@ export async function audit(options: AuditOptions): Promise<AuditReport> {
     findHoles(batches, leaves, findings, options.maxSilenceMs);
     streams.push(summarise(batches, leaves, findings, records));
   }
-  const bounds = await findBounds(node, commitments.streams.values(), leaves, findings);
+  const bounds = await findBounds(chain, commitments.streams.values(), leaves, findings);
 
   if (!streams.some(({ stream }) => (range.stream ?? stream) === stream)) {
     const what = range.stream ? "stream" : "device";

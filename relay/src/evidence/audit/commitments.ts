@@ -1,10 +1,9 @@
 // What the chain says that a device committed.
 
-import { UserError } from "../../common/errors.js";
 import type { MinedLog } from "../../eth/answers.js";
-import { addressTopic, type ChainNode } from "../../eth/node.js";
 import { fromHex, type Hex, MalformedError } from "../../protocol/bytes.js";
 import { COMMITTED_TOPIC, type Commitment, decodeCommitment } from "../../protocol/commitment.js";
+import type { ChainView } from "../chain-view.js";
 import type { Findings } from "./findings.js";
 
 export interface Committed extends Commitment {
@@ -21,14 +20,6 @@ export interface Commitments {
   /** Oldest first, and each stream's batches by index, none overlapping. */
   streams: Map<Hex, Committed[]>;
   slots: number;
-}
-
-export interface Scan {
-  node: ChainNode;
-  contracts: Hex[];
-  device: Hex;
-  fromBlock: number;
-  toBlock: number;
 }
 
 export const eventName = (contract: Hex, block: number, transaction: Hex): string =>
@@ -62,27 +53,19 @@ function withoutConflicts(batches: Committed[], findings: Findings): Committed[]
   return kept;
 }
 
-async function fillTimes(node: ChainNode, batches: Iterable<Committed>): Promise<void> {
-  const lacking = [...batches].filter(({ time }) => !time);
-  const blocks = await node.blocks(lacking.map(({ block }) => block));
-  for (const batch of lacking) {
-    const block = blocks.get(batch.block);
-    if (!block) throw new UserError(`the node has no block ${batch.block}`);
-    batch.time = block.time;
-  }
-}
-
-export async function readCommitments(scan: Scan, findings: Findings): Promise<Commitments> {
-  const { node, contracts: address, device, fromBlock, toBlock } = scan;
-  const topics = [COMMITTED_TOPIC, addressTopic(device)];
+export async function readCommitments(
+  chain: ChainView,
+  device: Hex,
+  findings: Findings,
+): Promise<Commitments> {
+  const logs = await chain.dated(await chain.logs("commitments", COMMITTED_TOPIC, device));
   const distinct = new Map<Hex, Committed>();
-  for await (const log of node.scanLogs({ address, topics }, fromBlock, toBlock)) {
+  for (const log of logs) {
     const batch = distinct.get(log.data) ?? committedBy(log, findings);
     if (!batch) continue;
     distinct.set(log.data, batch);
     batch.events.push(eventName(log.address, log.blockNumber, log.transactionHash));
   }
-  await fillTimes(node, distinct.values());
 
   const streams = new Map<Hex, Committed[]>();
   for (const batch of distinct.values()) {

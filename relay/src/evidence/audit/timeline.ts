@@ -1,9 +1,9 @@
 // What a stream's verified leaves say about time: its holes, and the bounds that the chain proves.
 
 import { formatDuration, formatTime } from "../../common/units.js";
-import type { ChainNode } from "../../eth/node.js";
 import type { Hex } from "../../protocol/bytes.js";
 import { LeafKind } from "../../protocol/leaves.js";
+import type { ChainView } from "../chain-view.js";
 import type { Committed } from "./commitments.js";
 import type { Findings } from "./findings.js";
 import { LeafState, type Leaves } from "./matcher.js";
@@ -135,7 +135,7 @@ export interface Bounds {
 }
 
 export async function findBounds(
-  node: ChainNode,
+  chain: ChainView,
   streams: Iterable<Committed[]>,
   leaves: Leaves,
   findings: Findings,
@@ -143,14 +143,18 @@ export async function findBounds(
   const verified = [...leaves.details].filter(
     ([slot]) => leaves.states[slot] === LeafState.verified,
   );
-  const blocks = await node.blocks(verified.flatMap(([, { block }]) => block ?? []));
+  const blocks = await chain.blocks(
+    verified.flatMap(([, { block }]) =>
+      block !== undefined && block <= chain.final.number ? block : [],
+    ),
+  );
   const all: Bounds[] = [];
   for (const batches of streams) {
     let notBefore: number | undefined;
     for (const { batch, slot, index, kind, isUnix, time } of verifiedLeaves(batches, leaves)) {
       const { stream, time: notAfter } = batch;
       const clock = kind === LeafKind.clock ? leaves.details.get(slot) : undefined;
-      const named = clock && blocks.get(clock.block as number);
+      const named = clock && blocks[clock.block as number];
       if (named && named.hash === clock.blockHash) notBefore = Math.max(named.time, notBefore ?? 0);
       else if (kind === LeafKind.clock) {
         findings.add("clock", "it names a block that is not on this chain", stream, index);

@@ -1,5 +1,6 @@
 import { readMinedLogs } from "../../eth/answers.js";
 import { addressTopic, type ChainNode, type Finality } from "../../eth/node.js";
+import { lastFinalBlock } from "../../eth/past.js";
 import { fromHex, type Hex, MalformedError, toHex } from "../../protocol/bytes.js";
 import { COMMITTED_TOPIC, decodeHeader } from "../../protocol/commitment.js";
 import { leafHash, rootFromPath } from "../../protocol/merkle.js";
@@ -57,7 +58,7 @@ async function askNode(node: ChainNode, finality: Finality, anchor: Anchor): Pro
       `block ${anchor.block} has no commitment by transaction ${anchor.transaction}`,
     );
   }
-  const final = await node.lastFinalBlock(finality);
+  const final = (await lastFinalBlock(node, finality)).number;
   // Asked again, since the block may have been replaced before that one became final.
   if (anchor.block > final || (await node.block(anchor.block))?.hash !== block.hash) {
     throw new ProofError(`block ${anchor.block} is not final yet; the last that is, is ${final}`);
