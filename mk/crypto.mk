@@ -1,11 +1,12 @@
 # The hashes and the curve, and the evidence for them. bench.mk has the Cortex-M build rules.
 CRYPTO_TESTS := $(wildcard tests/crypto/src/*.c)
 TRANSCRIPT := tests/crypto/evidence/transcript.c
-TIDY_SOURCES += $(TRANSCRIPT) tests/crypto/evidence/leaks.c
+TIDY_SOURCES += $(TRANSCRIPT) $(addprefix tests/crypto/evidence/,leaks.c scenes.c)
 TIDY_FLAGS += -Itests/bench
 CHECKS += check-crypto-tables check-crypto-types check-crypto-boards check-crypto-equality \
-	check-crypto-kernels check-crypto-transactions
-.PHONY: $(filter check-crypto-%,$(CHECKS)) evidence evidence-portable evidence-cortex evidence-kernels
+	check-crypto-kernels check-crypto-transactions check-crypto-glitches
+EVIDENCE := $(addprefix evidence-,portable cortex kernels glitches)
+.PHONY: $(filter check-crypto-%,$(CHECKS)) evidence $(EVIDENCE)
 
 $(eval $(call c_suite,crypto,$(CRYPTO_TESTS)))
 
@@ -38,6 +39,15 @@ $(LEAKS:%=$(ARM)/m4/leak-%.elf): $(ARM)/m4/leak-%.elf: \
 		$(call arm_objects,m4,$(ARM_CRYPTO) tests/crypto/evidence/leaks.c)
 	@$(call arm_cc,m4) --specs=nano.specs -nostartfiles -Wl,-e,0 $^ -o $@ \
 		-Wl,--wrap=$(leak.$*),--defsym=__wrap_$(leak.$*)=leak_$*
+
+# The signer with its policy, for glitches.py.
+SCENES := $(ARM)/m4/scenes.elf
+$(SCENES): $(call arm_objects,m4,tests/crypto/evidence/scenes.c tests/support/signer_doubles.c \
+		$(ARM_CRYPTO) $(wildcard modules/eth/*.c modules/signer/*.c modules/signer/software/*.c) \
+		modules/signer/stm32_pka/pka.c)
+	@$(call arm_cc,m4) --specs=nano.specs -nostartfiles $^ -o $@ -Wl,-Map,$(@:.elf=.map) \
+		-Wl,--gc-sections,-e,scene_request,-Tdata=0x20003000,--no-warn-execstack \
+		$(addprefix -uscene_,provision restart prepare policy_version)
 
 REFERENCE := $(PEERS)/transcript
 $(REFERENCE): $(TRANSCRIPT) tests/bench/subject_libsecp256k1.c $(PEERS)/libsecp256k1
@@ -72,6 +82,11 @@ check-crypto-equality: $(REFERENCE) $(BUILD)/checked/transcript $(BUILD)/fast/tr
 check-crypto-kernels: $(call kernel_programs,$(QUICK_FLAVOURS)) $(PEERS)/libsecp256k1 $(PYTHON_TOOLS)
 	$(call check,$(call check_kernels,3))
 
+glitches = $(VENV)/bin/python -B tests/crypto/evidence/glitches.py --seed $(SEED) $(SCENES)
+
+check-crypto-glitches: $(SCENES) $(PYTHON_TOOLS)
+	$(call suite,$(glitches) --share 0.005)
+
 $(ARM)/m4/driver: $(ARM)/m4/driver.elf
 	@printf '#!/bin/sh\nexec tests/bench/run-qemu %s\n' $< >$@ && chmod +x $@
 
@@ -79,9 +94,9 @@ $(ARM)/m4/driver: $(ARM)/m4/driver.elf
 check-crypto-transactions: $(ARM)/m4/driver $(NODE_MODULES)
 	$(call suite,env ETCH_DRIVER=$< $(call node_tests,tests/eth/differential/transactions.test.ts))
 
-evidence: ## The long comparison with libsecp256k1, and the trace check on many keys
+evidence: ## The long comparison with libsecp256k1, the trace check on many keys, and every glitch
 	@$(call debian,build-essential python3-venv $(ARM_PACKAGES))
-	@$(MAKE) -j$(JOBS) evidence-portable evidence-cortex evidence-kernels
+	@$(MAKE) -j$(JOBS) $(EVIDENCE)
 
 evidence-portable: $(REFERENCE) $(BUILD)/fast/transcript
 	@tests/crypto/evidence/compare $(SEED) 1000000 $^
@@ -91,3 +106,6 @@ evidence-cortex: $(REFERENCE) $(foreach flavour,m4 m33 m3,$(ARM)/$(flavour)/tran
 
 evidence-kernels: $(call kernel_programs,$(ARM_FLAVOURS)) $(PEERS)/libsecp256k1 $(PYTHON_TOOLS)
 	@$(call check_kernels,32)
+
+evidence-glitches: $(SCENES) $(PYTHON_TOOLS)
+	@$(glitches)

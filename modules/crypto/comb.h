@@ -5,8 +5,28 @@
 #include "comb_shape.h"
 #include "point.h"
 
-/* (digits - etch_comb_bias) G, in constant time, with coordinates blinded by a non-zero @p z. */
-void etch_comb_secret(struct xyzz *out, const uint32_t digits[WORDS], const uint32_t z[WORDS]);
+/* Additions and doublings. */
+#define COMB_STEPS (COMB_BLOCKS * COMB_SPACING + COMB_SPACING - 1)
+
+/* A scalar, and zeros as far as the comb reads past it. */
+struct digits {
+	uint32_t words[WORDS + 1];
+};
+
+void etch_comb_digits(struct digits *out, const uint32_t scalar[WORDS],
+		      const uint32_t offset[WORDS]);
+
+/*
+ * The first round, and then the rest. Together they make, in constant time,
+ * sum = 2^(COMB_SPACING - 1) sum + (digits - etch_comb_bias) G.
+ *
+ * Each returns the trail so far, which is a checksum of the entries that it added.
+ */
+uint32_t etch_comb_begin(struct xyzz *sum, const struct digits *digits);
+uint32_t etch_comb_finish(struct xyzz *sum, const struct digits *digits, uint32_t trail);
+
+/* The trail that a comb with no fault leaves. */
+uint32_t etch_comb_trail(const struct digits *digits);
 
 /* sum = 2^(COMB_SPACING - 1) sum + scalar G, for a public scalar. */
 void etch_comb_public(struct jacobian *sum, const uint32_t scalar[WORDS]);

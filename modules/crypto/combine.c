@@ -19,7 +19,7 @@ static void recode(int8_t digits[DIGITS], uint32_t part[WORDS])
 
 	memset(digits, 0, DIGITS);
 	for (size_t place = 0; place < DIGITS; place++) {
-		if (words_bit(part, WORDS, place) != carry) {
+		if (words_bit(part, place) != carry) {
 			const uint32_t *word = &part[place / 32];
 			uint32_t bits = word[0] >> place % 32 | word[1] << 1 << (31 - place % 32);
 			uint32_t window = bits % (1 << WINDOW) + carry;

@@ -15,6 +15,7 @@ G = (
     0x483ADA7726A3C4655DA4FBFC0E1108A8FD17B448A68554199C47D08FFB10D4B8,
 )
 WORD = 2**32
+LAMBDA = min(pow(3, (N - 1) // 3 * power, N) for power in (1, 2))
 PRIMES = [n for n in range(2, 312) if all(n % d for d in range(2, n))]
 
 
@@ -110,11 +111,9 @@ def array(name: str, values: Sequence[int], *outer: int, bits: int = 32) -> str:
 
 def endomorphism() -> Iterator[str]:
     """Gallant, Lambert and Vanstone: a short basis (a, b) of the solutions to a + b lambda = 0."""
-    root = pow(3, (N - 1) // 3, N)
-    eigenvalue = min(root, root**2 % N)
-    image = multiply(eigenvalue)
-    assert eigenvalue != 1 and image[1] == G[1]
-    rows = [(N, 0), (eigenvalue, 1)]
+    image = multiply(LAMBDA)
+    assert LAMBDA != 1 and image[1] == G[1]
+    rows = [(N, 0), (LAMBDA, 1)]
     while rows[-2][0] ** 2 >= N:
         quotient = rows[-2][0] // rows[-1][0]
         rows.append((rows[-2][0] - quotient * rows[-1][0], rows[-2][1] - quotient * rows[-1][1]))
@@ -122,7 +121,7 @@ def endomorphism() -> Iterator[str]:
     a2, b2 = min(rows[-3], rows[-1], key=lambda row: math.hypot(*row))
     # Rounding leaves at most half of each basis vector, so both parts fit in 128 bits.
     assert b1 > 0 > b2 and max(a1 + a2, b1 - b2) < 2**129 - 2**120
-    yield array("glv_lambda", words(eigenvalue))
+    yield array("glv_lambda", words(LAMBDA))
     yield array("glv_beta", words(image[0] * pow(G[0], -1, P) % P))
     yield array("glv_rounders", words(*(((b << 384) + N // 2) // N for b in (-b2, b1))), 2)
     yield array("glv_basis", words(b1, b2 % N), 2)
@@ -139,8 +138,18 @@ def comb(blocks: int, teeth: int, spacing: int) -> Iterator[str]:
         # comb.c negates Y with no borrow out of its low 64 bits.
         assert all(y % 2**64 <= P % 2**64 for _, y in entries)
         table += words(*(x for x, _ in entries), *(y for _, y in entries))
-    yield array("comb_bias", words(((1 << blocks * teeth * spacing) - 1) * half % N))
     yield array("comb_table", table, blocks, 2, 1 << teeth - 1)
+    bias = ((1 << blocks * teeth * spacing) - 1) * half % N
+    yield array("comb_bias", words(bias))
+    first_round = sum(1 << place for place in range(spacing - 1, blocks * teeth * spacing, spacing))
+    yield array("comb_first_round", words(first_round % 2**256))
+    # The offset for the point b G is bias - scale b. The first point is lambda times the comb's
+    # result from G, and each next one is lambda times the sum after a first round.
+    scale = 1 << spacing - 1
+    start = -scale * LAMBDA, bias - scale * LAMBDA * (scale - bias)
+    yield array("blinding_start", words(*(number % N for number in start)), 2)
+    step = bias - LAMBDA * (bias + first_round % 2**256 - first_round * half)
+    yield array("blinding_step", words(step % N))
 
 
 def sections() -> Iterator[str]:

@@ -1,92 +1,141 @@
-/* RFC 6979, section 3.2, with SHA-256. */
+/*
+ * RFC 6979, section 3.2, with SHA-256.
+ *
+ * The seed goes in twice, and K and V each carry all of it, so one fault leaves the generator's
+ * state secret. Only the last HMAC has nothing behind it. That is why it is done twice.
+ */
 #include "nonce.h"
-
-#include <etch/sha256.h>
 
 #include "bytes.h"
 #include "scalar.h"
+#include "sha256_block.h"
 #include "tables.h"
 
-#include <string.h>
+#define SIZE 32
 
-#define SIZE       32
-#define BLOCK_SIZE 64
+/* Where each part of the message starts. V is first. */
+#define SEPARATOR SIZE
+#define KEY       (SEPARATOR + 1)
+#define DIGEST    (KEY + SIZE)
+#define EXTRA     (DIGEST + SIZE)
+#define END       (EXTRA + SIZE)
 
 struct generator {
 	/* K, as HMAC's inner and outer states: each key is used more than once. */
 	uint32_t keyed[2][WORDS];
-	/* V, a separator, the private key, the digest and the extra bytes. */
-	uint8_t message[SIZE + 1 + 3 * SIZE];
+	uint8_t message[3 * SHA256_BLOCK_SIZE];
+	/* For all else that is hashed, which is 32 bytes and their padding. */
+	uint8_t block[SHA256_BLOCK_SIZE];
 };
 
-/* HMAC of the message's first bytes. */
-static void hmac(const struct generator *generator, uint8_t out[SIZE], size_t size)
+INLINE void copy(uint8_t out[SIZE], const uint8_t bytes[SIZE])
 {
-	const uint8_t *input = generator->message;
-
-	for (size_t pass = 0; pass < 2; pass++) {
-		struct etch_sha256 hash;
-
-		words_copy(hash.state, generator->keyed[pass]);
-		hash.size = BLOCK_SIZE;
-		etch_sha256_update(&hash, input, size);
-		etch_sha256_final(&hash, out);
-		input = out;
-		size = SIZE;
+	UNROLLED
+	for (size_t i = 0; i < SIZE; i += 4) {
+		store_le32(&out[i], load_le32(&bytes[i]));
 	}
 }
 
-static OWN_FRAME void set_key(struct generator *generator, const uint8_t key[SIZE])
+/* Pads bytes that follow HMAC's block of key, and returns their new size. */
+INLINE size_t pad(uint8_t *bytes, size_t size)
 {
-	for (size_t pass = 0; pass < 2; pass++) {
-		uint32_t pad = pass == 0 ? 0x36363636 : 0x5c5c5c5c;
-		struct etch_sha256 hash;
+	size_t end = (size / SHA256_BLOCK_SIZE + 1) * SHA256_BLOCK_SIZE;
+	uint32_t zero = opaque(0); /* Or the loop becomes a call of a slow memset. */
 
-		for (size_t i = 0; i < SIZE; i += 4) {
-			store_le32(&hash.block[i], load_le32(&key[i]) ^ pad);
-			store_le32(&hash.block[SIZE + i], pad);
-		}
-		/* A whole block is hashed where it lies. */
-		etch_sha256_init(&hash);
-		etch_sha256_update(&hash, hash.block, BLOCK_SIZE);
-		words_copy(generator->keyed[pass], hash.state);
+	for (size_t i = size; i < end - 4; i += 4) {
+		store_le32(&bytes[i], zero);
+	}
+	bytes[size] = 0x80;
+	store_be32(&bytes[end - 4], (uint32_t)(8 * (SHA256_BLOCK_SIZE + size)));
+	return end;
+}
+
+static OWN_FRAME void hash(uint8_t out[SIZE], const uint32_t keyed[WORDS], const uint8_t *padded,
+			   size_t size)
+{
+	uint32_t state[WORDS];
+
+	words_copy(state, keyed);
+	for (size_t i = 0; i < size; i += SHA256_BLOCK_SIZE) {
+		etch_sha256_compress(state, &padded[i]);
+	}
+	UNROLLED
+	for (size_t i = 0; i < WORDS; i++) {
+		store_be32(&out[4 * i], state[i]);
 	}
 }
 
-/* K = HMAC(V, separator, seed), then V = HMAC(V). */
-static void stir(struct generator *generator, uint8_t separator, size_t seed_size)
+static OWN_FRAME void hmac_of_v(struct generator *generator, uint8_t out[SIZE])
 {
-	uint8_t key[SIZE];
+	uint8_t *block = generator->block;
 
-	generator->message[SIZE] = separator;
-	hmac(generator, key, SIZE + 1 + seed_size);
-	set_key(generator, key);
-	hmac(generator, generator->message, SIZE);
+	copy(block, generator->message);
+	hash(block, generator->keyed[0], block, SHA256_BLOCK_SIZE);
+	hash(out, generator->keyed[1], block, SHA256_BLOCK_SIZE);
 }
 
-OWN_FRAME void etch_nonce(uint32_t out[WORDS], const uint8_t digest[32], const uint8_t key[32],
+static OWN_FRAME void set_key(uint32_t keyed[WORDS], const uint8_t key[SIZE], uint32_t filler)
+{
+	uint8_t block[SHA256_BLOCK_SIZE];
+
+	UNROLLED
+	for (size_t i = 0; i < SIZE; i += 4) {
+		store_le32(&block[i], load_le32(&key[i]) ^ filler);
+		store_le32(&block[SIZE + i], filler);
+	}
+	words_copy(keyed, etch_sha256_initial);
+	etch_sha256_compress(keyed, block);
+}
+
+/* K = HMAC of the message up to @p end, then V = HMAC(V). */
+static OWN_FRAME void stir(struct generator *generator, uint8_t separator, size_t end)
+{
+	uint8_t *block = generator->block;
+
+	generator->message[SEPARATOR] = separator;
+	hash(block, generator->keyed[0], generator->message, pad(generator->message, end));
+	hash(block, generator->keyed[1], block, SHA256_BLOCK_SIZE);
+	set_key(generator->keyed[0], block, 0x36363636);
+	set_key(generator->keyed[1], block, 0x5c5c5c5c);
+	hmac_of_v(generator, generator->message);
+}
+
+/* Works out the size for itself, so that one fault cannot cut the seed short both times. */
+static OWN_FRAME void stir_seed(struct generator *generator, uint8_t separator, const void *extra)
+{
+	stir(generator, separator, extra != NULL ? END : EXTRA);
+}
+
+OWN_FRAME void etch_nonce(struct nonce *out, const uint8_t digest[32], const uint8_t key[32],
 			  const uint8_t *extra, unsigned int attempt)
 {
 	struct generator generator;
-	uint8_t *seed = &generator.message[SIZE + 1];
-	size_t seed_size = 2 * SIZE;
+	uint8_t *message = generator.message;
 
-	memcpy(generator.keyed, etch_hmac_zero_key, sizeof(generator.keyed));
-	memset(generator.message, 1, SIZE);
-	memcpy(seed, key, SIZE);
-	etch_scalar_load(out, digest);
-	etch_words_store(&seed[SIZE], out);
-	if (extra != NULL) {
-		memcpy(&seed[seed_size], extra, SIZE);
-		seed_size += SIZE;
+	words_copy(generator.keyed[0], etch_hmac_zero_key[0]);
+	words_copy(generator.keyed[1], etch_hmac_zero_key[1]);
+	pad(generator.block, SIZE);
+	UNROLLED
+	for (size_t i = 0; i < SIZE; i += 4) {
+		store_le32(&message[i], opaque(0x01010101));
 	}
-	stir(&generator, 0, seed_size);
-	stir(&generator, 1, seed_size);
+	copy(&message[KEY], key);
+	etch_scalar_load(out->digest, digest);
+	etch_words_store(&message[DIGEST], out->digest);
+	if (extra != NULL) {
+		copy(&message[EXTRA], extra);
+	}
+	stir_seed(&generator, 0, extra);
+	stir_seed(&generator, 1, extra);
+	etch_words_load(out->key, &message[KEY]);
+	etch_words_load(out->digest, &message[DIGEST]);
 	for (;;) {
-		hmac(&generator, generator.message, SIZE);
-		if (etch_scalar_load(out, generator.message) && attempt-- == 0) {
+		hmac_of_v(&generator, generator.block);
+		etch_scalar_load(out->value[0], generator.block);
+		hmac_of_v(&generator, message);
+		if (etch_scalar_load(out->value[1], message) && attempt-- == 0) {
 			return;
 		}
-		stir(&generator, 0, 0);
+		stir(&generator, 0, KEY);
 	}
 }

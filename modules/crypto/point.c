@@ -103,6 +103,7 @@ void etch_xyzz_from_affine(struct xyzz *out, const struct affine *point, const u
 	etch_affine_scale(&out->top, point, z);
 	etch_field_square(out->zz, z);
 	etch_field_mul(out->zzz, out->zz, z);
+	out->steps = 0;
 }
 
 void etch_xyzz_add(struct xyzz *sum, const struct affine *point)
@@ -113,6 +114,7 @@ void etch_xyzz_add(struct xyzz *sum, const struct affine *point)
 	follow_chord(&sum->top, &chord);
 	etch_field_mul(sum->zz, sum->zz, chord.run2);
 	etch_field_mul(sum->zzz, sum->zzz, chord.run3);
+	sum->steps++;
 }
 
 void etch_xyzz_double(struct xyzz *point)
@@ -124,6 +126,7 @@ void etch_xyzz_double(struct xyzz *point)
 	etch_field_mul(power, power, point->top.y);
 	etch_field_mul(point->zzz, point->zzz, power);
 	follow_tangent(&point->top);
+	point->steps++;
 }
 
 bool etch_xyzz_to_affine(struct affine *out, const struct xyzz *point)

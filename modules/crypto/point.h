@@ -12,6 +12,7 @@ struct affine {
 struct xyzz {
 	struct affine top;
 	uint32_t zz[WORDS], zzz[WORDS];
+	uint32_t steps; /* Each addition and doubling counts itself, so a skipped one shows. */
 };
 
 /* Stands for (X / Z^2, Y / Z^3). The cheapest form to double. */

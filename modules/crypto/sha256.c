@@ -2,15 +2,13 @@
 #include <etch/sha256.h>
 
 #include "bytes.h"
+#include "sha256_block.h"
 #include "tables.h"
 
 #include <string.h>
 
-#define BLOCK_SIZE  64
+#define BLOCK_SIZE  SHA256_BLOCK_SIZE
 #define LENGTH_SIZE 8
-
-/* The block may have any alignment. */
-void etch_sha256_compress(uint32_t state[8], const uint8_t block[BLOCK_SIZE]);
 
 #if !KERNEL_SHA256
 INLINE uint32_t big_sigma(uint32_t x, unsigned int a, unsigned int b, unsigned int c)

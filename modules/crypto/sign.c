@@ -1,91 +1,74 @@
 /*
  * Everything that takes a private key. Each public function does its work in a frame of its own,
- * and then wipes the stack. It branches on a secret only to refuse it or, at odds of under
- * 2^-127, to try again.
+ * and then wipes the stack. It branches on a secret only to refuse it. What chance would bring
+ * less than once in 2^127 times, such as an r of zero, counts as a fault.
  */
 #include <etch/secp256k1.h>
 #include <etch/sha256.h>
+#include <etch/wipe.h>
 
-#include "comb.h"
+#include "blinding.h"
 #include "nonce.h"
 #include "scalar.h"
-#include "tables.h"
 
 #include <errno.h>
-#include <string.h>
 
-/* A second try is already beyond reach of chance. The limit keeps a fault from hanging us. */
-#define BLINDING_TRIES 3
+/* The numbers of s = (digest + r key) / nonce. */
+struct terms {
+	const uint32_t *digest, *r, *key, *nonce;
+};
 
-/* Replaces the bytes with their hash until they are a scalar. */
-static OWN_FRAME void draw(uint32_t out[WORDS], uint8_t chain[32])
+/* Both halves times the mask, so that the key never meets a number that an observer knows. */
+static void fraction(uint32_t top[WORDS], uint32_t bottom[WORDS], const struct terms *terms,
+		     const uint32_t mask[WORDS])
 {
-	do {
-		etch_sha256(chain, chain, 32);
-	} while (!etch_scalar_load(out, chain));
+	etch_scalar_mul(top, terms->key, mask);
+	etch_scalar_mul(top, top, terms->r);
+	etch_scalar_mul(bottom, terms->digest, mask);
+	etch_scalar_add(top, top, bottom);
+	etch_scalar_mul(bottom, terms->nonce, mask);
 }
 
-/* (scalar + offset - bias) G, plus the context's point if there is a scalar. */
-static OWN_FRAME bool comb(const struct etch_secp256k1 *context, struct affine *out,
-			   const uint32_t *scalar)
+static OWN_FRAME void solve(struct etch_signature *out, const struct multiple *multiple,
+			    const struct nonce *nonce)
 {
-	struct xyzz sum;
-	uint32_t *digits = out->x;
+	const uint32_t *r = multiple->point.x;
+	uint32_t s[WORDS];
+	uint32_t bottom[WORDS];
 
-	words_copy(digits, context->offset);
-	if (scalar != NULL) {
-		etch_scalar_add(digits, digits, scalar);
-	}
-	etch_comb_secret(&sum, digits, context->mask);
-	if (scalar != NULL) {
-		words_copy(out->x, context->point[0]);
-		words_copy(out->y, context->point[1]);
-		etch_xyzz_add(&sum, out);
-	}
-	return etch_xyzz_to_affine(out, &sum);
-}
-
-/* Draws an offset, and keeps the point that cancels it. @p chain is used up. */
-static void blind(struct etch_secp256k1 *context, struct affine *scratch, uint8_t chain[32])
-{
-	context->seeded = false;
-	for (size_t try = 0; try < BLINDING_TRIES && !context->seeded; try++) {
-		draw(context->offset, chain);
-		draw(context->mask, chain);
-		context->seeded = comb(context, scratch, NULL);
-	}
-	words_copy(context->point[0], scratch->x);
-	etch_field_negate(context->point[1], scratch->y);
+	fraction(s, bottom, &(struct terms){nonce->digest, r, nonce->key, nonce->value[0]},
+		 multiple->mask);
+	etch_scalar_invert(bottom, bottom);
+	etch_scalar_mul(s, s, bottom);
+	out->recovery = (uint8_t)((multiple->point.y[0] & 1) ^ etch_scalar_fold(s));
+	etch_words_store(out->r, r);
+	etch_words_store(out->s, s);
 }
 
 /*
- * scalar G. The comb's additions fail where two points share an X. The offset makes that a matter
- * of chance whatever the scalar, so we then draw another offset and start again.
+ * Whether the bytes that are about to leave come from this point, nonce, digest and key. It shares
+ * no result with solve(), so a fault there, or in the nonce, makes the two disagree.
  */
-static int multiply(struct etch_secp256k1 *context, struct affine *out,
-		    const uint32_t scalar[WORDS])
+static OWN_FRAME bool confirm(const struct etch_signature *signature, const uint8_t digest[32],
+			      const uint8_t key[32], const uint32_t nonce[WORDS],
+			      const struct multiple *multiple)
 {
-	for (size_t try = 0; try < BLINDING_TRIES && context->seeded; try++) {
-		uint8_t chain[32];
+	uint32_t r[WORDS];
+	uint32_t top[WORDS];
+	uint32_t bottom[WORDS];
+	uint32_t s[WORDS];
 
-		/* A new mask for each use. A square is never zero. */
-		etch_field_square(context->mask, context->mask);
-		if (comb(context, out, scalar)) {
-			return etch_affine_on_curve(out) ? 0 : -EFAULT;
-		}
-		etch_words_store(chain, context->mask);
-		blind(context, out, chain);
+	etch_words_load(top, key);
+	etch_words_load(bottom, digest);
+	if (!etch_scalar_load(r, signature->r) || !etch_words_equal(r, multiple->point.x) ||
+	    !etch_scalar_load(s, signature->s) || signature->recovery > 1) {
+		return false;
 	}
-	return -EFAULT;
-}
-
-static OWN_FRAME void seed(struct etch_secp256k1 *context, const uint8_t entropy[32])
-{
-	struct affine scratch;
-	uint8_t chain[32];
-
-	memcpy(chain, entropy, sizeof(chain));
-	blind(context, &scratch, chain);
+	fraction(top, bottom, &(struct terms){bottom, r, top, nonce}, multiple->mask);
+	etch_scalar_negate(r, s);
+	etch_words_copy_if(s, r, signature->recovery ^ (multiple->point.y[0] & 1));
+	etch_scalar_mul(s, s, bottom);
+	return etch_words_equal(s, top);
 }
 
 static OWN_FRAME bool key_valid(const uint8_t key[32])
@@ -98,82 +81,78 @@ static OWN_FRAME bool key_valid(const uint8_t key[32])
 static OWN_FRAME int public_key(struct etch_secp256k1 *context, uint8_t out[64],
 				const uint8_t key[32])
 {
-	uint32_t secret[WORDS];
-	struct affine point;
-	int error = etch_scalar_load(secret, key) ? multiply(context, &point, secret) : -EINVAL;
+	uint32_t secret[2][WORDS];
+	struct multiple multiple;
 
-	if (error == 0) {
-		etch_affine_store(out, &point);
-	} else {
-		memset(out, 0, 64);
+	if (!etch_scalar_load(secret[0], key) || !etch_scalar_load(secret[1], key)) {
+		return -EINVAL;
 	}
-	return error;
-}
-
-/*
- * s = (digest + r key) / nonce, with both sides times the mask, so that the key is never
- * multiplied by a number that an observer knows. Returns false if r or s is zero.
- */
-static OWN_FRAME bool solve(const struct etch_secp256k1 *context, struct etch_signature *out,
-			    struct affine *point, uint32_t nonce[WORDS], const uint8_t digest[32],
-			    const uint8_t key[32])
-{
-	uint32_t *r = point->x;
-	uint32_t s[WORDS];
-	uint32_t term[WORDS];
-	uint32_t recovery = (point->y[0] & 1) | (etch_words_less(r, etch_curve_n) ^ 1) << 1;
-
-	etch_words_reduce(r, 0, etch_curve_n);
-	etch_words_load(s, key);
-	etch_scalar_mul(s, s, context->mask);
-	etch_scalar_mul(s, s, r);
-	etch_words_load(term, digest);
-	etch_scalar_mul(term, term, context->mask);
-	etch_scalar_add(s, s, term);
-	etch_scalar_mul(nonce, nonce, context->mask);
-	etch_scalar_invert(nonce, nonce);
-	etch_scalar_mul(s, s, nonce);
-	recovery ^= etch_scalar_fold(s);
-	if (etch_words_zero(r) || etch_words_zero(s)) {
-		return false;
+	if (etch_blinding_multiply(context, &multiple, secret[0], secret[1]) != 0) {
+		return -EFAULT;
 	}
-	etch_words_store(out->r, r);
-	etch_words_store(out->s, s);
-	out->recovery = (uint8_t)recovery;
-	return true;
+	etch_affine_store(out, &multiple.point);
+	return 0;
 }
 
 static OWN_FRAME int sign(struct etch_secp256k1 *context, struct etch_signature *out,
 			  const uint8_t digest[32], const uint8_t key[32], const uint8_t *extra)
 {
-	int error = key_valid(key) ? 0 : -EINVAL;
+	struct nonce nonce;
+	struct multiple multiple;
 
-	for (unsigned int attempt = 0; error == 0; attempt++) {
-		uint32_t nonce[WORDS];
-		struct affine point;
-
-		etch_nonce(nonce, digest, key, extra, attempt);
-		error = multiply(context, &point, nonce);
-		if (error == 0 && solve(context, out, &point, nonce, digest, key)) {
-			return 0;
-		}
+	if (!key_valid(key)) {
+		return -EINVAL;
 	}
-	memset(out, 0, sizeof(*out));
-	return error;
+	/* If the next call is skipped, what was on the stack must not pass for a nonce. */
+	words_set(nonce.value[0], 0);
+	etch_nonce(&nonce, digest, key, extra, 0);
+	if (etch_blinding_multiply(context, &multiple, nonce.value[0], nonce.value[1]) != 0) {
+		return -EFAULT;
+	}
+	solve(out, &multiple, &nonce);
+	return confirm(out, digest, key, nonce.value[1], &multiple) ? 0 : -EFAULT;
 }
 
 static OWN_FRAME void nonce_bytes(uint8_t out[32], const uint8_t digest[32], const uint8_t key[32],
 				  const uint8_t *extra, unsigned int attempt)
 {
-	uint32_t nonce[WORDS];
+	struct nonce nonce;
 
-	etch_nonce(nonce, digest, key, extra, attempt);
-	etch_words_store(out, nonce);
+	etch_nonce(&nonce, digest, key, extra, attempt);
+	etch_words_store(out, nonce.value[0]);
+}
+
+static OWN_FRAME bool confirm_outside(const struct etch_signature *signature,
+				      const uint8_t digest[32], const uint8_t key[32],
+				      const uint8_t *extra)
+{
+	struct nonce nonce;
+	struct multiple multiple;
+	uint8_t *mask = (uint8_t *)multiple.mask;
+
+	etch_nonce(&nonce, digest, key, extra, 0);
+	etch_sha256(mask, (const uint8_t *)nonce.value[0], sizeof(nonce.value[0]));
+	/* The point is taken on trust, and s as not folded. */
+	etch_words_load(multiple.point.x, signature->r);
+	multiple.point.y[0] = signature->recovery;
+	return confirm(signature, digest, key, nonce.value[1], &multiple);
+}
+
+/* Nothing that a failed call made may leave, and a blinding that met a fault is not used again. */
+static int finish(struct etch_secp256k1 *context, void *out, size_t size, int error)
+{
+	if (error != 0) {
+		etch_wipe(out, size);
+	}
+	if (error == -EFAULT) {
+		etch_wipe(context, sizeof(*context));
+	}
+	return error;
 }
 
 void etch_secp256k1_seed(struct etch_secp256k1 *context, const uint8_t entropy[32])
 {
-	seed(context, entropy);
+	etch_blinding_seed(context, entropy);
 	etch_wipe_stack();
 }
 
@@ -188,7 +167,7 @@ bool etch_secp256k1_key_valid(const uint8_t key[32])
 int etch_secp256k1_public_key(struct etch_secp256k1 *context, uint8_t out[64],
 			      const uint8_t key[32])
 {
-	int error = public_key(context, out, key);
+	int error = finish(context, out, 64, public_key(context, out, key));
 
 	etch_wipe_stack();
 	return error;
@@ -197,7 +176,7 @@ int etch_secp256k1_public_key(struct etch_secp256k1 *context, uint8_t out[64],
 int etch_secp256k1_sign(struct etch_secp256k1 *context, struct etch_signature *out,
 			const uint8_t digest[32], const uint8_t key[32], const uint8_t *extra)
 {
-	int error = sign(context, out, digest, key, extra);
+	int error = finish(context, out, sizeof(*out), sign(context, out, digest, key, extra));
 
 	etch_wipe_stack();
 	return error;
@@ -208,4 +187,13 @@ void etch_secp256k1_nonce(uint8_t out[32], const uint8_t digest[32], const uint8
 {
 	nonce_bytes(out, digest, key, extra, attempt);
 	etch_wipe_stack();
+}
+
+bool etch_secp256k1_used_nonce(const struct etch_signature *signature, const uint8_t digest[32],
+			       const uint8_t key[32], const uint8_t *extra)
+{
+	bool used = confirm_outside(signature, digest, key, extra);
+
+	etch_wipe_stack();
+	return used;
 }

@@ -81,10 +81,6 @@ const uint32_t etch_glv_basis[2][8] = {
 
 #ifdef CONFIG_ETCH_CRYPTO_SMALL
 
-const uint32_t etch_comb_bias[8] = {
- 0xe6691698, 0xe1563adf, 0xdd5f4e3f, 0x87e0873d, 0x00000009, 0x00000000, 0x00000000, 0x80000000,
-};
-
 const uint32_t etch_comb_table[2][2][16][8] = {
  {
   {
@@ -164,11 +160,24 @@ const uint32_t etch_comb_table[2][2][16][8] = {
  },
 };
 
-#else
-
 const uint32_t etch_comb_bias[8] = {
- 0x4cfa8020, 0xf6b9e8de, 0xb354323d, 0x05e8fb1b, 0x000000a2, 0x00000000, 0x00000000, 0x80000000,
+ 0xe6691698, 0xe1563adf, 0xdd5f4e3f, 0x87e0873d, 0x00000009, 0x00000000, 0x00000000, 0x80000000,
 };
+
+const uint32_t etch_comb_first_round[8] = {
+ 0x02000000, 0x00080000, 0x00002000, 0x00000080, 0x08000002, 0x00200000, 0x00008000, 0x00000200,
+};
+
+const uint32_t etch_blinding_start[2][8] = {
+ {0x9c28b91b, 0x0e5fcd9b, 0xb85fc496, 0xb3347e8c, 0x4b07b3c7, 0xfaefdb37, 0x3eb5b3c7, 0x667f479e},
+ {0x71fb9bf5, 0x73c14461, 0x9c93d752, 0x9c1215a0, 0x4f52c8d1, 0xd13494dc, 0x468b4ffa, 0xe8129c9a},
+};
+
+const uint32_t etch_blinding_step[8] = {
+ 0x70f8c4af, 0xdaf7c1d7, 0x255509ea, 0x7662e147, 0x4e66d8c9, 0xf15b0a10, 0xe93ea8a4, 0xa36b4a19,
+};
+
+#else
 
 const uint32_t etch_comb_table[11][2][32][8] = {
  {
@@ -941,6 +950,23 @@ const uint32_t etch_comb_table[11][2][32][8] = {
    {0xe9d720d9, 0x96f22175, 0x0217aa9f, 0xac2ab21b, 0x675dd25d, 0x2313d0ed, 0xa09f51d2, 0x78d2b0f8},
   },
  },
+};
+
+const uint32_t etch_comb_bias[8] = {
+ 0x4cfa8020, 0xf6b9e8de, 0xb354323d, 0x05e8fb1b, 0x000000a2, 0x00000000, 0x00000000, 0x80000000,
+};
+
+const uint32_t etch_comb_first_round[8] = {
+ 0x88888888, 0x88888888, 0x88888888, 0x88888888, 0x88888888, 0x88888888, 0x88888888, 0x88888888,
+};
+
+const uint32_t etch_blinding_start[2][8] = {
+ {0x9784d833, 0x476267c5, 0x09ceacec, 0x9e9b7f63, 0xbf6cdd2b, 0xd6cf1feb, 0xfd1e78fa, 0x64e29599},
+ {0x3f7ba122, 0x68f86889, 0xe954258a, 0x7186eba1, 0x81139ef1, 0xc778a89d, 0x4adbea22, 0xfa8655b2},
+};
+
+const uint32_t etch_blinding_step[8] = {
+ 0x1e9cb9bf, 0x809c7454, 0x0362b99a, 0xd0a27e73, 0xf08de018, 0x9966cc84, 0x735cc7f2, 0x81a7ff53,
 };
 
 #endif

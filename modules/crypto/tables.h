@@ -30,5 +30,11 @@ extern const uint32_t etch_glv_basis[2][8];
 /* For each block, every entry's X and then every entry's Y. comb.c says what they are. */
 extern const uint32_t etch_comb_table[COMB_BLOCKS][2][COMB_ENTRIES][8];
 extern const uint32_t etch_comb_bias[8];
+/* The digits that the comb's first round takes. */
+extern const uint32_t etch_comb_first_round[8];
+
+/* What makes the offsets in blinding.c cancel their points: a factor and an addend; an addend. */
+extern const uint32_t etch_blinding_start[2][8];
+extern const uint32_t etch_blinding_step[8];
 
 #endif

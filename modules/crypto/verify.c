@@ -146,7 +146,11 @@ int etch_secp256k1_fold(struct etch_signature *signature)
 	if (!load_signature(r, s, signature)) {
 		return -EBADMSG;
 	}
-	if (etch_scalar_fold(s) && signature->recovery <= RECOVERY_MAX) {
+	/* A low s is not written again, so that a fault here can hardly spoil it. */
+	if (!etch_scalar_fold(s)) {
+		return 0;
+	}
+	if (signature->recovery <= RECOVERY_MAX) {
 		signature->recovery ^= RECOVERY_ODD_Y;
 	}
 	etch_words_store(signature->s, s);

@@ -58,6 +58,14 @@ bool etch_words_zero(const uint32_t a[WORDS])
 	return opaque(~bits & (bits - 1)) >> 31;
 }
 
+bool etch_words_equal(const uint32_t a[WORDS], const uint32_t b[WORDS])
+{
+	uint32_t difference[WORDS];
+
+	etch_words_sub(difference, a, b);
+	return etch_words_zero(difference);
+}
+
 void etch_words_copy_if(uint32_t out[WORDS], const uint32_t a[WORDS], uint32_t bit)
 {
 	uint32_t mask = mask_of(bit);

@@ -38,10 +38,20 @@ INLINE void words_copy(uint32_t out[WORDS], const uint32_t a[WORDS])
 	*(struct all *)out = *(const struct all *)a;
 }
 
-/* Zero beyond @p size words. */
-INLINE uint32_t words_bit(const uint32_t *a, size_t size, size_t position)
+/* Unlike an initialiser, this never becomes a call of memset, which many libraries do by bytes. */
+INLINE void words_set(uint32_t out[WORDS], uint32_t small)
 {
-	return position < 32 * size ? a[position / 32] >> position % 32 & 1 : 0;
+	uint32_t zero = opaque(0);
+
+	UNROLLED
+	for (size_t i = 0; i < WORDS; i++) {
+		out[i] = i == 0 ? small : zero;
+	}
+}
+
+INLINE uint32_t words_bit(const uint32_t *a, size_t position)
+{
+	return a[position / 32] >> position % 32 & 1;
 }
 
 void etch_words_load(uint32_t out[WORDS], const uint8_t big_endian[32]);
@@ -54,6 +64,7 @@ uint32_t etch_words_sub(uint32_t out[WORDS], const uint32_t a[WORDS], const uint
 /* 1 or 0. Making it a bool would cost a conditional instruction. */
 uint32_t etch_words_less(const uint32_t a[WORDS], const uint32_t b[WORDS]);
 bool etch_words_zero(const uint32_t a[WORDS]);
+bool etch_words_equal(const uint32_t a[WORDS], const uint32_t b[WORDS]);
 
 /* Copies if @p bit is 1, and not if it is 0. */
 void etch_words_copy_if(uint32_t out[WORDS], const uint32_t a[WORDS], uint32_t bit);

@@ -2,6 +2,7 @@
 
 #include "vault_items.h"
 
+#include <etch/checksum.h>
 #include <etch/secp256k1.h>
 #include <etch/wipe.h>
 
@@ -13,7 +14,7 @@ struct key_record {
 	uint8_t key[32];
 };
 
-int etch_vault_key_load(const struct etch_vault *vault, uint8_t out[32])
+int etch_vault_key_load(const struct etch_vault *vault, struct etch_vault_key *out)
 {
 	struct key_record record;
 	int size = vault->get(vault->context, (uint8_t *)&record, sizeof(record),
@@ -22,17 +23,37 @@ int etch_vault_key_load(const struct etch_vault *vault, uint8_t out[32])
 		     etch_secp256k1_key_valid(record.key);
 
 	if (whole) {
-		memcpy(out, record.key, sizeof(record.key));
+		memcpy(out->secret, record.key, sizeof(record.key));
+		out->checksum = etch_checksum(record.key, sizeof(record.key));
 	}
 	etch_wipe(&record, sizeof(record));
 	return whole ? 0 : size < 0 ? size : -ENOTSUP;
 }
 
+bool etch_vault_key_intact(const struct etch_vault_key *key)
+{
+	return key->checksum == etch_checksum(key->secret, sizeof(key->secret));
+}
+
+int etch_vault_key_finish(struct etch_vault_key *key, void *result, size_t size, int error)
+{
+	if (!etch_vault_key_intact(key)) {
+		error = -EFAULT;
+	}
+	if (error != 0) {
+		etch_wipe(result, size);
+		etch_wipe(key, sizeof(*key));
+	}
+	return error;
+}
+
 int etch_vault_key_generate(const struct etch_vault *vault, const struct etch_entropy *entropy)
 {
 	struct key_record record = {.format = VAULT_FORMAT};
-	int error = etch_vault_key_load(vault, record.key);
+	struct etch_vault_key existing;
+	int error = etch_vault_key_load(vault, &existing);
 
+	etch_wipe(&existing, sizeof(existing));
 	if (error == -ENOENT) {
 		error = entropy->fill(entropy->context, record.key, sizeof(record.key));
 		/* One draw in 2^128 is out of range: far likelier, the source is stuck. */

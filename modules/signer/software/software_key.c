@@ -1,33 +1,26 @@
 #include <etch/software_key.h>
 
-#include <etch/vault_key.h>
+#include <etch/error.h>
 #include <etch/wipe.h>
 
+/* A fault wipes the key, so the blinding is then seeded anew too. */
 static int load(struct etch_software_key *key)
 {
 	uint8_t seed[32];
 
-	if (key->loaded) {
+	if (etch_vault_key_intact(&key->held)) {
 		return 0;
 	}
+	RETURN_IF_ERROR(etch_vault_key_load(key->vault, &key->held));
 
-	int error = etch_vault_key_load(key->vault, key->secret);
+	int error = key->entropy->fill(key->entropy->context, seed, sizeof(seed));
 
-	if (error == 0) {
-		error = key->entropy->fill(key->entropy->context, seed, sizeof(seed));
-	}
 	if (error == 0) {
 		etch_secp256k1_seed(&key->curve, seed);
-		key->loaded = true;
+	} else {
+		etch_wipe(&key->held, sizeof(key->held));
 	}
 	etch_wipe(seed, sizeof(seed));
-	return error;
-}
-
-/* After a fault, neither the key in RAM nor the blinding can be trusted. */
-static int reload_after(struct etch_software_key *key, int error)
-{
-	key->loaded = error == 0;
 	return error;
 }
 
@@ -41,24 +34,24 @@ static int generate(void *context)
 static int public_key(void *context, uint8_t out[64])
 {
 	struct etch_software_key *key = context;
-	int error = load(key);
 
-	if (error == 0) {
-		error = etch_secp256k1_public_key(&key->curve, out, key->secret);
-	}
-	return reload_after(key, error);
+	RETURN_IF_ERROR(load(key));
+
+	int error = etch_secp256k1_public_key(&key->curve, out, key->held.secret);
+
+	return etch_vault_key_finish(&key->held, out, 64, error);
 }
 
 static int sign(void *context, struct etch_signature *out, const uint8_t digest[32],
 		const uint8_t *extra)
 {
 	struct etch_software_key *key = context;
-	int error = load(key);
 
-	if (error == 0) {
-		error = etch_secp256k1_sign(&key->curve, out, digest, key->secret, extra);
-	}
-	return reload_after(key, error);
+	RETURN_IF_ERROR(load(key));
+
+	int error = etch_secp256k1_sign(&key->curve, out, digest, key->held.secret, extra);
+
+	return etch_vault_key_finish(&key->held, out, sizeof(*out), error);
 }
 
 void etch_software_key_open(struct etch_software_key *key, struct etch_key *out,

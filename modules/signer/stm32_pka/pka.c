@@ -5,7 +5,6 @@
 #include <etch/big_endian.h>
 #include <etch/error.h>
 #include <etch/secp256k1_domain.h>
-#include <etch/vault_key.h>
 #include <etch/wipe.h>
 
 #include <errno.h>
@@ -201,7 +200,7 @@ static int generate(void *context)
 /* Kept in RAM, since decrypting it from the vault costs more than all else that the CPU does. */
 static int load_key(struct etch_stm32_pka *pka)
 {
-	return pka->loaded ? 0 : etch_vault_key_load(pka->vault, pka->key);
+	return etch_vault_key_intact(&pka->key) ? 0 : etch_vault_key_load(pka->vault, &pka->key);
 }
 
 /*
@@ -212,34 +211,34 @@ static int public_key(void *context, uint8_t out[64])
 {
 	static const uint8_t one[NUMBER_SIZE] = {[NUMBER_SIZE - 1] = 1};
 	struct etch_stm32_pka *pka = context;
-	int error = load_key(pka);
 
-	if (error == 0) {
-		error = compute(pka->bus, NULL, out, &(struct operands){one, one, pka->key});
-	}
-	pka->loaded = error == 0;
-	return error;
+	RETURN_IF_ERROR(load_key(pka));
+
+	int error = compute(pka->bus, NULL, out, &(struct operands){one, one, pka->key.secret});
+
+	return etch_vault_key_finish(&pka->key, out, 64, error);
 }
 
 static int sign(void *context, struct etch_signature *out, const uint8_t digest[32],
 		const uint8_t *extra)
 {
 	struct etch_stm32_pka *pka = context;
+	const uint8_t *key = pka->key.secret;
 	uint8_t nonce[NUMBER_SIZE];
 	uint8_t point[64];
-	int error = load_key(pka);
 
-	if (error == 0) {
-		/* No second attempt: an r or s of zero is a fault, far likelier than chance. */
-		etch_secp256k1_nonce(nonce, digest, pka->key, extra, 0);
-		error = compute(pka->bus, out, point, &(struct operands){digest, pka->key, nonce});
-	}
-	if (error != 0) {
-		etch_wipe(out, sizeof(*out));
-	}
+	RETURN_IF_ERROR(load_key(pka));
+	/* No second attempt: an r or s of zero is a fault, far likelier than chance. */
+	etch_secp256k1_nonce(nonce, digest, key, extra, 0);
+
+	int error = compute(pka->bus, out, point, &(struct operands){digest, key, nonce});
+
 	etch_wipe(nonce, sizeof(nonce));
-	pka->loaded = error == 0;
-	return error;
+	/* One word of the nonce that missed the peripheral's RAM would give away the key. */
+	if (error == 0 && !etch_secp256k1_used_nonce(out, digest, key, extra)) {
+		error = -EFAULT;
+	}
+	return etch_vault_key_finish(&pka->key, out, sizeof(*out), error);
 }
 
 struct etch_key etch_stm32_pka_key(struct etch_stm32_pka *pka)

@@ -7,10 +7,11 @@ import random
 from collections.abc import Iterator
 from pathlib import Path
 
-from curve import N, P, Point, add, big_endian, multiply, nonce_of, numbers, signature, words
+from curve import N, P, Point, add, big_endian, multiply, numbers, words
 from machine import Machine
 
 TOP = 2**256
+EFAULT = -14 % 2**32
 FOLD = TOP - P
 EDGES = [0, 1, 2, FOLD - 1, FOLD, 2**128, 2**255, N // 2, N - 1, N, P - 1, P, P + 1, TOP - 1]
 EDGES += [TOP - 2, TOP - 1000, P - 2**32, P - 2**32 - 1, P - 2**33, TOP - 2**32, TOP - 2**224]
@@ -75,48 +76,34 @@ class Comb:
     """The comb's shape and bias, read from the program."""
 
     def __init__(self, machine: Machine) -> None:
-        self.bias = numbers(machine.core.mem_read(machine.symbols["etch_comb_bias"], 32))[0]
-        self.bits = next(bits for bits in range(256, 300) if (2**bits - 1 - 2 * self.bias) % N == 0)
-        self.teeth, self.spacing = {264: (6, 4), 260: (5, 26)}[self.bits]
+        def constant(name: str) -> int:
+            return numbers(machine.core.mem_read(machine.symbols[f"etch_comb_{name}"], 32))[0]
 
-    def last_term(self, digits: int) -> int:
-        places = range(self.bits - self.teeth * self.spacing, self.bits, self.spacing)
+        self.bias, first_round = constant("bias"), constant("first_round")
+        self.bits = next(bits for bits in range(256, 300) if (2**bits - 1 - 2 * self.bias) % N == 0)
+        self.spacing = (first_round & -first_round).bit_length()
+        self.teeth = {264: 6, 260: 5}[self.bits]
+
+    def term(self, digits: int, first: int) -> int:
+        places = range(first, first + self.teeth * self.spacing, self.spacing)
         return sum((2 * (digits >> at & 1) - 1) << at for at in places) * pow(2, -1, N)
 
-    def exceptional_digits(self, scalar: int) -> Iterator[int]:
-        """Digits for which the comb meets a point and its negative, or the same point twice."""
-        yield self.bias
-        yield (self.bias + scalar * pow(2, -1, N)) % N
-        first = self.bits - self.teeth * self.spacing
-        for choice in range(1 << self.teeth):
-            guess = sum((choice >> i & 1) << first + i * self.spacing for i in range(self.teeth))
-            digits = (self.bias + 2 * self.last_term(guess)) % N
-            if self.last_term(digits) == self.last_term(guess):
-                yield digits
-
-    def context(self, digits: int, scalar: int, mask: int) -> bytearray:
-        """A sound blinding under which the scalar becomes these digits."""
-        offset = (digits - scalar) % N
-        return words(offset, *multiply(self.bias - offset), mask) + b"\1\0\0\0"
+    def last_term(self, digits: int) -> int:
+        return self.term(digits, self.bits - self.teeth * self.spacing)
 
 
 def exceptional_comb(machine: Machine) -> None:
-    comb, key, digest, extra = Comb(machine), 0xC0FFEE << 200, 0xD1 << 240, bytes(32)
-    nonce = nonce_of(machine, digest, key, extra)
-    cases = zip(comb.exceptional_digits(key), comb.exceptional_digits(nonce), strict=True)
-    for key_digits, nonce_digits in cases:
-        context, out = comb.context(key_digits, key, 5), bytearray(64)
-        offset = context[:32]
-        assert machine.call("etch_secp256k1_public_key", context, out, big_endian(key)) == 0
-        assert out == big_endian(*multiply(key))
-        assert context[:32] != offset, "the case was not exceptional"
-
-        context, out = comb.context(nonce_digits, nonce, 5), bytearray(65)
-        offset = context[:32]
-        inputs = big_endian(digest), big_endian(key), extra
-        assert machine.call("etch_secp256k1_sign", context, out, *inputs) == 0
-        assert out == signature(digest, key, nonce)
-        assert context[:32] != offset, "the case was not exceptional"
+    """A blinding whose point is the first entry, or its negative, gives a refusal and zeros."""
+    comb, digits = Comb(machine), 0xC0FFEE << 200 | 0xD1CE
+    first = comb.term(digits >> comb.spacing - 1, 0)
+    for times in (1, -1, 2):
+        offset = (comb.bias - (times * first << comb.spacing - 1)) % N
+        key, out = (digits - offset) % N, bytearray(b"\1" * 64)
+        context = words(offset, *multiply(times * first), 1, 1)
+        context += machine.call("etch_checksum", context, len(context)).to_bytes(4, "little")
+        error = machine.call("etch_secp256k1_public_key", context, out, big_endian(key))
+        expected = (0, big_endian(*multiply(key))) if times == 2 else (EFAULT, bytes(64))
+        assert (error, out) == expected
 
 
 def exceptional_sums(machine: Machine) -> None:

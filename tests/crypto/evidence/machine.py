@@ -10,6 +10,7 @@ from unicorn import arm_const as arm
 
 STACK, STACK_SIZE = 0x20000000, 0x2000
 BUFFERS, BUFFER_SIZE = 0x20002000, 0x100
+RAM_SIZE = 0x6000
 RETURN = 0x30000000
 THUMB_STATE = 1 << 24
 PAINT = b"\xa5"
@@ -44,15 +45,16 @@ class Machine:
     def __init__(self, path: Path) -> None:
         self.core = unicorn.Uc(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_THUMB)
         self.core.ctl_set_cpu_model(CPUS[path.parent.name.split("-")[0]])
-        self.core.mem_map(0, 0x100000)
-        self.core.mem_map(STACK, 0x4000)
+        self.core.mem_map(0, 0x100000, unicorn.UC_PROT_READ | unicorn.UC_PROT_EXEC)
+        self.core.mem_map(STACK, RAM_SIZE, unicorn.UC_PROT_READ | unicorn.UC_PROT_WRITE)
         self.core.mem_map(RETURN, 0x1000)
         with path.open("rb") as file:
             elf = ELFFile(file)
             for segment in elf.iter_segments("PT_LOAD"):
                 self.core.mem_write(segment["p_vaddr"], segment.data())
-            symbols = elf.get_section_by_name(".symtab").iter_symbols()
+            symbols = list(elf.get_section_by_name(".symtab").iter_symbols())
             self.symbols = {symbol.name: symbol["st_value"] for symbol in symbols}
+            self.sizes = {symbol.name: symbol["st_size"] for symbol in symbols}
         self.trace = Trace()
 
     def call(self, name: str, *arguments: bytes | bytearray | int) -> int:

@@ -3,8 +3,7 @@
 import random
 from collections.abc import Iterator
 
-from curve import CONTEXT_SIZE, N, big_endian, multiply, nonce_of, signature
-from edges import Comb
+from curve import CONTEXT_SIZE, N, big_endian, multiple_of_g, rfc_6979, signature
 from machine import PAINT, Machine
 
 # What the core pushes when an interrupt comes, with FPU registers and alignment.
@@ -22,40 +21,37 @@ def operations(machine: Machine, key: int, turn: int) -> Iterator[str]:
     assert machine.call("etch_secp256k1_key_valid", big_endian(key)) == 1
     yield "key_valid"
     machine.call("etch_secp256k1_public_key", context, out, big_endian(key))
-    assert out[:64] == big_endian(*multiply(key))
+    assert out[:64] == big_endian(*multiple_of_g(key))
     yield "public_key"
     # Turns take both ways through the choices of a low s and of the recovery id.
     while True:
         extra = source.randbytes(32)
-        nonce = nonce_of(machine, digest, key, extra)
-        x, y = multiply(nonce)
+        nonce = rfc_6979(digest, key, extra)
+        x, y = multiple_of_g(nonce)
         if ((digest + x * key) * pow(nonce, -1, N) % N > N // 2) == y % 2 == turn % 2:
             break
+    inputs = big_endian(digest), big_endian(key), extra
+    machine.call("etch_secp256k1_nonce", out, *inputs, 0)
+    assert out[:32] == big_endian(nonce)
     yield "nonce"
-    machine.call("etch_secp256k1_sign", context, out, big_endian(digest), big_endian(key), extra)
+    unfolded = big_endian(x, (digest + x * key) * pow(nonce, -1, N) % N) + bytes([y % 2])
+    assert machine.call("etch_secp256k1_used_nonce", unfolded, *inputs) == 1
+    yield "used_nonce"
+    machine.call("etch_secp256k1_sign", context, out, *inputs)
     assert out == signature(digest, key, nonce)
     yield "sign"
-
-
-def retry_residue(machine: Machine, key: int) -> tuple[bytes, list[int]]:
-    """Drawing a new blinding in the middle of a signature goes deepest into the stack."""
-    comb, extra = Comb(machine), bytes(32)
-    context = comb.context(comb.bias, nonce_of(machine, 1, key, extra), key)
-    inputs = big_endian(1), big_endian(key), extra
-    assert machine.call("etch_secp256k1_sign", context, bytearray(65), *inputs) == 0
-    return machine.residue()
 
 
 def wipe_margin(machine: Machine) -> int:
     """How far the wipe goes past the deepest stack that held a secret. Spoils the machine."""
 
-    def depth(stack: bytes) -> int:
-        return len(stack.lstrip(PAINT))
+    def depths() -> list[int]:
+        return [len(machine.residue()[0].lstrip(PAINT)) for _ in operations(machine, 1, 0)]
 
-    wiped = depth(retry_residue(machine, 1)[0])
+    wiped = depths()
     machine.core.mem_write(machine.symbols["etch_wipe_stack"] & ~1, b"\x70\x47")  # bx lr
     machine.core.ctl_flush_tb()
-    return wiped - depth(retry_residue(machine, 1)[0])
+    return min(whole - used for whole, used in zip(wiped, depths(), strict=True))
 
 
 def is_long_multiply_or_divide(first_halfword: int) -> bool:
@@ -69,9 +65,6 @@ def leaks(machine: Machine, key_count: int) -> set[str]:
     keys = [source.randrange(1, N), 1, N - 1, N // 2, 2**255]
     keys += [source.randrange(1, N) for _ in range(key_count - len(keys))]
     found = set()
-    if retry_residue(machine, keys[0]) != retry_residue(machine, keys[2]):
-        found.add("residue")
-
     machine.watch_blocks()
     code = {}
     for _ in operations(machine, keys[0], 0):

@@ -134,6 +134,39 @@ TEST(secp256k1, a_fault_releases_nothing)
 	CHECK_BYTES(e.public_key, &zeros, 64);
 }
 
+TEST(secp256k1, damage_to_any_word_of_the_context_is_refused)
+{
+	struct example e;
+
+	load(&e, &vectors[2]);
+
+	const struct etch_secp256k1 seeded = e.context;
+
+	for (size_t word = 0; word < sizeof(seeded) / 4; word++) {
+		e.context = seeded;
+		((uint32_t *)&e.context)[word] ^= 1U << word % 32;
+		CHECK_EQUAL(etch_secp256k1_sign(&e.context, &e.signature, e.digest, e.key, NULL),
+			    -EFAULT);
+	}
+}
+
+TEST(secp256k1, each_use_changes_every_word_of_the_blinding)
+{
+	struct example e;
+	struct etch_signature signature;
+
+	load(&e, &vectors[2]);
+	for (size_t turn = 0; turn < 3; turn++) {
+		const struct etch_secp256k1 before = e.context;
+
+		CHECK_OK(etch_secp256k1_sign(&e.context, &signature, e.digest, e.key, NULL));
+		CHECK_BYTES(&signature, &e.signature, sizeof(signature));
+		for (size_t word = 0; word < sizeof(before) / 4; word++) {
+			CHECK(((const uint32_t *)&before)[word] != ((uint32_t *)&e.context)[word]);
+		}
+	}
+}
+
 TEST(secp256k1, refuses_what_was_changed)
 {
 	struct example e;

@@ -16,7 +16,11 @@ TEST_SUITE(provisioning);
 
 static bool has_key(uint8_t out[32])
 {
-	return etch_vault_key_load(&fixture.vault.vault, out) == 0;
+	struct etch_vault_key key = {0};
+	int error = etch_vault_key_load(&fixture.vault.vault, &key);
+
+	memcpy(out, key.secret, sizeof(key.secret));
+	return error == 0;
 }
 
 TEST(provisioning, nothing_else_makes_a_key)

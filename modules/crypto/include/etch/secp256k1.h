@@ -16,12 +16,11 @@ struct etch_signature {
 	uint8_t recovery;
 };
 
-/** Secret blinding, for one thread at a time. Results do not depend on it. */
+/** Secret blinding, for one thread at a time. Each use changes it. Results do not depend on it. */
 struct etch_secp256k1 {
 	uint32_t offset[8];
-	uint32_t point[2][8];
-	uint32_t mask[8];
-	bool seeded;
+	uint32_t point[4][8];
+	uint32_t checksum;
 };
 
 /** Prepares @p context from fresh entropy. It costs as much as a public key. */
@@ -32,7 +31,7 @@ bool etch_secp256k1_key_valid(const uint8_t key[32]);
 
 /**
  * @retval -EINVAL The key is not valid.
- * @retval -EFAULT The result was not on the curve: a fault, or a context never seeded.
+ * @retval -EFAULT A fault, or a context that is damaged or was never seeded. Seed it again.
  */
 int etch_secp256k1_public_key(struct etch_secp256k1 *context, uint8_t out[64],
 			      const uint8_t key[32]);
@@ -84,5 +83,12 @@ int etch_secp256k1_fold(struct etch_signature *signature);
  */
 void etch_secp256k1_nonce(uint8_t out[32], const uint8_t digest[32], const uint8_t key[32],
 			  const uint8_t *extra, unsigned int attempt);
+
+/**
+ * Whether a peripheral's s, before any folding, comes from its r, this digest and key, and their
+ * first nonce. If not, a fault may have weakened the nonce: wipe the signature.
+ */
+bool etch_secp256k1_used_nonce(const struct etch_signature *signature, const uint8_t digest[32],
+			       const uint8_t key[32], const uint8_t *extra);
 
 #endif

@@ -3,13 +3,13 @@
 #define ETCH_SOFTWARE_KEY_H
 
 #include <etch/key.h>
+#include <etch/vault_key.h>
 
 struct etch_software_key {
 	const struct etch_vault *vault;
 	const struct etch_entropy *entropy;
 	struct etch_secp256k1 curve;
-	uint8_t secret[32];
-	bool loaded;
+	struct etch_vault_key held;
 };
 
 /** Touches nothing yet. @p vault and @p entropy must outlive the key. */

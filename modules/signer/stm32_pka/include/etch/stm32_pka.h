@@ -4,6 +4,7 @@
 
 #include <etch/key.h>
 #include <etch/registers.h>
+#include <etch/vault_key.h>
 
 enum etch_pka_version {
 	ETCH_PKA_V1 = 1, /**< L4+, L5, WB and WL. */
@@ -27,8 +28,7 @@ struct etch_stm32_pka {
 	const struct etch_vault *vault;
 	const struct etch_entropy *entropy;
 
-	uint8_t key[32];
-	bool loaded;
+	struct etch_vault_key key;
 };
 
 /**
@@ -36,7 +36,7 @@ struct etch_stm32_pka {
  *
  * -ETIMEDOUT The peripheral did not start, or did not finish.
  * -EIO       It reported an error.
- * -EFAULT    Its nonce point is off the curve or does not match r.
+ * -EFAULT    Its nonce point is off the curve or does not match r, or s is not what it should be.
  */
 struct etch_key etch_stm32_pka_key(struct etch_stm32_pka *pka);
 
