@@ -39,8 +39,11 @@ library EtchProof {
         pure
         returns (bytes calldata payload, uint48 time, bool isUnix)
     {
-        if (leaf.length < 7 || leaf[0] & 0x7f != 0) revert NotAReading();
-        return (leaf[7:], uint48(bytes6(leaf[1:7])), leaf[0] == 0x80);
+        if (leaf.length < 7 || leaf[0] & 0x6f != 0) revert NotAReading();
+        // Bit 4 says that the leaf ends in a salt, which is no part of the reading.
+        uint256 salt = leaf[0] & 0x10 != 0 ? 15 : 0;
+        if (leaf.length < 7 + salt) revert NotAReading();
+        return (leaf[7:leaf.length - salt], uint48(bytes6(leaf[1:7])), leaf[0] & 0x80 != 0);
     }
 
     /// @notice The root to which the path leads (RFC 9162, section 2.1.3.2).
@@ -48,7 +51,8 @@ library EtchProof {
         uint8 hashId = uint8(proof.header[1]);
         uint256 first = uint64(uint256(proof.header) >> 112);
         uint256 count = uint32(uint256(proof.header) >> 80);
-        if (proof.header[0] != 0x01 || hashId == 0 || hashId > 3) revert BadHeader();
+        uint8 version = uint8(proof.header[0]);
+        if (version == 0 || version > 2 || hashId == 0 || hashId > 3) revert BadHeader();
         if (proof.index < first || proof.index - first >= count) revert BadPath();
 
         uint256 position = proof.index - first;

@@ -2,17 +2,28 @@
 import { Buffer, fromHex, type Hex, MalformedError, toHex } from "../protocol/bytes.js";
 import { nameOf } from "../protocol/codes.js";
 import { HashId } from "../protocol/hashes.js";
-import { decodeLeaf, encodeLeaf, type Leaf, LeafKind } from "../protocol/leaves.js";
+import { BootFlag, decodeLeaf, encodeLeaf, type Leaf, LeafKind, TimeSource } from "../protocol/leaves.js";
 import { decodeRlp, RlpReader } from "../protocol/rlp.js";
 import { decodeSenml, type Measurement } from "./senml.js";
 
 /** What the payload of a leaf other than a plain reading says. */
 export interface Details {
+  /** Boot: the journal ended in a torn or damaged record. */
   torn?: boolean;
+  /** Boot, at index 0: the key was made before this stream, so an earlier journal was lost. */
+  keyIsOlder?: boolean;
+  /** Clock. The block is absent if the device knew none. `source` is a name from TimeSource. */
   uptimeMs?: number;
   block?: number;
   blockHash?: Hex;
+  source?: string;
+  /** Boot and clock, where the firmware gave them. */
+  firmwareVersion?: string;
+  firmwareHash?: Hex;
+  /** Refused: how many readings, and whether there may have been more. */
   count?: number;
+  atLeast?: boolean;
+  /** Digest. */
   hash?: string;
   size?: number;
   digest?: Hex;
@@ -32,21 +43,52 @@ export interface Entry {
   hex?: Hex;
   senml?: Measurement[];
   details?: Details;
+  salt?: Hex;
 }
 
 const CONTROL_CHARACTER = /[^\P{Cc}\t\r\n]/u;
 const KIND_NAMES = Array.from({ length: 16 }, (_, kind) => nameOf(LeafKind, kind));
 
+function firmwareOf(items: RlpReader): Details {
+  const [version, hash] = [items.bytes("firmware version"), items.bytes("firmware hash")];
+  const firmware: Details = {};
+  if (version.length > 0) firmware.firmwareVersion = `${version}`;
+  if (hash.length > 0) firmware.firmwareHash = toHex(hash);
+  return firmware;
+}
+
+function bootOf(items: RlpReader): Details {
+  const flags = items.number("flags");
+  const boot: Details = { torn: (flags & BootFlag.torn) !== 0 };
+  if (flags & BootFlag.keyIsOlder) boot.keyIsOlder = true;
+  return { ...boot, ...firmwareOf(items) };
+}
+
+function clockOf(items: RlpReader): Details {
+  const [uptimeMs, block] = [items.number("uptime"), items.number("block")];
+  const hash = items.bytes("block hash");
+  if (hash.length !== 32 && (hash.length > 0 || block > 0)) {
+    throw new MalformedError("a block hash must be 32 bytes");
+  }
+  const clock = hash.length > 0 ? { uptimeMs, block, blockHash: toHex(hash) } : { uptimeMs };
+  if (items.done) return clock;
+  return { ...clock, source: nameOf(TimeSource, items.number("source")), ...firmwareOf(items) };
+}
+
+function refusedOf(items: RlpReader): Details {
+  const count = items.number("count");
+  return !items.done && items.number("lower bound") === 1 ? { count, atLeast: true } : { count };
+}
+
+/** A field that a leaf does not state is absent, so that files from earlier releases still match. */
 export function detailsOf({ kind, payload }: Leaf): Details | undefined {
   if (kind === LeafKind.reading) return undefined;
-  if (kind === LeafKind.boot) return { torn: payload[0] === 1 };
+  if (kind === LeafKind.boot && payload.length <= 1) return { torn: payload[0] === 1 };
   try {
     const items = new RlpReader(decodeRlp(payload), "a payload");
-    if (kind === LeafKind.refused) return { count: items.number("count") };
-    if (kind === LeafKind.clock) {
-      const [uptimeMs, block] = [items.number("uptime"), items.number("block")];
-      return { uptimeMs, block, blockHash: items.hex("block hash", 32) };
-    }
+    if (kind === LeafKind.boot) return bootOf(items);
+    if (kind === LeafKind.clock) return clockOf(items);
+    if (kind === LeafKind.refused) return refusedOf(items);
     if (kind === LeafKind.digest) {
       const [hash, size] = [nameOf(HashId, items.number("hash")), items.number("size")];
       return { hash, size, digest: items.hex("digest", 32), label: `${items.bytes("label")}` };
@@ -81,11 +123,12 @@ export function entryOf(device: Hex, stream: Hex, index: number, bytes: Buffer):
   const text = isPlain ? textOf(leaf.payload) : undefined;
   if (text !== undefined && !CONTROL_CHARACTER.test(text)) {
     entry.text = text;
-    return entry;
+  } else {
+    entry.hex = toHex(leaf.payload);
+    if (isPlain) entry.senml = decodeSenml(leaf.payload);
+    else entry.details = detailsOf(leaf);
   }
-  entry.hex = toHex(leaf.payload);
-  if (isPlain) entry.senml = decodeSenml(leaf.payload);
-  else entry.details = detailsOf(leaf);
+  if (leaf.salt) entry.salt = toHex(leaf.salt);
   return entry;
 }
 
@@ -97,6 +140,7 @@ export function leafOf(entry: Entry, json = JSON.stringify(entry)): Buffer | und
       unixTime: entry.time !== undefined,
       timeMs: entry.uptimeMs ?? Date.parse(entry.time as string),
       payload: entry.text === undefined ? fromHex(entry.hex as Hex) : Buffer.from(entry.text),
+      salt: entry.salt === undefined ? undefined : fromHex(entry.salt),
     });
     const expected = JSON.stringify(entryOf(entry.device, entry.stream, entry.index, leaf));
     return expected === json || isSameJson(JSON.parse(expected), entry) ? leaf : undefined;

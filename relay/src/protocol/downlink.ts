@@ -15,6 +15,11 @@ export interface Progress {
   tip: bigint;
   fee: bigint;
   gas: bigint;
+  /**
+   * For a device whose poll names an aggregator: the lowest index that the relay lacks, and how many
+   * leading leaves it holds of the signed batch there.
+   */
+  signed?: { storedIndex: number; resumeLeaves: number };
 }
 
 export interface FinalBody {
@@ -64,7 +69,8 @@ export function encodeDownlink(m: Downlink): Buffer {
   switch (m.type) {
     case "progress": {
       const hints = [m.transactionType, m.tip, m.fee, m.gas];
-      return encodeRlp([16, m.tag, m.stored, m.resume, m.included, m.hold, ...hints]);
+      const signed = m.signed ? [m.signed.storedIndex, m.signed.resumeLeaves] : [];
+      return encodeRlp([16, m.tag, m.stored, m.resume, m.included, m.hold, ...hints, ...signed]);
     }
     case "final":
       return encodeRlp([17, finalItems(m.body), m.signature]);

@@ -11,6 +11,14 @@ export const LeafKind = {
   digest: 6,
 } as const;
 
+/** The flags of a `boot` leaf. */
+export const BootFlag = { torn: 1, keyIsOlder: 2 } as const;
+
+/** Where a device got its time, as a `clock` leaf says. */
+export const TimeSource = { none: 0, relay: 1, application: 2, network: 3, gnss: 4 } as const;
+
+export const SALT_SIZE = 15;
+export const SALTED_BIT = 0x10;
 export const MAX_PAYLOAD_SIZE = 960;
 export const MAX_BATCH_LEAVES = 4096;
 
@@ -18,6 +26,7 @@ const TIME_SIZE = 6;
 const HEAD_SIZE = 1 + TIME_SIZE;
 const KIND_BITS = 0x0f;
 const SHARED_BITS = 0x70;
+const RESERVED_BITS = 0x60;
 const UNIX_TIME_BIT = 0x80;
 
 export interface Leaf {
@@ -26,6 +35,8 @@ export interface Leaf {
   unixTime: boolean;
   timeMs: number;
   payload: Buffer;
+  /** Keeps the leaf's hash from confirming a guess. Leaves of version 1 batches have none. */
+  salt?: Buffer;
 }
 
 function checkSize(size: number): void {
@@ -34,25 +45,30 @@ function checkSize(size: number): void {
   }
 }
 
-export function encodeLeaf({ kind, unixTime, timeMs, payload }: Leaf): Buffer {
-  const leaf = Buffer.allocUnsafe(HEAD_SIZE + payload.length);
-  leaf[0] = kind | (unixTime ? UNIX_TIME_BIT : 0);
+export function encodeLeaf({ kind, unixTime, timeMs, payload, salt }: Leaf): Buffer {
+  if (salt && salt.length !== SALT_SIZE) throw new MalformedError(`a salt is ${SALT_SIZE} bytes`);
+  const leaf = Buffer.allocUnsafe(HEAD_SIZE + payload.length + (salt ? SALT_SIZE : 0));
+  leaf[0] = kind | (unixTime ? UNIX_TIME_BIT : 0) | (salt ? SALTED_BIT : 0);
   leaf.writeUIntBE(timeMs, 1, TIME_SIZE);
   leaf.set(payload, HEAD_SIZE);
+  if (salt) leaf.set(salt, HEAD_SIZE + payload.length);
   return leaf;
 }
 
 export function decodeLeaf(bytes: Uint8Array): Leaf {
-  checkSize(bytes.length);
   const leaf = asBuffer(bytes);
-  const lead = leaf[0] as number;
-  if (lead & SHARED_BITS) throw new MalformedError("a leaf has reserved bits set");
-  return {
+  const lead = leaf[0] ?? 0;
+  const end = leaf.length - (lead & SALTED_BIT ? SALT_SIZE : 0);
+  checkSize(end);
+  if (lead & RESERVED_BITS) throw new MalformedError("a leaf has reserved bits set");
+  const decoded: Leaf = {
     kind: lead & KIND_BITS,
     unixTime: (lead & UNIX_TIME_BIT) !== 0,
     timeMs: leaf.readUIntBE(1, TIME_SIZE),
-    payload: leaf.subarray(HEAD_SIZE),
+    payload: leaf.subarray(HEAD_SIZE, end),
   };
+  if (lead & SALTED_BIT) decoded.salt = leaf.subarray(end);
+  return decoded;
 }
 
 /** Whether a leaf is the user's own, rather than a note by the device. */

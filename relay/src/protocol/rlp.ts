@@ -172,6 +172,14 @@ export class RlpReader {
     return toHex(this.bytes(name, size));
   }
 
+  /** An address, or undefined for the empty string. */
+  optionalAddress(name: string): Hex | undefined {
+    const item = this.bytes(name);
+    if (item.length === 0) return undefined;
+    if (item.length !== 20) throw new MalformedError(`${name} must be 20 bytes, or empty`);
+    return toHex(item);
+  }
+
   /** An integer's bytes. */
   digits(name: string, maxSize: number): Buffer {
     const item = this.bytes(name);

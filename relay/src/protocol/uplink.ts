@@ -1,7 +1,10 @@
-import { type Hex, MalformedError } from "./bytes.js";
+import { type Hex, MalformedError, toHex } from "./bytes.js";
 import { MAX_CALL_SIZE, MAX_MESSAGE_SIZE } from "./codes.js";
+import { type Commitment, decodeHeader } from "./commitment.js";
+import { SIGNATURE_SIZE } from "./keys.js";
 import { restoreLeaves } from "./leaves.js";
 import { decodeRlp, RlpReader } from "./rlp.js";
+import { SEED_SIZE } from "./salt.js";
 
 export interface Poll {
   type: "poll";
@@ -16,13 +19,28 @@ export interface Poll {
   state: number;
   wantsClock: boolean;
   policyVersion: number;
+  /** The first 4 bytes of its policy's relay address. Only firmware that takes policy 2 sends it. */
+  relay?: Hex;
+  /** Undefined for direct commits. */
+  aggregator?: Hex;
 }
 
 export interface Commit {
   type: "commit";
   raw: Buffer;
-  /** Whole, with their times restored. */
+  /** Whole, with their times restored, and with no salts yet. */
   leaves: Buffer[];
+  /** What the salts of a version 2 batch come from. */
+  seed?: Hex;
+}
+
+/** A commitment that the device signed for an aggregator, with the batch's first leaves. */
+export interface Signed extends Pick<Commit, "leaves" | "seed"> {
+  type: "signed";
+  commitment: Commitment;
+  contract: Hex;
+  aggregator: Hex;
+  signature: Buffer;
 }
 
 export interface Leaves {
@@ -43,7 +61,7 @@ export interface Call {
 }
 
 /** What a device says. */
-export type Uplink = Poll | Commit | Leaves | Call;
+export type Uplink = Poll | Commit | Signed | Leaves | Call;
 
 /** The items of a message in either direction. */
 export function openMessage(payload: Uint8Array): RlpReader {
@@ -73,7 +91,30 @@ function readPoll(items: RlpReader): Poll {
     policyVersion: items.number("policy version"),
   };
   if (poll.first > poll.end) throw new MalformedError("first is after end");
+  if (items.done) return poll;
+  poll.relay = items.hex("relay", 4);
+  const aggregator = items.optionalAddress("aggregator");
+  if (aggregator) poll.aggregator = aggregator;
   return poll;
+}
+
+function readBatch(items: RlpReader): Pick<Commit, "leaves" | "seed"> {
+  const leaves = readLeaves(items);
+  const seed = items.done ? undefined : items.bytes("seed");
+  if (!seed?.length) return { leaves };
+  if (seed.length !== SEED_SIZE) throw new MalformedError(`seed must be ${SEED_SIZE} bytes`);
+  return { leaves, seed: toHex(seed) };
+}
+
+function readSigned(items: RlpReader): Signed {
+  return {
+    type: "signed",
+    commitment: { ...decodeHeader(items.bytes("header", 32)), root: items.hex("root", 32) },
+    contract: items.hex("contract", 20),
+    aggregator: items.hex("aggregator", 20),
+    signature: items.bytes("signature", SIGNATURE_SIZE),
+    ...readBatch(items),
+  };
 }
 
 function readCall(items: RlpReader): Call {
@@ -102,7 +143,7 @@ export function decodeUplink(payload: Uint8Array): Uplink | undefined {
     case 1:
       return readPoll(items);
     case 2:
-      return { type: "commit", raw: items.bytes("transaction"), leaves: readLeaves(items) };
+      return { type: "commit", raw: items.bytes("transaction"), ...readBatch(items) };
     case 3:
       return {
         type: "leaves",
@@ -112,6 +153,8 @@ export function decodeUplink(payload: Uint8Array): Uplink | undefined {
       };
     case 4:
       return readCall(items);
+    case 6:
+      return readSigned(items);
     default:
       return undefined;
   }

@@ -1,4 +1,5 @@
 // The device's side of the protocol, which the relay never speaks.
+import { encodeHeader } from "../../../relay/src/protocol/commitment.js";
 import type { Downlink, FinalBody } from "../../../relay/src/protocol/downlink.js";
 import { SIGNATURE_SIZE } from "../../../relay/src/protocol/keys.js";
 import { encodeRlp, type RlpReader } from "../../../relay/src/protocol/rlp.js";
@@ -22,10 +23,15 @@ export function encodeUplink(m: Uplink): Buffer {
     case "poll": {
       const position = [m.stream, m.oldest, m.next, m.first, m.end];
       const rest = [m.state, Number(m.wantsClock), m.policyVersion];
-      return encodeRlp([1, m.tag, m.chainId, m.contract, ...position, ...rest]);
+      const policy = m.relay ? [m.relay, m.aggregator ?? "0x"] : [];
+      return encodeRlp([1, m.tag, m.chainId, m.contract, ...position, ...rest, ...policy]);
     }
     case "commit":
-      return encodeRlp([2, m.raw, shortenLeaves(m.leaves)]);
+      return encodeRlp([2, m.raw, shortenLeaves(m.leaves), ...(m.seed ? [m.seed] : [])]);
+    case "signed": {
+      const signed = [encodeHeader(m.commitment), m.commitment.root, m.contract, m.aggregator];
+      return encodeRlp([6, ...signed, m.signature, shortenLeaves(m.leaves), m.seed ?? "0x"]);
+    }
     case "leaves":
       return encodeRlp([3, m.stream, m.first, shortenLeaves(m.leaves)]);
     case "call":
@@ -73,6 +79,9 @@ export function decodeDownlink(payload: Uint8Array): Downlink | undefined {
         hold: items.number("hold"),
         transactionType: items.number("transaction type"),
         ...readFees(items),
+        ...(!items.done && {
+          signed: { storedIndex: items.number("stored index"), resumeLeaves: items.number("resume leaves") },
+        }),
       };
     case 17:
       return { type: "final", body: readFinalBody(items.list("body")), signature: signature() };

@@ -3,6 +3,7 @@ import type { Commitment } from "../../protocol/commitment.js";
 import type { HashId } from "../../protocol/hashes.js";
 import { isReading, packLeaves } from "../../protocol/leaves.js";
 import { merkleRoot } from "../../protocol/merkle.js";
+import { saltLeaves } from "../../protocol/salt.js";
 import { type ChainState, contractOf } from "../context.js";
 
 /**
@@ -18,7 +19,10 @@ export class Batch {
   variant = 0;
   leafCount = 0;
   hashId = 0 as HashId;
+  salted: 0 | 1 = 0;
   root: Hex = "";
+  /** What its salts come from. Kept only until its leaves are stored with them, and never shown. */
+  seed: Hex | null = null;
   /** When its leaves were all here and matched the root. Null until then. */
   storedAt: number | null = null;
   /** How many of its leaves are the user's own. */
@@ -68,8 +72,10 @@ export function hasAnchoredVariant(batches: readonly Batch[], batch: Batch): boo
   return isAnchored(batch) || variantsAt(batches, batch).some(isAnchored);
 }
 
-export function findBatch(variants: readonly Batch[], { count, hashId, root }: Commitment) {
-  return variants.find((b) => b.root === root && b.leafCount === count && b.hashId === hashId);
+export function findBatch(variants: readonly Batch[], { count, hashId, salted, root }: Commitment) {
+  return variants.find(
+    (b) => b.root === root && b.leafCount === count && b.hashId === hashId && !b.salted === !salted,
+  );
 }
 
 /** `variants` must be all that start at its place, so load those from the database first. */
@@ -81,12 +87,19 @@ export function newBatch(device: Hex, commitment: Commitment, variants: readonly
   batch.variant = variants.reduce((next, other) => Math.max(next, other.variant + 1), 0);
   batch.leafCount = commitment.count;
   batch.hashId = commitment.hashId;
+  batch.salted = commitment.salted ? 1 : 0;
   batch.root = commitment.root;
   return batch;
 }
 
-export function matchesRoot({ hashId, root }: Pick<Batch, "hashId" | "root">, leaves: Buffer[]) {
-  return toHex(merkleRoot(hashId, leaves)) === root;
+/** The leaves under a root, from all those that the link carried. Undefined if they do not match. */
+export function leavesUnderRoot(
+  { hashId, stream, root }: Pick<Batch, "hashId" | "stream" | "root">,
+  seed: Hex | null,
+  sent: Buffer[],
+): Buffer[] | undefined {
+  const leaves = seed ? saltLeaves(sent, seed, stream) : sent;
+  return toHex(merkleRoot(hashId, leaves)) === root ? leaves : undefined;
 }
 
 /** The leaves must match its root. */
@@ -95,6 +108,7 @@ export function storeLeaves(batch: Batch, leaves: readonly Buffer[], now: number
   batch.size = batch.leaves.length;
   batch.readings = leaves.filter(isReading).length;
   batch.storedAt = now;
+  batch.seed = null;
 }
 
 /** Keeps a batch's first anchor, and prefers one in a contract of ours. True if it took this one. */

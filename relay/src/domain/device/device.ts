@@ -15,6 +15,10 @@ export class DeviceRecord {
   /** A DeviceState, or 0 before the first poll. */
   state = 0;
   policyVersion = 0;
+  /** The first 4 bytes of its policy's relay address. Null for firmware that takes only policy 1. */
+  relayPrefix: Hex | null = null;
+  /** Null for direct commits. */
+  aggregator: Hex | null = null;
   /** The furthest `end` that a `final` could name. A journal that starts later means a hole. */
   provenEnd = 0;
   /** The gas that a transfer to the owner needs, or 0 if it would fail. */

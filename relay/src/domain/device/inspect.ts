@@ -22,6 +22,8 @@ export interface CheckedCommit {
   commitment: Commitment;
   /** Not hashed yet: that waits until the device's allowance has paid for it. */
   leaves: Buffer[];
+  /** Null if the batch is not salted. */
+  seed: Hex | null;
 }
 
 export type CheckedMessage = Poll | CheckedCommit | Leaves | Call | Refusal;
@@ -52,24 +54,28 @@ export function checkSigned(tx: Transaction, device: Hex, chainId: bigint): Refu
   return undefined;
 }
 
-function checkCommit(raw: Buffer, tx: Transaction, leaves: Buffer[]): CheckedCommit {
+function checkCommit({ raw, leaves, seed }: Commit, tx: Transaction): CheckedCommit {
   if (tx.value !== 0n || tx.accessList.length > 0 || tx.authorisations.length > 0) {
     throw new MalformedError("a commit has no value, access list or authorisations");
   }
   const commitment = decodeCommitCall(tx.data);
   if (leaves.length > commitment.count) throw new MalformedError("more leaves than the batch has");
-  return { type: "commit", raw, tx, commitment, leaves };
+  if (commitment.salted !== (seed !== undefined)) {
+    throw new MalformedError("a salted batch comes with its seed, and no other has one");
+  }
+  return { type: "commit", raw, tx, commitment, leaves, seed: seed ?? null };
 }
 
 /** Undefined for a message that is to be ignored. */
 export function inspect(device: Hex, payload: Uint8Array, chainId: bigint) {
   return refusingMalformed<CheckedMessage | undefined>(0, () => {
     const message = decodeUplink(payload);
+    if (message?.type === "signed") return undefined;
     if (message?.type !== "commit") return message;
     const tx = decodeTransaction(message.raw);
     return (
       checkSigned(tx, device, chainId) ??
-      refusingMalformed(tx.nonce, () => checkCommit(message.raw, tx, message.leaves))
+      refusingMalformed(tx.nonce, () => checkCommit(message, tx))
     );
   });
 }

@@ -1,4 +1,4 @@
-import { findBatch, matchesRoot, newBatch, placeOf, variantsAt } from "../../domain/batch/batch.js";
+import { findBatch, leavesUnderRoot, newBatch, placeOf, variantsAt } from "../../domain/batch/batch.js";
 import type { Extent } from "../../domain/batch/holes.js";
 import { type Context, contractOf } from "../../domain/context.js";
 import { forgetCommits, holdCommit } from "../../domain/device/commits.js";
@@ -73,6 +73,8 @@ export class DeviceHandler {
     if (failedBefore || poll.policyVersion !== device.policyVersion) device.sweepGas = null;
     device.state = poll.state;
     device.policyVersion = poll.policyVersion;
+    device.relayPrefix = poll.relay ?? null;
+    device.aggregator = poll.aggregator ?? null;
     if (poll.chainId !== chain.chainId) {
       this.barred = Reason.wrongChain;
       this.limiter.refuse(refusal(0, this.barred, `this relay serves chain ${chain.chainId}`));
@@ -118,7 +120,7 @@ export class DeviceHandler {
   }
 
   private takeCommit(commit: CheckedCommit): void {
-    const { raw, tx, commitment, leaves } = commit;
+    const { raw, tx, commitment, leaves, seed } = commit;
     const { device } = this;
     const { stream, first, count } = commitment;
     const nonce = Number(tx.nonce);
@@ -138,7 +140,8 @@ export class DeviceHandler {
       ? leaves.reduce((sum, leaf) => sum + leaf.length, raw.length)
       : raw.length;
     if ((!held || completes) && !this.limiter.spend(nonce, size)) return;
-    if (completes && !matchesRoot(commitment, leaves)) {
+    const whole = completes ? leavesUnderRoot(commitment, seed, leaves) : undefined;
+    if (completes && !whole) {
       this.limiter.refuse(wrongRoot(nonce));
       return;
     }
@@ -155,8 +158,12 @@ export class DeviceHandler {
       const stranded = other.stream === stream && other.payload !== batch && !isComplete(other);
       if (stranded) forget(device.sender, other);
     }
-    if (completes) this.reassembler.fill(batch, leaves);
-    else if (batch.storedAt === null) this.reassembler.awaitLeaves(stream, first, leaves);
+    if (whole) {
+      this.reassembler.fill(batch, whole);
+    } else if (batch.storedAt === null) {
+      batch.seed = seed;
+      this.reassembler.awaitLeaves(stream, first, leaves);
+    }
   }
 
   /** Whether `finish` has anything to do. Mostly it has not, and an await costs more than this. */

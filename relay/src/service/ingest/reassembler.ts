@@ -142,6 +142,13 @@ export class Reassembler {
     for (const head of calls) await this.joinCall(work, head);
   }
 
+  private tryToFill(batch: Batch, sent: Buffer[]): boolean {
+    if (batch.salted && !batch.seed) return false;
+    const leaves = leavesUnderRoot(batch, batch.seed, sent);
+    if (leaves) this.fill(batch, leaves);
+    return leaves !== undefined;
+  }
+
   private async joinLeaves(work: UnitOfWork, batch: Batch): Promise<void> {
     const { device } = this;
     const [first, end] = [batch.firstIndex, endOf(batch)];
@@ -154,8 +161,7 @@ export class Reassembler {
     }
 
     const rivals = variantsAt(device.batches, batch).filter((other) => other.storedAt === null);
-    const match = rivals.find((other) => endOf(other) === end && matchesRoot(other, leaves));
-    if (match) this.fill(match, leaves);
+    const match = rivals.find((other) => endOf(other) === end && this.tryToFill(other, leaves));
     if (match === batch) return;
     for (const attempt of device.sender.attempts.filter(({ payload }) => payload === batch)) {
       if (!match) this.limiter.refuse(wrongRoot(attempt.nonce));
