@@ -1,5 +1,6 @@
 zephyr_library_named(etch_signer)
-zephyr_library_sources(budget.c guard.c guard_account.c policy.c test_chains.c vault_key.c)
+zephyr_library_sources(budget.c digests.c guard.c guard_account.c policy.c test_chains.c
+  vault_key.c)
 
 if(CONFIG_ETCH OR NOT CONFIG_ETCH_SIGNER_NONE)
   if(NOT CONFIG_ENTROPY_HAS_DRIVER AND NOT CONFIG_TEST_RANDOM_GENERATOR)

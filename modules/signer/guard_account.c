@@ -3,6 +3,7 @@
 #include "vault_items.h"
 
 #include <etch/checksum.h>
+#include <etch/digests.h>
 #include <etch/error.h>
 
 #include <errno.h>
@@ -223,8 +224,8 @@ static int allow_update(struct etch_guard *guard, const uint8_t *policy, size_t 
 	if (next.terms.version <= current->version) {
 		return -EALREADY;
 	}
-	etch_address_notice_digest(digest, "Etch policy v1\n", guard->account.address, policy,
-				   size);
+	etch_policy_update_digest(digest, guard->account.address, &next,
+				  (struct etch_span){policy, size});
 	if (next.terms.chain_id != current->chain_id ||
 	    !etch_address_signed(current->owner, digest, signature)) {
 		return -EPERM;

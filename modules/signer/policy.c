@@ -5,13 +5,13 @@
 #include <errno.h>
 #include <string.h>
 
-#define FORMAT        1
+#define FORMAT_MAX    2
 #define KNOWN_FLAGS   (ETCH_POLICY_MESSAGES | ETCH_POLICY_RETIRED)
 #define CALLS_MAX     8
 #define DOMAINS_MAX   4
 #define DELEGATES_MAX 2
 #define SELECTOR_SIZE 4
-#define COMMIT_SIZE   (SELECTOR_SIZE + 2 * 32)
+#define COMMIT_SIZE   (SELECTOR_SIZE + ETCH_COMMITMENT_SIZE)
 
 /* No transaction has this many bytes besides its calldata and lists. */
 #define FIELDS_SIZE_MAX 256
@@ -66,14 +66,32 @@ static struct etch_span get_names(struct etch_rlp_reader *items, size_t size, in
 	return all;
 }
 
+bool etch_terms_has_aggregator(const struct etch_terms *terms)
+{
+	static const uint8_t none[ETCH_ADDRESS_SIZE];
+
+	return memcmp(terms->aggregator, none, sizeof(none)) != 0;
+}
+
+/* Address 0 is refused, since the owner's signature could not tell it from no aggregator. */
+static void get_aggregator(struct etch_rlp_reader *items, struct etch_terms *terms)
+{
+	struct etch_span address = etch_rlp_get_bytes(items);
+
+	if (address.size == ETCH_ADDRESS_SIZE) {
+		memcpy(terms->aggregator, address.bytes, address.size);
+	}
+	*items->failed |= address.size != 0 && !etch_terms_has_aggregator(terms);
+}
+
 int etch_policy_parse(struct etch_policy *out, const uint8_t *bytes, size_t size)
 {
 	bool failed = size > ETCH_POLICY_SIZE_MAX;
 	struct etch_rlp_reader whole = ETCH_RLP_READER(bytes, size, &failed);
 	struct etch_rlp_reader items = etch_rlp_get_list(&whole);
 	struct etch_terms *terms = &out->terms;
-	uint32_t format = etch_rlp_get_u32(&items);
 
+	out->format = etch_rlp_get_u32(&items);
 	terms->version = etch_rlp_get_u32(&items);
 	terms->chain_id = etch_rlp_get_u64(&items);
 	etch_rlp_get_fixed(&items, terms->notary, sizeof(terms->notary));
@@ -87,13 +105,18 @@ int etch_policy_parse(struct etch_policy *out, const uint8_t *bytes, size_t size
 	out->domains = get_names(&items, 32, DOMAINS_MAX);
 	out->delegates = get_names(&items, ETCH_ADDRESS_SIZE, DELEGATES_MAX);
 	terms->flags = etch_rlp_get_u32(&items);
+	memset(terms->aggregator, 0, sizeof(terms->aggregator));
+	if (out->format > 1) {
+		get_aggregator(&items, terms);
+	}
 	/* An item that we do not know may be a limit that we would not keep. */
 	etch_rlp_expect_end(&items);
 	etch_rlp_expect_end(&whole);
 
 	/* Signatures for chain 0 are good on every chain. */
-	bool valid = !failed && format == FORMAT && terms->version != 0 && terms->chain_id != 0 &&
-		     (terms->flags & ~KNOWN_FLAGS) == 0;
+	bool valid = !failed && out->format != 0 && out->format <= FORMAT_MAX &&
+		     !etch_terms_has_aggregator(terms) && terms->version != 0 &&
+		     terms->chain_id != 0 && (terms->flags & ~KNOWN_FLAGS) == 0;
 
 	return valid ? 0 : -EINVAL;
 }

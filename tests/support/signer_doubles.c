@@ -2,6 +2,8 @@
 
 #include "etch_test.h"
 
+#include <etch/digests.h>
+
 #include <errno.h>
 
 /* Returns the item's place in the index, or the count if it is not there. */
@@ -130,7 +132,7 @@ void test_signer_restart(struct test_signer *device)
 
 void test_policy_init(struct etch_policy *policy)
 {
-	*policy = (struct etch_policy){.terms = {.version = 1, .chain_id = 31337}};
+	*policy = (struct etch_policy){.format = 1, .terms = {.version = 1, .chain_id = 31337}};
 	etch_u256_set(&policy->terms.max_fee, 1000000000000000000);
 	etch_u256_multiply(&policy->terms.budget, &policy->terms.max_fee, 1000000);
 	policy->refill = policy->terms.budget;
@@ -149,7 +151,7 @@ size_t test_policy_encode(uint8_t out[ETCH_POLICY_SIZE_MAX], const struct etch_p
 	const struct etch_terms *terms = &policy->terms;
 	struct etch_rlp_writer writer = ETCH_RLP_WRITER(out, ETCH_POLICY_SIZE_MAX);
 
-	etch_rlp_put_u64(&writer, 1);
+	etch_rlp_put_u64(&writer, policy->format);
 	etch_rlp_put_u64(&writer, terms->version);
 	etch_rlp_put_u64(&writer, terms->chain_id);
 	etch_rlp_put_bytes(&writer, terms->notary, sizeof(terms->notary));
@@ -163,6 +165,10 @@ size_t test_policy_encode(uint8_t out[ETCH_POLICY_SIZE_MAX], const struct etch_p
 	put_list(&writer, policy->domains);
 	put_list(&writer, policy->delegates);
 	etch_rlp_put_u64(&writer, terms->flags);
+	if (policy->format > 1) {
+		etch_rlp_put_bytes(&writer, terms->aggregator,
+				   etch_terms_has_aggregator(terms) ? ETCH_ADDRESS_SIZE : 0);
+	}
 	etch_rlp_end_list(&writer, 0);
 	return writer.overflow ? 0 : writer.size;
 }
@@ -203,14 +209,33 @@ void test_address_of(uint8_t out[ETCH_ADDRESS_SIZE], const uint8_t key[32])
 	etch_address_from_public_key(out, public_key);
 }
 
-void test_sign_notice(uint8_t out[65], const uint8_t key[32], const char *purpose,
-		      const uint8_t device[ETCH_ADDRESS_SIZE], const uint8_t *body, size_t size)
+static void sign(uint8_t out[65], const uint8_t key[32], const uint8_t digest[32])
 {
 	struct etch_signature signature;
-	uint8_t digest[32];
 
-	etch_address_notice_digest(digest, purpose, device, body, size);
 	etch_secp256k1_sign(curve(), &signature, digest, key, NULL);
 	etch_signature_pack(out, &signature);
 	out[64] = signature.recovery;
+}
+
+void test_sign_notice(uint8_t out[65], const uint8_t key[32], const char *purpose,
+		      const uint8_t device[ETCH_ADDRESS_SIZE], const uint8_t *body, size_t size)
+{
+	uint8_t digest[32];
+
+	etch_address_notice_digest(digest, purpose, device, body, size);
+	sign(out, key, digest);
+}
+
+void test_sign_update(uint8_t out[65], const uint8_t key[32],
+		      const uint8_t device[ETCH_ADDRESS_SIZE], const uint8_t *policy, size_t size)
+{
+	struct etch_policy parsed;
+	uint8_t digest[32] = {0};
+
+	if (etch_policy_parse(&parsed, policy, size) == 0) {
+		etch_policy_update_digest(digest, device, &parsed,
+					  (struct etch_span){policy, size});
+	}
+	sign(out, key, digest);
 }

@@ -57,7 +57,8 @@ void test_signer_init(struct test_signer *device, uint64_t seed);
 /** Keeps the vault, ends any cut, and sets the clock to 0. */
 void test_signer_restart(struct test_signer *device);
 
-/** Chain 31337, version 1, no further calls, and limits that are far off. Addresses are 0. */
+/** Format 1, chain 31337, version 1, no further calls, and limits that are far off. Addresses are
+ * 0. */
 void test_policy_init(struct etch_policy *policy);
 
 /** The lists are RLP items without the list's prefix. Returns the size. */
@@ -70,5 +71,7 @@ void test_commit_tx(struct etch_tx *out, uint64_t nonce);
 void test_address_of(uint8_t out[ETCH_ADDRESS_SIZE], const uint8_t key[32]);
 void test_sign_notice(uint8_t out[65], const uint8_t key[32], const char *purpose,
 		      const uint8_t device[ETCH_ADDRESS_SIZE], const uint8_t *body, size_t size);
+void test_sign_update(uint8_t out[65], const uint8_t key[32],
+		      const uint8_t device[ETCH_ADDRESS_SIZE], const uint8_t *policy, size_t size);
 
 #endif

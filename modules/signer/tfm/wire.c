@@ -60,6 +60,7 @@ void etch_wire_put_identity(struct etch_rlp_writer *writer, const struct etch_id
 	etch_rlp_put_bytes(writer, terms->notary, sizeof(terms->notary));
 	etch_rlp_put_bytes(writer, terms->owner, sizeof(terms->owner));
 	etch_rlp_put_bytes(writer, terms->relay, sizeof(terms->relay));
+	etch_rlp_put_bytes(writer, terms->aggregator, sizeof(terms->aggregator));
 	etch_rlp_put_u256(writer, &terms->max_fee);
 	etch_rlp_put_u256(writer, &terms->budget);
 }
@@ -77,6 +78,7 @@ void etch_wire_get_identity(struct etch_rlp_reader *reader, struct etch_identity
 	etch_rlp_get_fixed(reader, terms->notary, sizeof(terms->notary));
 	etch_rlp_get_fixed(reader, terms->owner, sizeof(terms->owner));
 	etch_rlp_get_fixed(reader, terms->relay, sizeof(terms->relay));
+	etch_rlp_get_fixed(reader, terms->aggregator, sizeof(terms->aggregator));
 	etch_rlp_get_u256(reader, &terms->max_fee);
 	etch_rlp_get_u256(reader, &terms->budget);
 }

@@ -2,7 +2,14 @@
 import { Buffer, fromHex, type Hex, MalformedError, toHex } from "../protocol/bytes.js";
 import { nameOf } from "../protocol/codes.js";
 import { HashId } from "../protocol/hashes.js";
-import { BootFlag, decodeLeaf, encodeLeaf, type Leaf, LeafKind, TimeSource } from "../protocol/leaves.js";
+import {
+  BootFlag,
+  decodeLeaf,
+  encodeLeaf,
+  type Leaf,
+  LeafKind,
+  TimeSource,
+} from "../protocol/leaves.js";
 import { decodeRlp, RlpReader } from "../protocol/rlp.js";
 import { decodeSenml, type Measurement } from "./senml.js";
 

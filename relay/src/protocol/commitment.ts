@@ -40,7 +40,8 @@ export function decodeHeader(header: Buffer): Header {
   const hashId = header.readUInt8(1);
   const count = header.readUInt32BE(18);
   const salted = header[0] === SALTED_VERSION;
-  if (!salted && header[0] !== UNSALTED_VERSION) throw new MalformedError(`header version ${header[0]}`);
+  if (!salted && header[0] !== UNSALTED_VERSION)
+    throw new MalformedError(`header version ${header[0]}`);
   if (!isHashId(hashId)) throw new MalformedError(`hash ${hashId} is unknown`);
   if (header.readUInt16BE(10) !== 0) throw new MalformedError("the first index is too large");
   if (count < 1 || count > MAX_BATCH_LEAVES) throw new MalformedError(`a batch of ${count} leaves`);

@@ -1,5 +1,14 @@
 import { type Buffer, fromHex, type Hex, MalformedError, toHex } from "./bytes.js";
-import { DOMAIN, DOMAIN_FIELDS, hashText, hashWords, typedDigest, typeString, word, ZERO_ADDRESS } from "./eip712.js";
+import {
+  DOMAIN,
+  DOMAIN_FIELDS,
+  hashText,
+  hashWords,
+  typedDigest,
+  typeString,
+  word,
+  ZERO_ADDRESS,
+} from "./eip712.js";
 import { keccak256 } from "./hashes.js";
 import { noticeDigest } from "./keys.js";
 import { decodeRlp, encodeRlp, RlpReader } from "./rlp.js";

@@ -17,7 +17,8 @@ export function saltLeaves(leaves: readonly Buffer[], seed: Hex, stream: Hex): B
     const salted = Buffer.allocUnsafe(leaf.length + SALT_SIZE);
     salted.set(leaf);
     salted[0] = (leaf[0] as number) | SALTED_BIT;
-    for (let k = 0; k < SALT_SIZE; k++) salted[leaf.length + k] = keystream[STRIDE * i + k] as number;
+    for (let k = 0; k < SALT_SIZE; k++)
+      salted[leaf.length + k] = keystream[STRIDE * i + k] as number;
     return salted;
   });
 }

@@ -23,7 +23,7 @@ const IS_FINAL = "block_number <= (select final_block from chain)";
 /** From a batch that has its leaves and its anchor. */
 export function unpackBatch(chainId: bigint, batch: Batch): FinalBatch {
   const { hashId, stream, firstIndex: first, leafCount: count } = batch;
-  const header = { hashId, stream, first, count, salted: row.salted === 1 };
+  const header = { hashId, stream, first, count, salted: batch.salted === 1 };
   const anchor = {
     chain: `${chainId}`,
     contract: batch.contract as Hex,

@@ -91,8 +91,15 @@ const rationEstimates = (): string[] => [
   "alter table accounts add column estimate_at bigint not null default 0",
 ];
 
+const thirdVersion = (): string[] => [
+  "alter table accounts add column relay_prefix text",
+  "alter table accounts add column aggregator text",
+  "alter table batches add column salted bigint not null default 0",
+  "alter table batches add column seed text",
+];
+
 /** Version n is the result of the first n entries. Append; never edit one that was released. */
-const MIGRATIONS = [firstVersion, rationEstimates];
+const MIGRATIONS = [firstVersion, rationEstimates, thirdVersion];
 
 async function upgrade(session: Connection): Promise<void> {
   // The version is kept here, because this is where every release of the relay looks for it.

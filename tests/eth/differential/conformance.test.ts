@@ -9,6 +9,7 @@ import {
   id,
   keccak256,
   type TransactionLike,
+  TypedDataEncoder,
   toBeHex,
   toUtf8Bytes,
   Wallet,
@@ -57,6 +58,38 @@ function messages(): string[] {
   });
 }
 
+const domain = {
+  name: "Etch Notary",
+  version: "1",
+  chainId: 31337,
+  verifyingContract: repeated("11", 20),
+};
+
+const struct = (members: string) =>
+  members.split(",").map((member) => ({ type: member.split(" ")[0], name: member.split(" ")[1] }));
+
+function update(): string {
+  const types = {
+    PolicyUpdate: struct(
+      "address device,uint32 version,address owner,address relay,address aggregator," +
+        "uint256 maxValue,uint256 maxFee,uint256 budget,uint256 refill," +
+        "Call[] calls,bytes32[] domains,address[] delegates,uint32 flags",
+    ),
+    Call: struct("bytes destination,bytes selector"),
+  };
+  return TypedDataEncoder.hash(domain, types, {
+    ...{ device: repeated("55", 20), version: 1, owner: new Wallet(repeated("07", 32)).address },
+    ...{ relay: ZeroAddress, aggregator: ZeroAddress, maxValue: 1e6, maxFee: 10n ** 18n },
+    ...{ budget: 10n ** 24n, refill: 10n ** 24n, flags: 1 },
+    ...{ domains: [repeated("33", 32)], delegates: [repeated("44", 20)] },
+    calls: [
+      { destination: repeated("22", 20), selector: "0x01020304" },
+      { destination: repeated("22", 20), selector: "0x" },
+      { destination: "0x", selector: "0x" },
+    ],
+  });
+}
+
 test("the conformance suite expects what ethers signs", () => {
   const header = new URL("../../signer/conformance/src/expected.h", import.meta.url);
   const found = readFileSync(header, "utf8").matchAll(/#define EXPECTED_(\w+)[\s\\]+"(\w+)"/g);
@@ -65,5 +98,6 @@ test("the conformance suite expects what ethers signs", () => {
     COMMITS: keccak256(concat(commits())),
     CALLS: keccak256(concat(calls())),
     MESSAGES: keccak256(concat(messages())),
+    UPDATE: update(),
   });
 });

@@ -80,7 +80,10 @@ export function decodeDownlink(payload: Uint8Array): Downlink | undefined {
         transactionType: items.number("transaction type"),
         ...readFees(items),
         ...(!items.done && {
-          signed: { storedIndex: items.number("stored index"), resumeLeaves: items.number("resume leaves") },
+          signed: {
+            storedIndex: items.number("stored index"),
+            resumeLeaves: items.number("resume leaves"),
+          },
         }),
       };
     case 17:

@@ -24,7 +24,7 @@ int fixture_update(const uint8_t key[32])
 	size_t size = test_policy_encode(encoded, &fixture_policy);
 	uint8_t signature[65];
 
-	test_sign_notice(signature, key, "Etch policy v1\n", identity.address, encoded, size);
+	test_sign_update(signature, key, identity.address, encoded, size);
 	return GUARD(update_policy, encoded, size, signature);
 }
 

@@ -6,6 +6,9 @@
 
 #define ETCH_POLICY_SIZE_MAX 640
 
+/** A batch's header, and then its root. */
+#define ETCH_COMMITMENT_SIZE 64
+
 #define ETCH_POLICY_MESSAGES 1U
 #define ETCH_POLICY_RETIRED  2U
 
@@ -20,12 +23,14 @@ struct etch_terms {
 	uint8_t notary[ETCH_ADDRESS_SIZE];
 	uint8_t owner[ETCH_ADDRESS_SIZE];
 	uint8_t relay[ETCH_ADDRESS_SIZE];
+	uint8_t aggregator[ETCH_ADDRESS_SIZE]; /**< Zeros for direct commits. */
 	struct etch_u256 max_fee;
 	struct etch_u256 budget;
 };
 
 /** Its lists point into the encoding that it was parsed from. */
 struct etch_policy {
+	uint32_t format;
 	struct etch_terms terms;
 	struct etch_u256 max_value;
 	struct etch_u256 refill; /**< For each day of running time. */
@@ -43,6 +48,9 @@ int etch_policy_parse(struct etch_policy *out, const uint8_t *bytes, size_t size
  */
 int etch_policy_check(const struct etch_policy *policy, struct etch_u256 *cost,
 		      const struct etch_tx *tx, const uint8_t selector[4]);
+
+/** Whether batches go to an aggregator, and not in transactions of the device's own. */
+bool etch_terms_has_aggregator(const struct etch_terms *terms);
 
 /** Whether a retired device is returning funds to its owner, which the budget does not count. */
 bool etch_terms_is_sweep(const struct etch_terms *terms, const struct etch_tx *tx);

@@ -9,6 +9,7 @@ const MILLIETHER = 10n ** 15n;
 
 /** Commits alone. A relay that turns hostile can waste the budget, and then the refill, at most. */
 export const POLICY_DEFAULTS = {
+  format: 1,
   version: 1,
   maxValue: 0n,
   maxFee: 2n * MILLIETHER,

@@ -2,7 +2,13 @@ import { type Hex, MalformedError } from "../../protocol/bytes.js";
 import { Reason } from "../../protocol/codes.js";
 import { type Commitment, decodeCommitCall } from "../../protocol/commitment.js";
 import { decodeTransaction, type Transaction } from "../../protocol/transaction.js";
-import { type Call, decodeUplink, type Leaves, type Poll } from "../../protocol/uplink.js";
+import {
+  type Call,
+  type Commit,
+  decodeUplink,
+  type Leaves,
+  type Poll,
+} from "../../protocol/uplink.js";
 
 /* The checks that need no database, and so are done before any lock is taken. */
 

@@ -2,7 +2,7 @@
 
 import { Buffer, fromHex, type Hex, toHex } from "../../protocol/bytes.js";
 import { encodeHeader } from "../../protocol/commitment.js";
-import { decodeLeaf } from "../../protocol/leaves.js";
+import { decodeLeaf, SALTED_BIT } from "../../protocol/leaves.js";
 import { leafHash, levelsOf, rootOf } from "../../protocol/merkle.js";
 import { type Details, detailsOf, type Entry, leafOf } from "../entry.js";
 import type { Anchor } from "../proof/proof.js";
@@ -112,7 +112,7 @@ export class Matcher implements LineReader {
     const bytes = leafOf(entry, json);
     if (bytes) {
       const leaf = decodeLeaf(bytes);
-      leads[slot] = bytes.readUInt8(0);
+      leads[slot] = bytes.readUInt8(0) & ~SALTED_BIT;
       times[slot] = leaf.timeMs;
       if (entry.details && entry.kind !== "digest") details.set(slot, detailsOf(leaf) as Details);
       open.found.set(leafHash(batch.hashId, bytes), 32 * (index - batch.first));

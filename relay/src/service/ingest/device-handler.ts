@@ -1,4 +1,10 @@
-import { findBatch, leavesUnderRoot, newBatch, placeOf, variantsAt } from "../../domain/batch/batch.js";
+import {
+  findBatch,
+  leavesUnderRoot,
+  newBatch,
+  placeOf,
+  variantsAt,
+} from "../../domain/batch/batch.js";
 import type { Extent } from "../../domain/batch/holes.js";
 import { type Context, contractOf } from "../../domain/context.js";
 import { forgetCommits, holdCommit } from "../../domain/device/commits.js";

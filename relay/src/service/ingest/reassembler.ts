@@ -1,7 +1,7 @@
 import {
   type Batch,
   endOf,
-  matchesRoot,
+  leavesUnderRoot,
   storeLeaves,
   variantsAt,
 } from "../../domain/batch/batch.js";

@@ -3,6 +3,8 @@
 #include "etch_test.h"
 #include "expected.h"
 
+#include <etch/digests.h>
+
 #include <errno.h>
 
 #define STREAMED_SIZE 5000
@@ -244,6 +246,31 @@ TEST(conformance, only_the_owner_changes_the_policy)
 	test_sign_notice(signature, conformance_key, "Etch policy v1\n", device.address, encoded,
 			 size);
 	CHECK_EQUAL(SIGNER(update_policy, encoded, size, signature), -EPERM);
+}
+
+TEST(conformance, an_update_in_format_2_is_signed_as_typed_data)
+{
+	static uint8_t encoded[ETCH_POLICY_SIZE_MAX];
+	uint8_t stranger[ETCH_ADDRESS_SIZE];
+	uint8_t signature[65];
+	uint8_t digest[32];
+	size_t size;
+
+	conformance_policy(&policy);
+	policy.format = 2;
+	memset(stranger, STRANGER, sizeof(stranger));
+	etch_policy_update_digest(digest, stranger, &policy, (struct etch_span){0});
+	CHECK_HEX(digest, sizeof(digest), EXPECTED_UPDATE);
+
+	device_reset(&policy);
+	policy.terms.version++;
+	size = test_policy_encode(encoded, &policy);
+	test_sign_notice(signature, owner_key, "Etch policy v1\n", device.address, encoded, size);
+	CHECK_EQUAL(SIGNER(update_policy, encoded, size, signature), -EPERM);
+	test_sign_update(signature, owner_key, stranger, encoded, size);
+	CHECK_EQUAL(SIGNER(update_policy, encoded, size, signature), -EPERM);
+	test_sign_update(signature, owner_key, device.address, encoded, size);
+	CHECK_OK(SIGNER(update_policy, encoded, size, signature));
 }
 
 TEST(conformance, a_restart_does_not_refill_the_budget)

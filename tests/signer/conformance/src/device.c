@@ -114,7 +114,7 @@ void device_reset(struct etch_policy *policy)
 
 	size_t size = test_policy_encode(encoded, policy);
 
-	test_sign_notice(signature, owner_key, "Etch policy v1\n", device.address, encoded, size);
+	test_sign_update(signature, owner_key, device.address, encoded, size);
 	CHECK_OK(SIGNER(update_policy, encoded, size, signature));
 }
 

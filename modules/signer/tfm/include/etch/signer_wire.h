@@ -6,7 +6,7 @@
 
 /** Holds a transaction's fields with about 1,100 bytes of access list and authorisations. */
 #define ETCH_REQUEST_MAX 1536
-#define ETCH_REPLY_MAX   176
+#define ETCH_REPLY_MAX   200
 
 /** How much calldata goes with the fields: a commit takes one call. */
 #define ETCH_REQUEST_CALLDATA_MAX 132

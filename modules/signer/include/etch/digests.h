@@ -1,0 +1,15 @@
+/* The digests of Etch's own signed statements, as docs/reviewers/protocol.md defines them. */
+#ifndef ETCH_DIGESTS_H
+#define ETCH_DIGESTS_H
+
+#include <etch/policy.h>
+
+/** What a device signs for the aggregator, chain and contract that @p terms name. */
+void etch_commitment_digest(uint8_t out[32], const struct etch_terms *terms,
+			    const uint8_t commitment[ETCH_COMMITMENT_SIZE]);
+
+/** What the owner signs to give @p device a policy, which was parsed from @p encoding. */
+void etch_policy_update_digest(uint8_t out[32], const uint8_t device[ETCH_ADDRESS_SIZE],
+			       const struct etch_policy *policy, struct etch_span encoding);
+
+#endif
