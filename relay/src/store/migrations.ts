@@ -99,7 +99,7 @@ const thirdVersion = (): string[] => [
 ];
 
 /** Version n is the result of the first n entries. Append; never edit one that was released. */
-const MIGRATIONS = [firstVersion, rationEstimates, thirdVersion];
+export const MIGRATIONS = [firstVersion, rationEstimates, thirdVersion];
 
 async function upgrade(session: Connection): Promise<void> {
   // The version is kept here, because this is where every release of the relay looks for it.

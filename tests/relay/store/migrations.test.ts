@@ -3,11 +3,17 @@ import { join } from "node:path";
 import { test } from "node:test";
 import Database from "better-sqlite3";
 import { joinChain } from "../../../relay/src/store/chain-state.js";
-import { enrol } from "../../../relay/src/store/enrolment.js";
+import { MIGRATIONS } from "../../../relay/src/store/migrations.js";
 import { column, query } from "../../../relay/src/store/session.js";
-import { openStore, type Store } from "../../../relay/src/store/store.js";
+import { openStore } from "../../../relay/src/store/store.js";
 import { startPostgres } from "../support/servers.js";
 import { scratchFolder } from "../support/waiting.js";
+
+const firstVersion = (dialect: "sqlite" | "postgres") => [
+  ...MIGRATIONS[0]!(dialect),
+  "create table migrations (version bigint primary key)",
+  "insert into migrations values (1)",
+];
 
 test("a database from a later etch is refused", async () => {
   const { sqlite } = await openStore(":memory:");
@@ -22,17 +28,13 @@ test("a database stays with its chain", async () => {
 });
 
 test("a database of version 1 opens with its accounts whole", async () => {
-  const old = await openStore(":memory:");
-  await enrol(old, [{ address: "0x01" }]);
-  old.sqlite!.exec(`
-    alter table accounts drop column estimate_at;
-    delete from migrations where version > 1;
-    replace into accounts (address, included, balance) values ('0x01', 7, '12345')`);
-  const accounts = (store: Store) => store.db.selectFrom("accounts").selectAll().execute();
-  const [before] = await accounts(old);
-  assert.deepEqual(await accounts(await openStore(old.sqlite!.serialize())), [
-    { ...before, included: 7, estimate_at: 0 },
-  ]);
+  const old = new Database(":memory:");
+  for (const statement of firstVersion("sqlite")) old.exec(statement);
+  old.exec("insert into accounts (address, included, balance) values ('0x01', 7, '12345')");
+  const account = (sqlite: Database.Database) =>
+    sqlite.prepare("select * from accounts").get() as object;
+  const after = account((await openStore(old.serialize())).sqlite!);
+  assert.deepEqual(after, { ...after, ...account(old), estimate_at: 0 });
 });
 
 test("a migration that fails leaves the database as it was", async () => {
@@ -52,9 +54,9 @@ test("on PostgreSQL, relays that start at once migrate once", async (t) => {
     const stores = await Promise.all([1, 2, 3, 4].map(() => openStore(url)));
     const store = stores[0]!;
     const versions = await column(store, "select version from migrations order by 1");
-    assert.deepEqual(versions, [1, 2], `from version ${from}`);
-    await query(store, "alter table accounts drop column estimate_at");
-    await query(store, "delete from migrations where version > 1");
+    assert.deepEqual(versions, [1, 2, 3], `from version ${from}`);
+    await query(store, "drop schema public cascade; create schema public");
+    for (const statement of firstVersion("postgres")) await query(store, statement);
     for (const each of stores) await each.close();
   }
 });
