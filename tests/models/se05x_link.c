@@ -127,7 +127,14 @@ static void take_information(struct se05x_model *model, uint8_t pcb, struct se05
 
 	bool protected = model->channel.state == SE05X_SECURE;
 
-	link->apdu_size = se05x_model_process(model, link->apdu, link->apdu_size);
+	link->resynchronised = false;
+	if (model->throttled) {
+		link->apdu[0] = 0x66;
+		link->apdu[1] = 0xa6;
+		link->apdu_size = 2;
+	} else {
+		link->apdu_size = se05x_model_process(model, link->apdu, link->apdu_size);
+	}
 	link->sent = 0;
 	link->waits = model->extensions;
 	if (protected && se05x_strikes(model, SE05X_RESET_MIDWAY)) {
@@ -160,8 +167,12 @@ static void soft_reset(struct se05x_model *model)
 			    0x0b, 0x03, 0xe8, 0x08, 0x01, 0x00, 0x00, 0x00, 0x00, 0x64, 0x00, 0x00,
 			    0x0a, 'J',  'C',  'O',  'P',  '4',  ' ',  'A',  'T',  'P',  'O'};
 
+	if (!model->link.resynchronised) {
+		complain(model, "a session opens with a resync");
+	}
 	answer[10] = model->host_block_max;
-	se05x_model_power_cycle(model);
+	memset(&model->channel, 0, sizeof(model->channel));
+	model->link = (struct se05x_link){.resynchronised = true};
 	send_block(model, 0xef, answer, sizeof(answer));
 }
 
@@ -195,9 +206,15 @@ int se05x_model_write(struct se05x_model *model, const uint8_t *bytes, size_t si
 		take_receipt(model, bytes[1]);
 	} else if (bytes[1] == 0xe3 && link->awaits_extension && bytes[2] == 1 && bytes[3] == 1) {
 		continue_reply(model);
-	} else if (bytes[1] == 0xcf && link->awaits_extension) {
+	} else if ((bytes[1] == 0xc0 || bytes[1] == 0xcf) && link->awaits_extension) {
 		/* A command that is still running must be seen out first. */
 		offer(model, link->last);
+	} else if (bytes[1] == 0xc0 && bytes[2] == 0) {
+		model->link = (struct se05x_link){.resynchronised = true};
+		send_block(model, 0xe0, NULL, 0);
+	} else if (bytes[1] == 0xc6 && bytes[2] == 0) {
+		se05x_model_power_cycle(model);
+		send_block(model, 0xe6, NULL, 0);
 	} else if (bytes[1] == 0xcf && bytes[2] == 0) {
 		soft_reset(model);
 	} else {
@@ -224,6 +241,7 @@ int se05x_model_read(struct se05x_model *model, uint8_t *out, size_t size)
 
 void se05x_model_power_cycle(struct se05x_model *model)
 {
+	model->throttled = false;
 	memset(&model->link, 0, sizeof(model->link));
 	memset(&model->channel, 0, sizeof(model->channel));
 }

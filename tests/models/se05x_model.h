@@ -55,6 +55,7 @@ struct se05x_link {
 	unsigned int waits;
 	bool awaits_extension;
 	bool replying;
+	bool resynchronised; /**< Since the last command. */
 	uint8_t apdu[SE05X_MODEL_APDU_MAX];
 	size_t apdu_size;
 	size_t sent;
@@ -99,6 +100,9 @@ struct se05x_model {
 	enum se05x_fault fault;
 	unsigned int fault_delay; /**< Chances to strike that the fault lets pass. */
 	unsigned int fault_limit; /**< Strikes after which it clears itself, or 0 for never. */
+
+	/** Every command gives 66A6, until the chip restarts. A soft reset is not enough. */
+	bool throttled;
 
 	/** The first rule that the driver broke, or NULL. */
 	const char *violation;

@@ -15,6 +15,8 @@ properties:
   enable-gpios:
     type: phandle-array
     description: |
-      A pin that is active while the chip runs: ENA on an SE050 or SE051, or
-      RST_N on an SE052, both with GPIO_ACTIVE_HIGH. The driver pulses it when
-      the chip stops answering.
+      A pin that is active while the chip runs. The driver keeps it inactive
+      while the chip is idle, and pulses it to restart the chip. For ENA on an
+      SE050 or SE051 use GPIO_ACTIVE_HIGH. For an SE052, NXP's middleware holds
+      the host's pin low while the chip runs: with NXP's wiring, use
+      GPIO_ACTIVE_LOW.

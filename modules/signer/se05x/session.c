@@ -28,6 +28,10 @@ static int transmit(struct etch_se05x *se, size_t command_size)
 	}
 	size -= STATUS_SIZE;
 	se->status = (uint16_t)(se->wire[size] << 8 | se->wire[size + 1]);
+	/* The chip would answer nothing else until it restarts. */
+	if (se->status == SE05X_THROUGHPUT_LIMIT) {
+		etch_t1_restart_chip(&se->link);
+	}
 	if (se->status != SE05X_OK) {
 		return se->status == SE05X_MEMORY_FULL ? -ENOSPC : -EIO;
 	}

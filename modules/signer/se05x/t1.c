@@ -20,7 +20,9 @@ enum {
 	R_OTHER_ERROR = 0x02,
 	S_BLOCK = 0xc0,
 	S_RESPONSE = 0x20,
+	S_RESYNC = S_BLOCK | 0x00,
 	S_WAIT = S_BLOCK | 0x03,
+	S_CHIP_RESET = S_BLOCK | 0x06,
 	S_SOFT_RESET = S_BLOCK | 0x0f,
 
 	/* ISO 7816-3 gives up on a block after three tries. */
@@ -41,6 +43,11 @@ static bool is_information(uint8_t control)
 static bool is_receipt(uint8_t control)
 {
 	return (control & S_BLOCK) == R_BLOCK;
+}
+
+static bool is_supervisory(uint8_t control)
+{
+	return (control & S_BLOCK) == S_BLOCK;
 }
 
 /* CRC-16/X-25, a byte at a time. */
@@ -165,8 +172,8 @@ static bool asks_again_for(struct block reply, struct block request)
 
 static bool answers(const struct etch_t1 *t1, struct block reply, struct block request)
 {
-	if (request.control == S_SOFT_RESET) {
-		return reply.control == (S_SOFT_RESET | S_RESPONSE);
+	if (is_supervisory(request.control)) {
+		return reply.control == (request.control | S_RESPONSE);
 	}
 	if (is_information(request.control) && (request.control & I_MORE)) {
 		return is_receipt(reply.control) && !asks_again_for(reply, request);
@@ -202,7 +209,7 @@ static int exchange(struct etch_t1 *t1, struct block *reply, struct block reques
 			failures = 0;
 		} else if (++failures == TRIES) {
 			return error != 0 ? error : -EIO;
-		} else if (request.control == S_SOFT_RESET ||
+		} else if (is_supervisory(request.control) ||
 			   (error == 0 && asks_again_for(*reply, request))) {
 			next = request;
 		} else if (error != 0 || !is_receipt(reply->control)) {
@@ -255,7 +262,9 @@ static int soft_reset(struct etch_t1 *t1)
 	t1->poll_ms = 1;
 	t1->send_sequence = false;
 	t1->receive_sequence = false;
+	/* NXP opens a session with these two steps, for the SE050's errata I2C.1 and I2C.2. */
 	drain(t1);
+	RETURN_IF_ERROR(exchange(t1, &answer, (struct block){.control = S_RESYNC}));
 	RETURN_IF_ERROR(exchange(t1, &answer, (struct block){.control = S_SOFT_RESET}));
 	return take_parameters(t1, answer);
 }
@@ -270,6 +279,17 @@ int etch_t1_reset(struct etch_t1 *t1)
 		t1->bus.power_cycle(t1->bus.context);
 	}
 	return soft_reset(t1);
+}
+
+void etch_t1_restart_chip(struct etch_t1 *t1)
+{
+	struct block answer;
+
+	if (t1->bus.power_cycle != NULL) {
+		t1->bus.power_cycle(t1->bus.context);
+	} else {
+		(void)exchange(t1, &answer, (struct block){.control = S_CHIP_RESET});
+	}
 }
 
 static int send_chain(struct etch_t1 *t1, struct block *reply, const uint8_t *bytes, size_t size)

@@ -102,9 +102,9 @@ TEST(se05x_formats, the_first_frames_are_nxps)
 {
 	bench_init(MODEL_SE051C);
 	CHECK_EQUAL(bench_public_key(), -ENOENT);
-	CHECK_HEX(bench.written, 5, "5acf00377f");
-	CHECK_HEX(&bench.written[5], 25, "5a001600a4040010a000000396545300000001030000000000");
-	CHECK_HEX(&bench.written[32], 8, "5a400d80500b0008");
+	CHECK_HEX(bench.written, 10, "5ac000fffc5acf00377f");
+	CHECK_HEX(&bench.written[10], 25, "5a001600a4040010a000000396545300000001030000000000");
+	CHECK_HEX(&bench.written[37], 8, "5a400d80500b0008");
 }
 
 static int parse_der(struct etch_signature *out, const char *hex)

@@ -101,3 +101,21 @@ TEST(se05x_link, the_enable_pin_revives_a_hung_chip)
 	bench.driver.link.bus.power_cycle = power_cycle;
 	CHECK_OK(bench_generate());
 }
+
+TEST(se05x_link, a_chip_at_its_throughput_limit_is_restarted_with_or_without_the_pin)
+{
+	for (int has_pin = 0; has_pin <= 1; has_pin++) {
+		bench_init(MODEL_SE052F);
+		bench.driver.link.bus.power_cycle = has_pin ? power_cycle : NULL;
+		CHECK_OK(bench_generate());
+		CHECK_OK(bench_sign());
+		bench.chip.throttled = true;
+		CHECK_OK(bench_sign());
+
+		/* With no channel open, the command that meets the limit fails. */
+		bench_restart_host();
+		bench.chip.throttled = true;
+		CHECK_EQUAL(bench_sign(), -EIO);
+		bench_check_provisioned();
+	}
+}

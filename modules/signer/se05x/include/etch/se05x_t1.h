@@ -33,6 +33,9 @@ struct etch_t1 {
 	uint8_t frame[ETCH_T1_FRAME_MAX];
 };
 
+/** Restarts the chip itself: by its pin, or else by asking it to. Call etch_t1_reset next. */
+void etch_t1_restart_chip(struct etch_t1 *t1);
+
 /*
  * Both fail with -ETIMEDOUT if the chip is silent or stays busy, and with -EIO if frames stay
  * damaged or out of order. After any error, reset.
