@@ -2,59 +2,26 @@
 // FIRMWARE is the sysbuild directory. renode, smpmgr and imgtool must be on the PATH.
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { after, test } from "node:test";
 import { promisify } from "node:util";
-import { packagePath } from "../../relay/src/common/paths.js";
-import { startChild, stopChild } from "../../relay/src/tools/runners/child.js";
 import { drain, record } from "../../relay/src/tools/runners/runners.js";
 import { bridge } from "../../relay/src/transport/serial/bridge.js";
 import { openSerial } from "../../relay/src/transport/serial/serial.js";
-import { DeviceShell } from "../../relay/src/transport/serial/shell.js";
 import { startStack } from "../relay/support/stack.js";
-import { scratchFolder, until } from "../relay/support/waiting.js";
-import { image, logOf, notarised } from "./support.js";
+import { until } from "../relay/support/waiting.js";
+import { PATIENCE_MS, startRenode } from "./renode.js";
+import { image, notarised } from "./support.js";
 
-const PATIENCE_MS = 600_000;
 const built = (name: string) => resolve(image(), name, "zephyr");
-const cwd = scratchFolder();
-const [shellPort, linkPort] = [join(cwd, "shell"), join(cwd, "link")];
+const { cwd, shellPort, linkPort, command, openShell } = await startRenode(`
+sysbus LoadBinary @${built("mcuboot")}/zephyr.bin 0x08000000
+sysbus LoadBinary @${built("app")}/zephyr.signed.bin 0x08020000`);
 const execute = async (program: string, ...args: string[]) =>
   (await promisify(execFile)(program, args, { cwd })).stdout;
-
-writeFileSync(join(cwd, "blank.bin"), Buffer.alloc(2 << 20, 0xff));
-const script = `
-mach create
-machine LoadPlatformDescription @${packagePath("boards/nucleo_f439zi/renode.repl")}
-logLevel 3
-emulation SetGlobalQuantum "0.005"
-emulation CreateUartPtyTerminal "shell" "${shellPort}"
-emulation CreateUartPtyTerminal "link" "${linkPort}"
-connector Connect usart3 shell
-connector Connect usart6 link
-sysbus LoadBinary @${cwd}/blank.bin 0x08000000
-sysbus LoadBinary @${built("mcuboot")}/zephyr.bin 0x08000000
-sysbus LoadBinary @${built("app")}/zephyr.signed.bin 0x08020000
-macro reset "cpu VectorTableOffset 0x08000000"
-runMacro $reset
-start`;
-writeFileSync(join(cwd, "board.resc"), script);
-const renode = startChild("renode", ["--console", "--disable-gui", "board.resc"], {
-  cwd,
-  stdio: ["pipe", process.env.VERBOSE ? "inherit" : "ignore", "inherit"],
-});
-after(() => stopChild(renode));
 const stack = await startStack(cwd);
 after(stack.stop);
-await until(() => existsSync(linkPort), PATIENCE_MS);
-
-async function openShell() {
-  const port = await openSerial({ port: shellPort, baud: 115_200 });
-  const shell = new DeviceShell(port, port);
-  const close = () => new Promise((closed) => port.close(closed));
-  return { shell, close, log: logOf(shell) };
-}
 
 async function plugInBridge() {
   const port = await openSerial({ port: linkPort, baud: 115_200 });
@@ -63,6 +30,7 @@ async function plugInBridge() {
 }
 
 let device = await openShell();
+command("start");
 await device.shell.waitUntilAwake(PATIENCE_MS);
 await device.shell.run("period 0");
 const address = await stack.admit(device.shell);
@@ -143,7 +111,7 @@ test("an update that reaches it is confirmed, and nothing is lost", async () => 
   await assertAllNotarised();
 
   device.log.length = 0;
-  renode.stdin?.write("machine RequestReset\n");
+  command("machine RequestReset");
   await logged("Swap type: none");
   await booted("0.3.0");
 });

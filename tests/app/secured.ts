@@ -8,10 +8,10 @@ import { scratchFolder } from "../relay/support/waiting.js";
 import { firmware } from "./support.js";
 
 /** A chain, a relay, and Mosquitto with the shipped configuration, which demands certificates. */
-export async function startSecured() {
+export async function startSecured(host = firmware().hostAddress) {
   const mosquitto = await startMosquitto();
   const authority = await Authority.open(mosquitto.pki.folder);
-  const broker = { host: firmware().hostAddress, port: Number(new URL(mosquitto.deviceUrl).port) };
+  const broker = { host, port: Number(new URL(mosquitto.deviceUrl).port) };
   const nameBroker = async (...hosts: string[]) => {
     await authority.certifyNewKey("broker", { name: "broker", hosts, role: "server", days: 2 });
     await mosquitto.restart();
