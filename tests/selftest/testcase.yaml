@@ -2,7 +2,7 @@
 tests:
   etch.selftest:
     tags: [etch, trusted-firmware-m]
-    required_snippets: [etch]
+    extra_args: [SNIPPET=etch]
     arch_exclude: [posix]
     simulation_exclude: [qemu]
     integration_platforms: [nucleo_f439zi]
