@@ -1,8 +1,10 @@
 #!/usr/bin/env node
 import { readFileSync } from "node:fs";
 import { Command } from "commander";
+import { guardStdout } from "./cli/stdout.js";
 import { messageOf } from "./common/errors.js";
 import { packagePath } from "./common/paths.js";
+import { printableLines } from "./common/units.js";
 
 /** Each is a file in cli/commands/, loaded only when it is named, so that `etch` starts fast. */
 const COMMANDS: Record<string, string> = {
@@ -32,11 +34,13 @@ interface CommandFile {
 const { version } = JSON.parse(readFileSync(packagePath("package.json"), "utf8"));
 const program = new Command("etch")
   .description("Notarise readings from microcontrollers that are their own Ethereum account")
-  .version(version);
+  .version(version)
+  .configureOutput({ outputError: (text, write) => write(printableLines(text)) });
 
 const [first, second] = process.argv.slice(2);
 const wanted = first === "help" ? second : first;
 
+guardStdout();
 try {
   for (const [name, summary] of Object.entries(COMMANDS)) {
     const command = program.command(name).description(summary);
@@ -45,6 +49,6 @@ try {
   }
   await program.parseAsync();
 } catch (error) {
-  console.error(process.env.ETCH_DEBUG ? error : `etch: ${messageOf(error)}`);
+  console.error(process.env.ETCH_DEBUG ? error : `etch: ${printableLines(messageOf(error))}`);
   process.exitCode = 1;
 }

@@ -13,7 +13,7 @@ export async function startSecured(host = firmware().hostAddress) {
   const authority = await Authority.open(mosquitto.pki.folder);
   const broker = { host, port: Number(new URL(mosquitto.deviceUrl).port) };
   const nameBroker = async (...hosts: string[]) => {
-    await authority.certifyNewKey("broker", { name: "broker", hosts, role: "server", days: 2 });
+    await authority.certifyKey("broker", { name: "broker", hosts, role: "server", days: 2 });
     await mosquitto.restart();
   };
   await nameBroker("127.0.0.1", broker.host);

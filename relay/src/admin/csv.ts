@@ -3,22 +3,29 @@ import { stringify } from "csv-stringify/sync";
 import { summarise } from "../evidence/entry.js";
 import { entriesOf } from "../evidence/export.js";
 import type { FinalBatch, Range } from "../evidence/final-batch.js";
+import { type Measurement, timeOf } from "../evidence/senml.js";
 
-const COLUMNS = "device,stream,index,kind,time,uptime_ms,name,value,unit,transaction";
+const COLUMNS = "device,stream,index,kind,time,uptime_ms,name,value,unit,transaction,sum,recorded";
 
 /** The byte-order mark makes spreadsheets read the file as UTF-8. */
 export const CSV_HEADER = `\ufeff${COLUMNS}\r\n`;
 
-/** A row for each leaf, or for each measurement of a SenML reading. */
+const cellOf = (value: Measurement["value"]): string =>
+  typeof value === "string" ? asText(value) : `${value ?? ""}`;
+
+/** A row for each leaf, or for each measurement of a SenML reading, at that measurement's time. */
 export function exportRows(batch: FinalBatch, range?: Range): string {
   const rows = entriesOf(batch, range).flatMap((entry) => {
-    const { device, stream, index, kind, time, uptimeMs, senml } = entry;
-    const measurements = senml ?? [{ name: "", value: summarise(entry) }];
-    return measurements.map(({ name, value, sum, unit }) => [
-      ...[device, stream, index, kind, time, uptimeMs, asText(name)],
-      ...[typeof value === "string" ? asText(value) : `${value ?? sum}`, asText(unit ?? "")],
-      batch.anchor.transaction,
-    ]);
+    const { device, stream, index, kind, senml } = entry;
+    return (senml ?? [{ name: "", value: summarise(entry) }]).map((measurement: Measurement) => {
+      const { name, value, sum, unit, unreadable } = measurement;
+      const { time, uptimeMs } = measurement.time ? timeOf(measurement, entry) : entry;
+      const shown = unreadable ? `unreadable in ${entry.hex}` : (value ?? sum);
+      return [
+        ...[device, stream, index, kind, time, uptimeMs, asText(name), cellOf(shown)],
+        ...[cellOf(unit), batch.anchor.transaction, cellOf(sum), entry.time],
+      ];
+    });
   });
   return stringify(rows, { record_delimiter: "windows", quoted_match: /[\r\n]/ });
 }

@@ -1,28 +1,44 @@
 // Reads a list of devices from CSV as spreadsheets save it.
-import { type Info, parse as parseCsv } from "csv-parse/sync";
+import { type InfoRecord, type Options, parse as parseCsv } from "csv-parse/sync";
 import { messageOf, UserError } from "../common/errors.js";
 import { readUserText } from "../common/files.js";
 import * as parse from "../common/parse.js";
+import { printable } from "../common/units.js";
 import type { Hex } from "../protocol/bytes.js";
 
 /** Over 200,000 devices. */
 const MAX_SIZE = 32 << 20;
 const DELIMITERS = [",", ";", "\t", "|"];
-/** Where the header is sought. */
-const TOP_ONLY = { to_line: 50, skip_records_with_error: true };
+/** The header is sought among this many rows. */
+const TOP_ROWS = 50;
+/** Spreadsheets save empty rows by the million, and the parser is slow on each that has cells. */
+const EMPTY_ROW = /^[,;\t| ]+$/gm;
 
-/** Headings match whatever their case, spaces or punctuation. */
+/** Headings match whatever their case, spaces or punctuation. A sheet's first in each list wins. */
 const HEADINGS = {
-  address: ["address", "deviceaddress", "device"],
-  label: ["label", "name"],
+  address: ["address", "deviceaddress", "device", "ethereumaddress", "ethaddress"],
+  label: ["label", "devicelabel", "name", "devicename"],
   owner: ["owner", "owneraddress"],
-  serial: ["serial", "serialnumber"],
-  calibration: ["calibration", "calibrationreference"],
-  from: ["from", "validfrom"],
-  until: ["until", "validuntil"],
+  serial: ["serial", "serialnumber", "serialno", "serialnr", "sn", "deviceserial"],
+  calibration: [
+    ...["calibration", "calibrationreference", "calibrationref", "calibrationid"],
+    ...["calibrationcertificate", "calibrationnumber", "calibrationno"],
+  ],
+  from: ["from", "validfrom", "start", "startdate"],
+  until: [
+    "until",
+    "validuntil",
+    "validto",
+    "to",
+    "end",
+    "enddate",
+    "expires",
+    "expiry",
+    "expirydate",
+  ],
 } as const;
 
-type Column = keyof typeof HEADINGS;
+export type Column = keyof typeof HEADINGS;
 
 export interface SheetRow {
   address: Hex;
@@ -31,13 +47,22 @@ export interface SheetRow {
   cell<T = string>(column: Column, check?: (text: string) => T): T | undefined;
 }
 
-interface Row {
-  record: string[];
-  info: Info;
+export interface Sheet {
+  rows: SheetRow[];
+  /** The columns that hold something and are none of these, each with its cells. */
+  otherColumns(read: readonly Column[]): { heading: string; cells: string[] }[];
 }
 
+interface Row {
+  cells: string[];
+  line: number;
+}
+
+export const headingKey = (heading: string): string =>
+  heading.toLowerCase().replace(/[^\p{L}]/gu, "");
+
 function columnIn(header: string[], column: Column): number {
-  const names = header.map((cell) => cell.toLowerCase().replace(/[^a-z]/g, ""));
+  const names = header.map(headingKey);
   const name = HEADINGS[column].find((heading) => names.includes(heading));
   if (name && names.indexOf(name) !== names.lastIndexOf(name)) {
     throw new UserError(`two columns are headed "${name}"`);
@@ -45,73 +70,82 @@ function columnIn(header: string[], column: Column): number {
   return name ? names.indexOf(name) : -1;
 }
 
-function readRows(text: string, delimiter: string, more = {}): Row[] {
-  const options = {
-    delimiter,
+function eachRow(text: string, options: Options, take: (row: Row) => void): void {
+  parseCsv(text, {
     record_delimiter: ["\r\n", "\n", "\r"],
     relax_column_count: true,
     relax_quotes: true,
+    skip_empty_lines: true,
     trim: true,
-    info: true,
-  };
-  return parseCsv(text, { ...options, ...more }) as unknown as Row[];
+    ...options,
+    on_record: (cells: string[], { lines }: InfoRecord) => void take({ cells, line: lines }),
+  });
 }
 
 /** The header is the first row with an address column, and its delimiter is the file's. */
-function findTable(text: string): { header: string[]; rows: Row[] } {
-  const isHeader = ({ record }: Row) => columnIn(record, "address") >= 0;
+function findHeader(text: string): Row & { delimiter: string } {
+  const top = new RegExp(`^(?:[\\r\\n]*[^\\r\\n]+){0,${TOP_ROWS}}`).exec(text)?.[0] ?? "";
   for (const delimiter of DELIMITERS) {
-    const top = readRows(text, delimiter, TOP_ONLY);
-    if (!top.some(isHeader)) continue;
-    const rows = readRows(text, delimiter);
-    const at = rows.findIndex(isHeader);
-    return { header: (rows[at] as Row).record, rows: rows.slice(at + 1) };
+    const rows: Row[] = [];
+    eachRow(top, { delimiter, skip_records_with_error: true }, (row) => rows.push(row));
+    const header = rows.find(({ cells }) => columnIn(cells, "address") >= 0);
+    if (header) return { ...header, delimiter };
   }
   throw new UserError('no column is headed "address"');
 }
 
-function toSheetRow(
-  path: string,
-  header: string[],
-  columns: Map<Column, number>,
-  { record, info }: Row,
-): SheetRow {
-  const where = `${path}, line ${info.lines}`;
-  if (record.slice(header.length).some(Boolean)) {
-    throw new UserError(
-      `${where} has more cells than the header; quote any that holds the delimiter`,
-    );
-  }
+function toSheetRow(path: string, columns: Map<Column, number>, { cells, line }: Row): SheetRow {
   function cell<T>(column: Column, check = (text: string) => text as T): T | undefined {
     // A leading apostrophe is how a spreadsheet, and our own export, mark text.
-    const text = record[columns.get(column) ?? -1]?.trim().replace(/^'(?=0x|[=+\-@])/, "");
+    const text = cells[columns.get(column) ?? -1]?.trim().replace(/^'(?=0x|[=+\-@])/, "");
     try {
       return text ? check(text) : undefined;
     } catch (cause) {
-      const found = `the ${column} is "${text?.slice(0, 60)}"`;
-      throw new UserError(`${where}: ${found}. ${messageOf(cause)}`, { cause });
+      const found = `the ${column} is "${printable(text?.slice(0, 60) ?? "")}"`;
+      throw new UserError(`${path}, line ${line}: ${found}. ${messageOf(cause)}`, { cause });
     }
   }
   const address = cell("address", parse.address);
-  if (!address) throw new UserError(`${where} has no address`);
-  return { address, line: info.lines, cell };
+  if (!address) throw new UserError(`${path}, line ${line} has no address`);
+  return { address, line, cell };
 }
 
-export async function readSheet(path: string): Promise<SheetRow[]> {
-  const text = await readUserText(path, MAX_SIZE);
-  let table: ReturnType<typeof findTable>;
-  try {
-    table = findTable(text);
-  } catch (cause) {
-    throw new UserError(`${path}: ${messageOf(cause)}`, { cause });
-  }
-  const { header } = table;
+function parseSheet(path: string, text: string): Sheet {
+  const { cells: header, line: headerLine, delimiter } = findHeader(text);
   const columns = new Map(
     (Object.keys(HEADINGS) as Column[]).map((name) => [name, columnIn(header, name)]),
   );
-  const rows = table.rows.filter(
-    ({ record }) => record.some((cell) => cell.trim()) && `${record}` !== `${header}`,
-  );
+  const rows: SheetRow[] = [];
+  const table: string[][] = [];
+  eachRow(text, { delimiter }, (row) => {
+    const { cells, line } = row;
+    // Label records that were appended to one file repeat their header.
+    if (line <= headerLine || !cells.some((cell) => cell.trim()) || `${cells}` === `${header}`)
+      return;
+    if (cells.slice(header.length).some(Boolean)) {
+      throw new UserError(
+        `${path}, line ${line} has more cells than the header; quote any that holds the delimiter`,
+      );
+    }
+    rows.push(toSheetRow(path, columns, row));
+    table.push(cells);
+  });
   if (rows.length === 0) throw new UserError(`${path} lists no devices`);
-  return rows.map((row) => toSheetRow(path, header, columns, row));
+  const otherColumns = (read: readonly Column[]) =>
+    header.flatMap((heading, at) => {
+      if (read.some((column) => columns.get(column) === at)) return [];
+      const cells = table.flatMap((row) => row[at]?.trim() || []);
+      return cells.length > 0 ? { heading, cells } : [];
+    });
+  return { rows, otherColumns };
+}
+
+export async function readSheet(path: string): Promise<Sheet> {
+  const text = await readUserText(path, MAX_SIZE);
+  try {
+    return parseSheet(path, text.replace(EMPTY_ROW, ""));
+  } catch (cause) {
+    if (messageOf(cause).startsWith(path)) throw cause;
+    throw new UserError(`${path}: ${printable(messageOf(cause))}`, { cause });
+  }
 }

@@ -3,6 +3,7 @@ import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { getSystemErrorMap } from "node:util";
 import { UserError } from "./errors.js";
+import { decodeText } from "./text.js";
 
 /** Words a failed system call on a user's file. Any other error passes through. */
 export function fileError(path: string, cause: unknown): unknown {
@@ -29,20 +30,41 @@ export async function readUserFile(path: string, limit: number): Promise<Buffer>
 }
 
 export async function readUserText(path: string, limit: number): Promise<string> {
-  const bytes = await readUserFile(path, limit);
-  try {
-    if (bytes.includes(0)) throw new TypeError("it holds a NUL");
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-  } catch (cause) {
-    throw new UserError(`${path} is not UTF-8 text; save it again as UTF-8`, { cause });
+  const text = decodeText(await readUserFile(path, limit));
+  if (text.includes("\0")) throw new UserError(`${path} is not text; save it as UTF-8`);
+  return text;
+}
+
+/** Enough of a file to tell its kind. */
+export async function readStart(path: string): Promise<string> {
+  for await (const chunk of readChunks(path, 1023)) return decodeText(chunk);
+  return "";
+}
+
+/** What operating systems leave on a volume: `._` files, `.Trashes`, `lost+found` and the like. */
+const SYSTEM_NAME =
+  /^(\..*|lost\+found|__MACOSX|@eaDir|\$RECYCLE\.BIN|System Volume Information)$/i;
+
+async function findJsonLines(folder: string): Promise<string[]> {
+  const entries = await readdir(folder, { withFileTypes: true }).catch((error) =>
+    Promise.reject(fileError(folder, error)),
+  );
+  const found: string[][] = [];
+  for (const entry of entries.filter(({ name }) => !SYSTEM_NAME.test(name))) {
+    const path = join(folder, entry.name);
+    // An archive may link to a day that was moved to another disk.
+    const target = entry.isSymbolicLink() ? await stat(path).catch(() => entry) : entry;
+    if (target.isDirectory()) found.push(await findJsonLines(path));
+    else if (path.endsWith(".jsonl")) found.push([path]);
   }
+  return found.flat();
 }
 
 async function listJsonLines(path: string): Promise<string[]> {
   if (!(await stat(path)).isDirectory()) return [path];
-  const names = (await readdir(path, { recursive: true })).filter((n) => n.endsWith(".jsonl"));
-  if (names.length === 0) throw new UserError(`${path} holds no .jsonl files`);
-  return names.sort().map((name) => join(path, name));
+  const paths = await findJsonLines(path);
+  if (paths.length === 0) throw new UserError(`${path} holds no .jsonl files`);
+  return paths.sort();
 }
 
 /** Takes files, and directories of `.jsonl` files such as the relay's archive. */

@@ -1,7 +1,25 @@
-import { open, rename, rm, writeFile } from "node:fs/promises";
+// Every file that Etch writes is there whole or not at all.
+import { randomBytes } from "node:crypto";
+import { createWriteStream, existsSync } from "node:fs";
+import { chmod, link, open, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { fileError } from "./files.js";
+import { UserError } from "./errors.js";
+import { fileError, readStart } from "./files.js";
+
+type Text = Iterable<string> | AsyncIterable<string>;
+
+/** What a command writes, and so the only kind of file that its `-o` may replace. */
+export interface OutputKind {
+  /** With its article, as in "a proof". */
+  name: string;
+  /** Matches the start of such a file. */
+  start: RegExp;
+  /** Says what the old file holds and the new one lacks, if that would be a loss. */
+  findLoss?(old: string, draft: string): Promise<string | undefined>;
+}
+
+export const PRIVATE = 0o600;
 
 /** Waits until a file's bytes, or a directory's names, would survive a power cut. */
 export async function sync(path: string): Promise<void> {
@@ -13,25 +31,75 @@ export async function sync(path: string): Promise<void> {
   }
 }
 
-/** Puts a finished file in its place, so that it is there whole or not at all. */
+/** Puts a finished file in its place. */
 export async function install(draft: string, path: string): Promise<void> {
   await sync(draft);
   await rename(draft, path);
   await sync(dirname(path));
 }
 
-/** Writes to a file, whole or not at all, or else to standard output. */
+async function withDraft(
+  path: string,
+  text: Text,
+  mode: number | undefined,
+  finish: (draft: string) => Promise<void>,
+): Promise<void> {
+  const draft = `${path}.${randomBytes(4).toString("hex")}.partial`;
+  try {
+    await writeFile(draft, text, { flag: "wx", mode });
+    await finish(draft);
+  } catch (error) {
+    throw fileError(path, error);
+  } finally {
+    await rm(draft, { force: true }).catch(() => {});
+  }
+}
+
+/** For a path that Etch chose. A path that the user gave goes to `writeOutput` or `createFile`. */
+export const replaceFile = (path: string, text: Text): Promise<void> =>
+  withDraft(path, text, undefined, (draft) => install(draft, path));
+
+/** Fails if the file exists, even if another process makes it meanwhile. */
+export const createFile = (path: string, text: string, mode?: number): Promise<void> =>
+  withDraft(path, [text], mode, async (draft) => {
+    await sync(draft);
+    await link(draft, path).catch((error) =>
+      // A memory stick's file system has no links.
+      error.code === "EEXIST" || existsSync(path) ? Promise.reject(error) : rename(draft, path),
+    );
+    await sync(dirname(path));
+  });
+
+/** Whether a file holds nothing, or is of this kind. Throws if it is anything else. */
+export async function checkReplaceable(path: string, kind: OutputKind): Promise<void> {
+  const start = existsSync(path) ? await readStart(path) : "";
+  if (start && !kind.start.test(start)) {
+    throw new UserError(`${path} exists and is not ${kind.name}, so it was left as it is`);
+  }
+}
+
+/** Writes a command's result to the file that the user named, or else to standard output. */
 export async function writeOutput(
   path: string | undefined,
-  text: Iterable<string> | AsyncIterable<string>,
+  text: Text,
+  kind: OutputKind,
 ): Promise<void> {
-  if (!path) return pipeline(text, process.stdout, { end: false });
-  const partial = `${path}.${process.pid}.partial`;
-  try {
-    await writeFile(partial, text);
-    await install(partial, path);
-  } catch (error) {
-    await rm(partial, { force: true });
-    throw fileError(path, error);
+  if (!path || path === "/dev/stdout") return pipeline(text, process.stdout, { end: false });
+  const old = await stat(path).catch(() => undefined);
+  if (!old) return replaceFile(path, text);
+  if (old.isCharacterDevice() || old.isFIFO()) {
+    return pipeline(text, createWriteStream(path)).catch((error) =>
+      Promise.reject(fileError(path, error)),
+    );
   }
+  if (!old.isFile()) throw new UserError(`${path} is not a file`);
+  await checkReplaceable(path, kind);
+  // A symbolic link stays one, and the file keeps its permissions.
+  const target = await realpath(path);
+  await withDraft(target, text, PRIVATE, async (draft) => {
+    const loss = old.size > 0 && (await kind.findLoss?.(target, draft));
+    if (loss) throw new UserError(`${path} was left as it is: ${loss}. Give another name`);
+    await chmod(draft, old.mode & 0o777);
+    await install(draft, target);
+  });
 }

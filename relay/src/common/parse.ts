@@ -8,18 +8,18 @@ import { DURATION_UNITS } from "./units.js";
 /** Commander names the option when it meets this; anywhere else it is a plain message. */
 const invalid = (message: string): Error => new InvalidArgumentError(message);
 
-function hasChecksum(digits: string): boolean {
-  const hash = keccak256Hex(Buffer.from(digits.toLowerCase())).slice(2);
-  return [...digits].every(
-    (digit, i) =>
-      digit === ((hash[i] as string) >= "8" ? digit.toUpperCase() : digit.toLowerCase()),
-  );
+/** An address in the mixed case of EIP-55. */
+export function checksummed(address: Hex): string {
+  const digits = address.slice(2).toLowerCase();
+  const hash = keccak256Hex(Buffer.from(digits)).slice(2);
+  const mixed = [...digits].map((d, i) => ((hash[i] as string) >= "8" ? d.toUpperCase() : d));
+  return `0x${mixed.join("")}`;
 }
 
 export function address(text: string): Hex {
   if (!/^0x[0-9a-f]{40}$/i.test(text)) throw invalid("An address is 0x and 40 hex digits.");
   const digits = text.slice(2);
-  if (/[a-f]/.test(digits) && /[A-F]/.test(digits) && !hasChecksum(digits)) {
+  if (/[a-f]/.test(digits) && /[A-F]/.test(digits) && checksummed(text).slice(2) !== digits) {
     throw invalid("Its mix of capitals is not its checksum, so a digit is probably wrong.");
   }
   return text.toLowerCase();

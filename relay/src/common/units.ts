@@ -27,3 +27,5 @@ export const printable = (text: string): string =>
     /[\p{Cc}\p{Bidi_Control}]/gu,
     (character) => `\\u{${character.charCodeAt(0).toString(16)}}`,
   );
+
+export const printableLines = (text: string): string => text.split("\n").map(printable).join("\n");

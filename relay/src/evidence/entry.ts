@@ -139,6 +139,11 @@ export function entryOf(device: Hex, stream: Hex, index: number, bytes: Buffer):
   return entry;
 }
 
+function agrees(ours: Entry, theirs: Entry, json: string): boolean {
+  const expected = JSON.stringify(ours);
+  return expected === json || isSameJson(JSON.parse(expected), theirs);
+}
+
 /** The leaf that an entry stands for, or undefined unless each of its fields agrees with that. */
 export function leafOf(entry: Entry, json = JSON.stringify(entry)): Buffer | undefined {
   try {
@@ -149,8 +154,12 @@ export function leafOf(entry: Entry, json = JSON.stringify(entry)): Buffer | und
       payload: entry.text === undefined ? fromHex(entry.hex as Hex) : Buffer.from(entry.text),
       salt: entry.salt === undefined ? undefined : fromHex(entry.salt),
     });
-    const expected = JSON.stringify(entryOf(entry.device, entry.stream, entry.index, leaf));
-    return expected === json || isSameJson(JSON.parse(expected), entry) ? leaf : undefined;
+    const ours = entryOf(entry.device, entry.stream, entry.index, leaf);
+    if (agrees(ours, entry, json)) return leaf;
+    if (ours.kind !== "reading" || !ours.hex) return undefined;
+    // Files of version 1 hold SenML as it was decoded then.
+    const senml = decodeSenml(fromHex(ours.hex), 1);
+    return agrees({ ...ours, senml }, entry, json) ? leaf : undefined;
   } catch {
     return undefined;
   }
@@ -161,7 +170,7 @@ export function summarise({ kind, text, hex, senml, details }: Entry): string {
   if (text !== undefined) return text;
   if (senml) {
     const show = ({ name, value, sum, unit = "" }: Measurement) =>
-      `${name} ${value ?? sum} ${unit}`;
+      `${name} ${value ?? sum ?? "unreadable"} ${unit}`;
     return senml.map((measurement) => show(measurement).trim()).join(", ");
   }
   if (kind === "reading") return hex as Hex;

@@ -1,6 +1,6 @@
 // SenML in CBOR (RFC 8428), with base fields resolved as its section 4.6 says.
 
-import { decode } from "cborg";
+import { type DecodeOptions, decode, Token, Tokenizer, Type } from "cborg";
 import { asBuffer } from "../protocol/bytes.js";
 
 export interface Measurement {
@@ -8,10 +8,15 @@ export interface Measurement {
   unit?: string;
   /** Seconds: Unix time from 2^28 up, and below that, relative to the reading's own time. */
   time?: number;
-  /** Binary data is base64url, as in SenML's JSON. */
+  /** Binary data is base64url, as in SenML's JSON. A number that JSON cannot hold is text. */
   value?: number | string | boolean;
-  sum?: number;
+  sum?: number | string;
+  /** One of its fields has the wrong type, so only the payload's bytes say what it holds. */
+  unreadable?: true;
 }
+
+/** Exports and proofs of version 1 hold the first decoding, and are checked against it. */
+export type Decoding = 1 | 2;
 
 const Label = {
   baseName: -2,
@@ -27,81 +32,156 @@ const Label = {
   sum: 5,
   time: 6,
   data: 8,
+  /** LwM2M's extension. */
+  objectLink: "vlo",
 } as const;
 
 const DECIMAL_FRACTION = 4;
 const ARRAY = 4;
+const FLOAT32_SIZE = 5;
 
-const OPTIONS = {
-  useMaps: true,
-  allowBigInt: false,
-  rejectDuplicateMapKeys: true,
-  tags: {
-    [DECIMAL_FRACTION]: (content: () => unknown) => {
-      const [exponent, mantissa] = content() as number[];
-      return Number(`${mantissa}e${exponent}`);
-    },
+const TAGS = {
+  [DECIMAL_FRACTION]: (content: () => unknown) => {
+    const [exponent, mantissa] = content() as number[];
+    return Number(`${mantissa}e${exponent}`);
   },
 };
 
-type Fields = Map<unknown, unknown>;
+/** Any other tag gives a value of no use, which spoils its own record and no other. */
+const ANY_TAG = new Proxy(TAGS, {
+  get: (known, tag) => Reflect.get(known, tag) ?? ((content: () => unknown) => [content()]),
+});
 
-function field<T>(
-  fields: Fields,
-  label: number,
-  valid: (value: unknown) => boolean,
-): T | undefined {
+const OPTIONS = { useMaps: true, rejectDuplicateMapKeys: true };
+
+/** The shortest decimal that is the same 32-bit float: 4.2 for 4.199999809265137. */
+function shorten(value: number): number {
+  if (Number.isInteger(value)) return value;
+  for (let digits = 1; digits <= 9; digits++) {
+    const short = Number(value.toPrecision(digits));
+    if (Math.fround(short) === value) return short;
+  }
+  return value;
+}
+
+class ShorteningTokenizer extends Tokenizer {
+  override next(): Token {
+    const token = super.next();
+    const isFloat32 = token.type === Type.float && token.encodedLength === FLOAT32_SIZE;
+    return isFloat32 ? new Token(Type.float, shorten(token.value), FLOAT32_SIZE) : token;
+  }
+}
+
+function optionsFor(payload: Uint8Array, decoding: Decoding): DecodeOptions {
+  if (decoding === 1) return { ...OPTIONS, allowBigInt: false, tags: TAGS };
+  const options = { ...OPTIONS, allowBigInt: true, tags: ANY_TAG };
+  return { ...options, tokenizer: new ShorteningTokenizer(payload, options) };
+}
+
+type Fields = Map<unknown, unknown>;
+type Numeric = number | bigint;
+
+function field<T>(fields: Fields, label: unknown, valid: (value: unknown) => boolean) {
   const value = fields.get(label);
   if (value !== undefined && !valid(value)) throw new TypeError(`SenML label ${label}`);
   return value as T | undefined;
 }
 
-const text = (fields: Fields, label: number) =>
-  field<string>(fields, label, (value) => typeof value === "string");
-const number = (fields: Fields, label: number) => field<number>(fields, label, Number.isFinite);
+const isText = (value: unknown) => typeof value === "string";
+const isNumeric = (value: unknown) => typeof value === "number" || typeof value === "bigint";
+const text = (fields: Fields, label: unknown) => field<string>(fields, label, isText);
 
 const base64url = (data: Uint8Array): string =>
   asBuffer(data).toString("base64").replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
 
-function resolve(pack: Fields[]): Measurement[] {
+function decimalsOf(value: number): number {
+  const [digits = "", exponent] = value.toExponential().split("e");
+  return Math.min(100, Math.max(0, (digits.split(".")[1]?.length ?? 0) - Number(exponent)));
+}
+
+/** As decimals add: 20.1 and 0.1 make 20.2, where floats make 20.200000000000003. */
+function add(own: Numeric, base: Numeric): number | string {
+  if (typeof own === "bigint" || typeof base === "bigint") return `${BigInt(own) + BigInt(base)}`;
+  const total = own + base;
+  if (!Number.isFinite(total)) return `${total}`;
+  return base === 0 ? total : Number(total.toFixed(Math.max(decimalsOf(own), decimalsOf(base))));
+}
+
+const nameOf = (record: Fields, base: Fields): string =>
+  (text(base, Label.baseName) ?? "") + (text(record, Label.name) ?? "");
+
+/** None, if the record only sets base fields. Throws if a field has the wrong type. */
+function measure(record: Fields, base: Fields, decoding: Decoding): Measurement[] {
+  const plusBase = (label: number, baseLabel: number, valid: (value: unknown) => boolean) => {
+    const own = field<Numeric>(record, label, valid);
+    if (own === undefined) return undefined;
+    const offset = field<Numeric>(base, baseLabel, valid) ?? 0;
+    return decoding === 1 ? Number(own) + Number(offset) : add(own, offset);
+  };
+  const isAmount = decoding === 1 ? Number.isFinite : isNumeric;
+  const data = field<Uint8Array>(record, Label.data, (value) => value instanceof Uint8Array);
+  const value =
+    plusBase(Label.value, Label.baseValue, isAmount) ??
+    text(record, Label.text) ??
+    field<boolean>(record, Label.flag, (flag) => typeof flag === "boolean") ??
+    (data && base64url(data)) ??
+    (decoding === 1 ? undefined : text(record, Label.objectLink));
+  const sum = plusBase(Label.sum, Label.baseSum, isAmount);
+  if (value === undefined && sum === undefined) return [];
+  const unit = text(record, Label.unit) ?? text(base, Label.baseUnit);
+  const time =
+    plusBase(Label.time, Label.baseTime, Number.isFinite) ??
+    field<number>(base, Label.baseTime, Number.isFinite);
+  if (typeof time === "string") throw new RangeError("a SenML time overflows");
+  return [{ name: nameOf(record, base), unit, time, value, sum }];
+}
+
+function resolve(pack: Fields[], decoding: Decoding): Measurement[] {
   const base: Fields = new Map();
   return pack.flatMap((record) => {
     for (const [label, value] of record) {
-      // A label that ends in "_" must be understood, and we know none.
+      // A label that ends in "_" must be understood, or else the whole pack refused. We know none.
       if (`${label}`.endsWith("_")) throw new TypeError(`SenML label ${label}`);
       if ((label as number) < 0) base.set(label, value);
     }
-    const plusBase = (label: number, baseLabel: number) => {
-      const own = number(record, label);
-      return own === undefined ? undefined : own + (number(base, baseLabel) ?? 0);
-    };
-    const data = field<Uint8Array>(record, Label.data, (value) => value instanceof Uint8Array);
-    const value =
-      plusBase(Label.value, Label.baseValue) ??
-      text(record, Label.text) ??
-      field<boolean>(record, Label.flag, (flag) => typeof flag === "boolean") ??
-      (data && base64url(data));
-    const sum = plusBase(Label.sum, Label.baseSum);
-    if (value === undefined && sum === undefined) return [];
-    return {
-      name: (text(base, Label.baseName) ?? "") + (text(record, Label.name) ?? ""),
-      unit: text(record, Label.unit) ?? text(base, Label.baseUnit),
-      time: plusBase(Label.time, Label.baseTime) ?? number(base, Label.baseTime),
-      value,
-      sum,
-    };
+    try {
+      return measure(record, base, decoding);
+    } catch (error) {
+      if (decoding === 1) throw error;
+      const name = [base.get(Label.baseName), record.get(Label.name)].filter(isText).join("");
+      return { name, unreadable: true };
+    }
   });
 }
 
 /** Undefined if the bytes are anything but a SenML pack. */
-export function decodeSenml(payload: Uint8Array): Measurement[] | undefined {
+export function decodeSenml(
+  payload: Uint8Array,
+  decoding: Decoding = 2,
+): Measurement[] | undefined {
   if ((payload[0] ?? 0) >> 5 !== ARRAY) return undefined;
   try {
-    const pack: unknown[] = decode(payload, OPTIONS);
+    const pack: unknown[] = decode(payload, optionsFor(payload, decoding));
     if (!pack.every((record) => record instanceof Map)) return undefined;
-    const measurements = resolve(pack);
-    return measurements.length > 0 ? measurements : undefined;
+    const measurements = resolve(pack, decoding);
+    return measurements.some(({ unreadable }) => !unreadable) ? measurements : undefined;
   } catch {
     return undefined;
   }
+}
+
+const FIRST_ABSOLUTE_TIME = 2 ** 28;
+
+/** When a measurement was made, on whichever of the device's two clocks that is known. */
+export function timeOf(
+  { time: seconds = 0 }: Measurement,
+  { time, uptimeMs }: { time?: string; uptimeMs?: number },
+): { time?: string; uptimeMs?: number } {
+  const ms = Math.round(seconds * 1000);
+  const isAbsolute = seconds >= FIRST_ABSOLUTE_TIME;
+  if (!isAbsolute && time === undefined) return { uptimeMs: (uptimeMs ?? 0) + ms };
+  // A date that is out of range gives null.
+  return {
+    time: new Date(isAbsolute ? ms : Date.parse(time as string) + ms).toJSON() ?? undefined,
+  };
 }

@@ -33,7 +33,23 @@ test("a sheet that could be misread is refused, with its line", async () => {
     [`address,Address\n${A},${B}`, /two columns/],
     [`${A},a`, /no column is headed "address"/],
     ["address\n", /lists no devices/],
-    [Buffer.from(`address,label\n${A},Kühl`, "latin1"), /not UTF-8/],
+    [Buffer.from("PK\x03\x04\x14\0"), /is not text/],
+    ["address\n\x1b[2J", /the address is "\\u\{1b\}\[2J"/],
   ];
   for (const [content, why] of cases) await assert.rejects(read(content), why);
+});
+
+test("UTF-16 and Windows-1252 give the same labels as UTF-8", async () => {
+  const text = `Device Address;Device Name\r\n${B};Kühlraum 4 °C €\r\n`;
+  const littleEndian = Buffer.from(`\ufeff${text}`, "utf16le");
+  const windows = Buffer.from(text.replace("€", "\x80"), "latin1");
+  for (const bytes of [littleEndian, Buffer.from(littleEndian).swap16(), windows]) {
+    assert.deepEqual(await read(bytes), [[B, "Kühlraum 4 °C €"]]);
+  }
+});
+
+test("a million empty rows change nothing but the line numbers", async () => {
+  const empty = "\r\n,,,\r\n".repeat(500_000);
+  assert.deepEqual(await read(`Fleet\r\naddress,Serial No.${empty}${B},7`), [[B, "7"]]);
+  await assert.rejects(read(`address${empty}x`), /line 1000001: the address is "x"/);
 });

@@ -1,7 +1,11 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { encode } from "cborg";
+import { parse } from "csv-parse/sync";
+import { CSV_HEADER, exportRows } from "../../../relay/src/admin/csv.js";
+import { entryOf, leafOf } from "../../../relay/src/evidence/entry.js";
 import { decodeSenml } from "../../../relay/src/evidence/senml.js";
+import { encodeLeaf, LeafKind } from "../../../relay/src/protocol/leaves.js";
 
 const pack = (...records: [unknown, unknown][][]) =>
   encode(records.map((fields) => new Map(fields)));
@@ -54,4 +58,65 @@ test("other CBOR, and a pack that must not be guessed at, are left as bytes", ()
   ]) {
     assert.equal(decodeSenml(bytes), undefined);
   }
+});
+
+const hex = (digits: string) => Buffer.from(digits, "hex");
+/** {0: "a", 2: 7}, and the start of {0: "b", ...}. */
+const BESIDE_SEVEN = "82a20061610207a2006162";
+
+test("an odd measurement leaves its neighbour readable", () => {
+  for (const [rest, odd] of [
+    ["02f97e00", { value: "NaN" }],
+    ["02f9fc00", { value: "-Infinity" }],
+    ["021bffffffffffffffff", { value: "18446744073709551615" }],
+    ["63766c6f63333a30", { value: "3:0" }],
+    ["02f6", { unreadable: true }],
+    ["026131", { unreadable: true }],
+    ["02d82001", { unreadable: true }],
+  ] as const) {
+    assert.deepEqual(decoded(hex(BESIDE_SEVEN + rest)), [
+      { name: "a", value: 7 },
+      { name: "b", ...odd },
+    ]);
+  }
+});
+
+test("a float has the digits that its width holds", () => {
+  for (const [float, value] of [
+    ["fa40866666", 4.2],
+    ["fb4010ccccc0000000", 4.199999809265137],
+    ["f94433", 4.19921875],
+    ["fa4ecaa7e3", 1_700_000_128],
+  ] as const) {
+    assert.equal(decoded(hex(`81a102${float}`))[0].value, value);
+  }
+  // A base value of 20.1, and 0.1.
+  assert.equal(decoded(hex("81a224fa41a0cccd02fa3dcccccd"))[0].value, 20.2);
+});
+
+const [DEVICE, STREAM] = [`0x${"11".repeat(20)}`, `0x${"22".repeat(8)}`];
+const leafWith = (digits: string) =>
+  encodeLeaf({ kind: LeafKind.reading, unixTime: true, timeMs: 1.8e12, payload: hex(digits) });
+
+test("an entry passes with either decoding, and with no other value", () => {
+  const leaf = leafWith("81a200617402fa40866666");
+  const entry = JSON.parse(JSON.stringify(entryOf(DEVICE, STREAM, 0, leaf)));
+  const saying = (value: number) => leafOf({ ...entry, senml: [{ name: "t", value }] });
+  assert.deepEqual([saying(4.2), saying(4.199999809265137)], [leaf, leaf]);
+  assert.deepEqual([saying(4.1), saying(4.1999998)], [undefined, undefined]);
+  assert.equal(leafOf({ ...entry, senml: undefined }), undefined);
+});
+
+test("CSV has each sample's own time, and its sum", () => {
+  const leaves = ["82a3006174020106383ba3006174020206381d", "81a3006170020305190384"].map(leafWith);
+  const batch = { anchor: { device: DEVICE, transaction: "0x" }, stream: STREAM, first: 0, leaves };
+  const rows = parse(CSV_HEADER + exportRows(batch), { bom: true, columns: true });
+  assert.deepEqual(
+    rows.map(({ time, value, sum, recorded }) => [time, value, sum, recorded]),
+    [
+      ["2027-01-15T07:59:00.000Z", "1", "", "2027-01-15T08:00:00.000Z"],
+      ["2027-01-15T07:59:30.000Z", "2", "", "2027-01-15T08:00:00.000Z"],
+      ["2027-01-15T08:00:00.000Z", "3", "900", "2027-01-15T08:00:00.000Z"],
+    ],
+  );
 });

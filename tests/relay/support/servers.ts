@@ -17,7 +17,7 @@ export async function makePki() {
   const folder = scratchFolder();
   const authority = await Authority.create(folder);
   const hosts = ["localhost", "127.0.0.1"];
-  await authority.certifyNewKey("broker", { name: "localhost", hosts, role: "server", days: 2 });
+  await authority.certifyKey("broker", { name: "localhost", hosts, role: "server", days: 2 });
   const files = (name: string) => ({
     ca: join(folder, "ca.crt"),
     cert: join(folder, `${name}.crt`),
@@ -25,7 +25,7 @@ export async function makePki() {
   });
   /** Makes a client's certificate, and gives it as mqtt.js takes it. */
   const credentials = async (name: string) => {
-    await authority.certifyNewKey(name, { name, role: "client", days: 2 });
+    await authority.certifyKey(name, { name, role: "client", days: 2 });
     const { ca, cert, key } = files(name);
     return { ca: readFileSync(ca), cert: readFileSync(cert), key: readFileSync(key) };
   };

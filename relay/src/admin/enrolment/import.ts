@@ -16,7 +16,7 @@ export function label(text: string): string {
 /** Every row, or an error that names the first bad one. A row may be repeated, but not contradicted. */
 export async function readEnrolments(path: string): Promise<Enrolment[]> {
   const found = new Map<Hex, Enrolment & { line: number }>();
-  for (const { address, line, cell } of await readSheet(path)) {
+  for (const { address, line, cell } of (await readSheet(path)).rows) {
     const row = {
       address,
       line,

@@ -3,11 +3,13 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { UserError } from "../../common/errors.js";
-import { writeOutput } from "../../common/output.js";
+import { type OutputKind, writeOutput } from "../../common/output.js";
 import type { Hex } from "../../protocol/bytes.js";
 import { downTopic, upTopic } from "../../protocol/topics.js";
 import { revokedDevices } from "../../store/enrolment.js";
 import type { Session } from "../../store/session.js";
+
+const ACL: OutputKind = { name: "an access list from etch", start: /^# Written by etch;/ };
 
 export function writeAcl(folder: string, revoked: Hex[]): Promise<void> {
   const lines = [
@@ -20,7 +22,7 @@ export function writeAcl(folder: string, revoked: Hex[]): Promise<void> {
     `topic write ${downTopic("+")}`,
     ...revoked.flatMap((device) => ["", `user ${device}`, "topic deny #"]),
   ];
-  return writeOutput(join(folder, "acl"), [`${lines.join("\n")}\n`]);
+  return writeOutput(join(folder, "acl"), [`${lines.join("\n")}\n`], ACL);
 }
 
 /** Bars each revoked device. */

@@ -1,17 +1,39 @@
 // A fleet's certificate authority: one folder of files, which Mosquitto and the relay read.
-import { type KeyObject, X509Certificate } from "node:crypto";
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { createPublicKey, type KeyObject, X509Certificate } from "node:crypto";
+import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { UserError } from "../../common/errors.js";
 import { readUserText } from "../../common/files.js";
-import { writeOutput } from "../../common/output.js";
+import { createFile, PRIVATE, replaceFile } from "../../common/output.js";
 import { writeAcl } from "./acl.js";
-import { fromPem, type Issuer, issue, newKeyPair, type Subject, toPem } from "./certificates.js";
+import {
+  fromPem,
+  type Issuer,
+  isIssuedBy,
+  issue,
+  newKeyPair,
+  type Subject,
+  toPem,
+} from "./certificates.js";
 
 const AUTHORITY_DAYS = 30 * 365;
 
-const writeSecret = (path: string, key: KeyObject): void =>
-  writeFileSync(path, toPem(key), { mode: 0o600, flush: true });
+const readPem = (path: string): Promise<string> => readUserText(path, 1 << 20);
+
+async function readKey(path: string): Promise<KeyObject> {
+  const pem = await readPem(path);
+  try {
+    return fromPem(pem);
+  } catch (cause) {
+    throw new UserError(`${path} is not a private key in PEM, so it was left as it is`, { cause });
+  }
+}
+
+/** A key is made once and never replaced, so a run that was cut short can be repeated. */
+async function keyAt(path: string): Promise<KeyObject> {
+  if (!existsSync(path)) await createFile(path, toPem(newKeyPair().privateKey), PRIVATE);
+  return readKey(path);
+}
 
 export class Authority {
   private constructor(
@@ -23,20 +45,18 @@ export class Authority {
   static async create(folder: string): Promise<Authority> {
     if (!existsSync(join(folder, "ca.crt"))) {
       mkdirSync(join(folder, "devices"), { recursive: true });
-      const { publicKey, privateKey: key } = newKeyPair();
+      if (!existsSync(join(folder, "acl"))) await writeAcl(folder, []);
+      const key = await keyAt(join(folder, "ca.key"));
       const subject = { name: "Etch fleet", role: "authority", days: AUTHORITY_DAYS } as const;
-      if (existsSync(join(folder, "ca.key")))
-        throw new UserError(`${folder} has ca.key but no ca.crt`);
-      writeSecret(join(folder, "ca.key"), key);
-      await writeAcl(folder, []);
-      await writeOutput(join(folder, "ca.crt"), [await issue({ key }, { ...subject, publicKey })]);
+      const publicKey = createPublicKey(key);
+      await createFile(join(folder, "ca.crt"), await issue({ key }, { ...subject, publicKey }));
     }
     return Authority.open(folder);
   }
 
   static async open(folder: string): Promise<Authority> {
-    const read = (name: string) => readUserText(join(folder, name), 1 << 20);
-    const [certificate, key] = [await read("ca.crt"), fromPem(await read("ca.key"))];
+    const certificate = await readPem(join(folder, "ca.crt"));
+    const key = await readKey(join(folder, "ca.key"));
     if (!new X509Certificate(certificate).checkPrivateKey(key)) {
       throw new UserError(`ca.key in ${folder} is not the key of ca.crt`);
     }
@@ -47,17 +67,28 @@ export class Authority {
     return this.issuer.certificate;
   }
 
+  /** Only a certificate of this authority's may be renewed. */
+  private async checkOurs(path: string): Promise<void> {
+    const pem = existsSync(path) ? await readPem(path) : "";
+    if (pem && !isIssuedBy(pem, this.issuer.key)) {
+      throw new UserError(
+        `${path} is not a certificate of this authority, so it was left as it is`,
+      );
+    }
+  }
+
   /** Writes `<file>.crt`, for a key that is kept elsewhere. */
   async certify(file: string, subject: Subject): Promise<string> {
+    const path = join(this.folder, `${file}.crt`);
+    await this.checkOurs(path);
     const certificate = await issue(this.issuer, subject);
-    await writeOutput(join(this.folder, `${file}.crt`), [certificate]);
+    await replaceFile(path, [certificate]);
     return certificate;
   }
 
-  /** Writes `<file>.key` and `<file>.crt`. */
-  certifyNewKey(file: string, subject: Omit<Subject, "publicKey">): Promise<string> {
-    const { publicKey, privateKey } = newKeyPair();
-    writeSecret(join(this.folder, `${file}.key`), privateKey);
+  /** Writes `<file>.crt` for `<file>.key`, which it makes if there is none. */
+  async certifyKey(file: string, subject: Omit<Subject, "publicKey">): Promise<string> {
+    const publicKey = createPublicKey(await keyAt(join(this.folder, `${file}.key`)));
     return this.certify(file, { ...subject, publicKey });
   }
 }

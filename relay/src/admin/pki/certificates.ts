@@ -1,5 +1,11 @@
 // X.509 for mutual TLS. Every key is P-256, which Mbed TLS handles in the least memory.
-import { createPrivateKey, generateKeyPairSync, type KeyObject } from "node:crypto";
+import {
+  createPrivateKey,
+  createPublicKey,
+  generateKeyPairSync,
+  type KeyObject,
+  X509Certificate,
+} from "node:crypto";
 import { isIP } from "node:net";
 import * as x509 from "@peculiar/x509";
 
@@ -23,6 +29,14 @@ const ALGORITHM = { name: "ECDSA", namedCurve: "P-256", hash: "SHA-256" };
 export const newKeyPair = () => generateKeyPairSync("ec", { namedCurve: "P-256" });
 export const toPem = (key: KeyObject): string => `${key.export({ type: "pkcs8", format: "pem" })}`;
 export const fromPem = (pem: string): KeyObject => createPrivateKey(pem);
+
+export function isIssuedBy(pem: string, key: KeyObject): boolean {
+  try {
+    return new X509Certificate(pem).verify(createPublicKey(key));
+  } catch {
+    return false;
+  }
+}
 
 function extensionsFor({ role, hosts = [] }: Subject): x509.Extension[] {
   const { keyCertSign, cRLSign, digitalSignature } = x509.KeyUsageFlags;

@@ -53,7 +53,7 @@ export async function issueCredential(
   const file = `devices/${address}`;
   if (source === "new") {
     await enrol(store, [{ address }]);
-    return authority.certifyNewKey(file, subject);
+    return authority.certifyKey(file, subject);
   }
 
   const tlsKey = source === "stored" ? known?.tlsKey : source.key;

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { BINDINGS_OUTPUT } from "../../admin/output-kinds.js";
 import { readUserText } from "../../common/files.js";
 import { writeOutput } from "../../common/output.js";
 import { type BindgenOptions, bindgen } from "../../tools/bindgen/bindgen.js";
@@ -15,6 +16,6 @@ export default function (command: Command): void {
     .option("-o, --output <file>", "write the header here")
     .action(async (file: string, options: BindgenOptions & { output?: string }) => {
       const header = bindgen(file, await readUserText(file, FILE_SIZE_MAX), options);
-      await writeOutput(options.output, [header]);
+      await writeOutput(options.output, [header], BINDINGS_OUTPUT);
     });
 }

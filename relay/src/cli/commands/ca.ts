@@ -18,8 +18,8 @@ export default function (command: Command): void {
     .action(async (folder: string, { host: hosts, days }: { host: string[]; days: number }) => {
       const authority = await Authority.create(folder);
       const name = hosts[0] as string;
-      await authority.certifyNewKey("broker", { name, hosts, role: "server", days });
-      await authority.certifyNewKey("relay", { name: "relay", role: "client", days });
+      await authority.certifyKey("broker", { name, hosts, role: "server", days });
+      await authority.certifyKey("relay", { name: "relay", role: "client", days });
       console.log(
         `${folder} holds ca.crt, ca.key, broker.crt, broker.key, relay.crt, relay.key and acl.`,
       );

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import type { Command } from "commander";
 import { messageOf } from "../../common/errors.js";
 import * as parse from "../../common/parse.js";
+import { printableLines } from "../../common/units.js";
 import { makeReadings, readInput } from "../../tools/demo/input.js";
 import { findFirmware } from "../../tools/runners/firmware.js";
 
@@ -43,7 +44,7 @@ export default function (command: Command): void {
     .option("--stay", "at the end, serve the fleet page until Enter is pressed")
     .action(async (options: Options) => {
       const passed = await run(options).catch((error) =>
-        console.error(`etch: ${messageOf(error)}`),
+        console.error(`etch: ${printableLines(messageOf(error))}`),
       );
       // After a failure in start-up, some parts may be running with nothing to stop them.
       process.stdout.write("", () => process.exit(passed ? 0 : 1));

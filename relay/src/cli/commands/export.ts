@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
 import { CSV_HEADER, exportRows } from "../../admin/csv.js";
+import { CSV_OUTPUT, EXPORT_OUTPUT } from "../../admin/output-kinds.js";
 import { UserError } from "../../common/errors.js";
 import { writeOutput } from "../../common/output.js";
 import * as parse from "../../common/parse.js";
@@ -26,8 +27,11 @@ async function warnOfAbsent(store: Store, device: Hex): Promise<void> {
     );
 }
 
+const wantsCsv = ({ format, output }: Options): boolean =>
+  (format ?? output?.toLowerCase().split(".").at(-1)) === "csv";
+
 async function* render(store: Store, device: Hex, options: Options): AsyncGenerator<string> {
-  const isCsv = (options.format ?? options.output?.toLowerCase().split(".").at(-1)) === "csv";
+  const isCsv = wantsCsv(options);
   const range = rangeOf(options);
   let count = 0;
   let lastBlock = 0;
@@ -54,7 +58,11 @@ export default function (command: Command): void {
     .option("-o, --output <file>", "write it here")
     .action((device: Hex, options: Options) =>
       withStore(options, "existing", (store) =>
-        writeOutput(options.output, render(store, device, options)),
+        writeOutput(
+          options.output,
+          render(store, device, options),
+          wantsCsv(options) ? CSV_OUTPUT : EXPORT_OUTPUT,
+        ),
       ),
     );
 }

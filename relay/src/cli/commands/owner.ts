@@ -37,7 +37,7 @@ async function send(target: Target, attestations: Attestation[]): Promise<void> 
 }
 
 async function readInstruments(file: string): Promise<Attestation[]> {
-  return (await readSheet(file)).map(({ address, line, cell }) => {
+  return (await readSheet(file)).rows.map(({ address, line, cell }) => {
     const serial = cell("serial");
     if (!serial) throw new UserError(`${file}, line ${line} has no serial`);
     const [from, until] = [cell("from", parse.time), cell("until", parse.time)];

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { PROOF_OUTPUT } from "../../admin/output-kinds.js";
 import { UserError } from "../../common/errors.js";
 import { openExports } from "../../common/files.js";
 import { writeOutput } from "../../common/output.js";
@@ -51,6 +52,6 @@ export default function (command: Command): void {
         const { gatherOffline } = await import("../../evidence/proof/offline.js");
         proof.offline = await gatherOffline(connect(url, BigInt(proof.chain)), proof);
       }
-      await writeOutput(options.output, [formatProof(proof)]);
+      await writeOutput(options.output, [formatProof(proof)], PROOF_OUTPUT);
     });
 }

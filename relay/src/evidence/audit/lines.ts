@@ -2,6 +2,7 @@
 
 import { z } from "zod";
 import { UserError } from "../../common/errors.js";
+import { decodeChunks } from "../../common/text.js";
 import { Buffer } from "../../protocol/bytes.js";
 import type { Entry } from "../entry.js";
 import { EXPORT_FORMAT } from "../export.js";
@@ -62,7 +63,6 @@ function readLine(json: string, place: Place, reader: LineReader): void {
 
 async function readFile(source: ExportFile, reader: LineReader): Promise<void> {
   const file = source.name;
-  const decoder = new TextDecoder();
   let rest = "";
   let line = 0;
   const take = (text: string) => {
@@ -70,15 +70,14 @@ async function readFile(source: ExportFile, reader: LineReader): Promise<void> {
     line++;
     if (json) readLine(json, { file, line }, reader);
   };
-  for await (const chunk of source.stream()) {
-    const text = typeof chunk === "string" ? chunk : decoder.decode(chunk, { stream: true });
+  for await (const text of decodeChunks(file, source.stream())) {
     const lines = (rest + text).split("\n");
     rest = lines.pop() as string;
     lines.forEach(take);
     if (rest.length > MAX_LINE_SIZE)
       throw new UserError(`${file}:${line + 1} is longer than 1 MiB`);
   }
-  take(rest + decoder.decode());
+  take(rest);
   reader.endOfFile?.();
 }
 

@@ -2,6 +2,7 @@
 
 import { z } from "zod";
 import { UserError } from "../../common/errors.js";
+import { decodeText } from "../../common/text.js";
 import { type Buffer, fromHex, toHex } from "../../protocol/bytes.js";
 import { decodeHeader } from "../../protocol/commitment.js";
 import { auditPath, levelsOf } from "../../protocol/merkle.js";
@@ -73,7 +74,7 @@ export const formatProof = (proof: Proof): string => `${JSON.stringify(proof, nu
 export function parseProof(bytes: Uint8Array): Proof {
   let json: unknown;
   try {
-    json = JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes));
+    json = JSON.parse(decodeText(bytes));
   } catch (cause) {
     throw new ProofError(`it is not JSON in UTF-8: ${(cause as Error).message}`, { cause });
   }

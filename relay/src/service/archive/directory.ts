@@ -3,7 +3,7 @@ import { mkdir, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { UserError } from "../../common/errors.js";
 import { fileError } from "../../common/files.js";
-import { sync, writeOutput } from "../../common/output.js";
+import { replaceFile, sync } from "../../common/output.js";
 import type { Batch } from "../../domain/batch/batch.js";
 import { exportLines } from "../../evidence/export.js";
 import { unpackBatch } from "../../store/final-batches.js";
@@ -26,7 +26,7 @@ export async function openArchive(directory: string): Promise<Archive> {
       await mkdir(folder).catch((error) => error.code === "EEXIST" || Promise.reject(error));
       await sync(directory);
       const name = `${batches[0]?.blockNumber}-${randomBytes(6).toString("hex")}.jsonl`;
-      await writeOutput(join(folder, name), linesOf(batches, chainId));
+      await replaceFile(join(folder, name), linesOf(batches, chainId));
     },
   };
 }

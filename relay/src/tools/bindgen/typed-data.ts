@@ -4,7 +4,8 @@ import { UserError } from "../../common/errors.js";
 import { parseAs } from "./abi.js";
 import { checkDepth, parseType, type Tuple, type ValueType, within } from "./types.js";
 
-const NAME = z.string().regex(/^[A-Za-z_$][\w$]*$/, "not a Solidity identifier");
+/** Some protocols put their own name and a colon first, as in `Depot:Release`. */
+const NAME = z.string().regex(/^[A-Za-z_$][\w$:]*$/, "not a Solidity identifier");
 const TYPES = z.record(NAME, z.array(z.object({ name: NAME, type: z.string() })).min(1));
 
 function structsIn(type: ValueType, found: Set<Tuple>): Set<Tuple> {

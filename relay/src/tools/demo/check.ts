@@ -2,7 +2,7 @@
 
 import { join } from "node:path";
 import { openExports } from "../../common/files.js";
-import { writeOutput } from "../../common/output.js";
+import { replaceFile } from "../../common/output.js";
 import { exportLines } from "../../evidence/export.js";
 import { audit, formatReport } from "../../evidence/index.js";
 import type { Anchor } from "../../evidence/proof/proof.js";
@@ -37,7 +37,7 @@ export async function checkDevice(
     }
   }
   const file = join(folder, `${device}.jsonl`);
-  await writeOutput(file, lines());
+  await replaceFile(file, lines());
 
   const { anvil, chainId, contract } = chain;
   const options = { rpc: anvil.node.rpc, chainId, contracts: [contract], device };

@@ -8,6 +8,7 @@ export interface Reading {
 }
 
 const MAX_INPUT_SIZE = 64 << 20;
+const MAX_READINGS = 1_000_000;
 
 /** The most that any device takes. One that takes less says so when it starts. */
 export const READING_MAX = 512;
@@ -23,9 +24,16 @@ export function checkSizes(readings: Reading[], limit: number): void {
 /** One reading to a line. Line ends, a byte-order mark and blank lines are part of none. */
 export async function readInput(path: string): Promise<Reading[]> {
   const text = await readUserText(path, MAX_INPUT_SIZE);
-  const readings = text
-    .split(/\r*\n|\r/)
-    .flatMap((line, i) => (line.trim() ? { bytes: Buffer.from(line), line: i + 1 } : []));
+  const readings: Reading[] = [];
+  let line = 0;
+  // Line by line, since a list of them all could take many times the file's size.
+  for (const [, content = ""] of text.matchAll(/([^\r\n]*)(?:\r{0,2}\n|\r|$)/g)) {
+    line++;
+    if (!content.trim()) continue;
+    if (readings.push({ bytes: Buffer.from(content), line }) > MAX_READINGS) {
+      throw new UserError(`${path} has more than ${MAX_READINGS} readings, which is the limit`);
+    }
+  }
   if (readings.length === 0) throw new UserError(`${path} holds no readings`);
   checkSizes(readings, READING_MAX);
   return readings;
