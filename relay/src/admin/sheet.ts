@@ -110,10 +110,12 @@ function toSheetRow(path: string, columns: Map<Column, number>, { cells, line }:
   return { address, line, cell };
 }
 
-function parseSheet(path: string, text: string): Sheet {
+function parseSheet(path: string, text: string, ignored: string[]): Sheet {
   const { cells: header, line: headerLine, delimiter } = findHeader(text);
+  const skipped = new Set(ignored.map(headingKey));
+  const wanted = header.map((heading) => (skipped.has(headingKey(heading)) ? "" : heading));
   const columns = new Map(
-    (Object.keys(HEADINGS) as Column[]).map((name) => [name, columnIn(header, name)]),
+    (Object.keys(HEADINGS) as Column[]).map((name) => [name, columnIn(wanted, name)]),
   );
   const rows: SheetRow[] = [];
   const table: string[][] = [];
@@ -133,6 +135,7 @@ function parseSheet(path: string, text: string): Sheet {
   if (rows.length === 0) throw new UserError(`${path} lists no devices`);
   const otherColumns = (read: readonly Column[]) =>
     header.flatMap((heading, at) => {
+      if (skipped.has(headingKey(heading))) return [];
       if (read.some((column) => columns.get(column) === at)) return [];
       const cells = table.flatMap((row) => row[at]?.trim() || []);
       return cells.length > 0 ? { heading, cells } : [];
@@ -140,10 +143,11 @@ function parseSheet(path: string, text: string): Sheet {
   return { rows, otherColumns };
 }
 
-export async function readSheet(path: string): Promise<Sheet> {
+/** Columns with the `ignored` headings are as good as absent. */
+export async function readSheet(path: string, ignored: string[] = []): Promise<Sheet> {
   const text = await readUserText(path, MAX_SIZE);
   try {
-    return parseSheet(path, text.replace(EMPTY_ROW, ""));
+    return parseSheet(path, text.replace(EMPTY_ROW, ""), ignored);
   } catch (cause) {
     if (messageOf(cause).startsWith(path)) throw cause;
     throw new UserError(`${path}: ${printable(messageOf(cause))}`, { cause });

@@ -106,12 +106,15 @@ function recordsIn(logs: MinedLog[]): AnchoredRecord[] {
 export async function readRecords(
   chain: ChainView,
   owner: Hex,
-  devices: Hex[],
+  devices?: Hex[],
 ): Promise<Map<Hex, AnchoredRecord[]>> {
   // Those of every device, as only all of them can be counted against the owner's transactions.
   const all = await chain.logs("owner's records", ATTESTED_TOPIC, owner);
+  const deviceOf = ({ topics }: MinedLog): Hex => `0x${topics[2]?.slice(-40)}`;
+  // Records for the zero address are about the fleet.
+  devices ??= all.map(deviceOf).filter((device) => BigInt(device) !== 0n);
   const logs = new Map(devices.map((device): [Hex, MinedLog[]] => [device, []]));
-  for (const log of all) logs.get(`0x${log.topics[2]?.slice(-40)}`)?.push(log);
+  for (const log of all) logs.get(deviceOf(log))?.push(log);
   await chain.dated([...logs.values()].flat());
   return new Map([...logs].map(([device, own]) => [device, recordsIn(own)]));
 }

@@ -2,7 +2,7 @@ import { UserError } from "../common/errors.js";
 import { readUserText } from "../common/files.js";
 import { DAY_MS, engineSettings, type Settings } from "../domain/settings.js";
 import { keccak256 } from "../protocol/hashes.js";
-import { type SigningKey, signingKey } from "../protocol/keys.js";
+import type { SigningKey } from "../protocol/keys.js";
 import type { Logger } from "../service/options.js";
 import type { Link, Receiver } from "../transport/mqtt/link.js";
 import type { Config } from "./config.js";
@@ -40,8 +40,7 @@ export async function openKey(
       `set ${section}.keystore and ${section}.passwordFile; etch key new makes a key`,
     );
   }
-  const { openWallet } = await import("../eth/wallet.js");
-  return signingKey((await openWallet({ keystore, passwordFile })).privateKey);
+  return (await import("../eth/wallet.js")).openKey({ keystore, passwordFile });
 }
 
 /**

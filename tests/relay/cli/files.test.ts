@@ -93,11 +93,16 @@ test("an export replaces another only if it holds all of it", async () => {
 
 test("output that is cut short is a failure", async () => {
   const folder = scratchFolder();
+  const parties = ["contract", "owner", "relay"].map((role) => `--${role} 0x${"1".repeat(40)}`);
   const limited = (rest: string) =>
     run("sh", ["-c", `ulimit -f 1; "$0" "$1" ${rest}`, process.execPath, CLI, abi], {
       cwd: folder,
     });
-  for (const rest of ['bindgen "$2" -o cut.h', 'bindgen "$2" > out', "policy --help > out"]) {
+  for (const rest of [
+    'bindgen "$2" -o cut.h',
+    'bindgen "$2" > out',
+    `policy --chain 1 ${parties.join(" ")} >> out`,
+  ]) {
     const { code, all } = await limited(rest);
     assert.match(all, /file too large/);
     assert.equal(code, 1, rest);

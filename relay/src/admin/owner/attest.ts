@@ -11,17 +11,40 @@ export interface Attestation {
   record: OwnerRecord;
 }
 
-/** Keeps a transaction of the longest records under the 128 KiB that nodes take. */
-const RECORDS_PER_TRANSACTION = 64;
+/** Of calldata. Nodes take no transaction over 128 KiB. */
+const MAX_CALL_SIZE = 48 << 10;
+/** An address, two offsets, a length, and padding. */
+const RECORD_OVERHEAD = 160;
 
-function encodeRecord({ device, record }: Attestation): [Hex, string] {
-  const { error } = recordSchema.safeParse(record);
-  const [issue] = error?.issues ?? [];
-  if (issue) throw new UserError(`the ${issue.path.join(".")} of ${device}: ${issue.message}`);
-  if (record.type === "instrument" && record.from && record.until && record.from >= record.until) {
-    throw new UserError(`the record of ${device} ends before it begins`);
+export function checkRecords(attestations: Attestation[]): void {
+  for (const { device, record } of attestations) {
+    if (BigInt(device) === 0n) throw new UserError("the zero address is not a device");
+    const [issue] = recordSchema.safeParse(record).error?.issues ?? [];
+    if (issue) throw new UserError(`the ${issue.path.join(".")} of ${device}: ${issue.message}`);
+    if (
+      record.type === "instrument" &&
+      record.from &&
+      record.until &&
+      record.from >= record.until
+    ) {
+      throw new UserError(`the record of ${device} ends before it begins`);
+    }
   }
-  return [device, JSON.stringify(record)];
+}
+
+/** The records of each transaction. */
+function* callsFor(attestations: Attestation[]): Generator<[Hex, string][]> {
+  let call: [Hex, string][] = [];
+  let size = 0;
+  for (const { device, record } of attestations) {
+    const json = JSON.stringify(record);
+    call.push([device, json]);
+    size += Buffer.byteLength(json) + RECORD_OVERHEAD;
+    if (size < MAX_CALL_SIZE) continue;
+    yield call;
+    [call, size] = [[], 0];
+  }
+  if (call.length > 0) yield call;
 }
 
 /** Anchors an owner's records, and returns the transactions. To repeat one does no harm. */
@@ -30,16 +53,14 @@ export async function attest(
   contract: Hex,
   attestations: Attestation[],
 ): Promise<Hex[]> {
-  const encoded = attestations.map(encodeRecord);
+  checkRecords(attestations);
   if ((await owner.node.ask(hexOf, "eth_getCode", contract, "latest")) === "0x") {
     throw new UserError(`there is no contract at ${contract} on this chain`);
   }
   const notary = new Interface(artifact("Notary").abi);
   const hashes: Hex[] = [];
-  for (let at = 0; at < encoded.length; at += RECORDS_PER_TRANSACTION) {
-    const call = notary.encodeFunctionData("attest", [
-      encoded.slice(at, at + RECORDS_PER_TRANSACTION),
-    ]);
+  for (const records of callsFor(attestations)) {
+    const call = notary.encodeFunctionData("attest", [records]);
     hashes.push((await transact(owner, { to: contract, data: fromHex(call) })).hash);
   }
   return hashes;

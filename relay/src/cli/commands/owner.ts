@@ -1,82 +1,168 @@
-import type { Command } from "commander";
-import { type Attestation, attest } from "../../admin/owner/attest.js";
-import { readSheet } from "../../admin/sheet.js";
+import { type Command, Option } from "commander";
+import { type Attestation, attest, checkRecords } from "../../admin/owner/attest.js";
+import {
+  describeAttestation,
+  type Instrument,
+  identifier,
+  planInstruments,
+  readInstruments,
+  type SheetOptions,
+} from "../../admin/owner/instruments.js";
 import { UserError } from "../../common/errors.js";
 import * as parse from "../../common/parse.js";
-import { plural } from "../../common/units.js";
+import { plural, printable } from "../../common/units.js";
+import { connect } from "../../eth/node.js";
+import type { Payer } from "../../eth/transact.js";
 import { type KeyOptions, openKey } from "../../eth/wallet.js";
+import { ChainView } from "../../evidence/chain-view.js";
+import { readRecords } from "../../evidence/owner-records.js";
 import type { Hex } from "../../protocol/bytes.js";
 import { chainOption, rpcOption } from "../options/chain.js";
 import { addKeyOptions, openPayer } from "../options/key.js";
 
-interface Target extends KeyOptions {
+interface Notary {
   rpc: string;
   chain: bigint;
   contract: Hex;
+  fromBlock: number;
 }
 
-interface Instrument {
-  serial: string;
-  calibration?: string;
-  from?: string;
-  until?: string;
+interface Options extends Notary, KeyOptions {
+  dryRun?: boolean;
+  correct?: boolean;
+  reason?: string;
+  replacedBy?: Hex;
 }
 
-const instrument = (
-  device: Hex,
-  { serial, calibration, from, until }: Instrument,
-): Attestation => ({
-  device,
-  record: { version: 1, type: "instrument", serial, calibration, from, until },
-});
-
-async function send(target: Target, attestations: Attestation[]): Promise<void> {
-  const payer = await openPayer(await openKey(target), target.rpc, target.chain);
-  const hashes = await attest(payer, target.contract, attestations);
-  console.log(`Anchored ${plural(attestations.length, "record")} in ${hashes.join(", ")}`);
+/** Up to the newest block, since a record that is not final yet will be. */
+async function recordsOf(
+  owner: Hex,
+  { rpc, chain: chainId, contract, fromBlock }: Notary,
+  devices?: Hex[],
+) {
+  const view = { node: connect(rpc, chainId), chainId, contracts: [contract], fromBlock };
+  return readRecords(await ChainView.open({ ...view, finality: 0 }), owner, devices);
 }
 
-async function readInstruments(file: string): Promise<Attestation[]> {
-  return (await readSheet(file)).rows.map(({ address, line, cell }) => {
-    const serial = cell("serial");
-    if (!serial) throw new UserError(`${file}, line ${line} has no serial`);
-    const [from, until] = [cell("from", parse.time), cell("until", parse.time)];
-    return instrument(address, { serial, calibration: cell("calibration"), from, until });
+async function anchor(
+  options: Options,
+  plan: (owner: Hex) => Attestation[] | Promise<Attestation[]>,
+): Promise<void> {
+  const payer: Payer = await openPayer(await openKey(options), options.rpc, options.chain);
+  const attestations = await plan(payer.signer.address);
+  checkRecords(attestations);
+  if (attestations.length === 0)
+    return console.log("Anchored 0 records: the chain says all that already.");
+  const [count, list] = [
+    plural(attestations.length, "record"),
+    attestations.map(describeAttestation),
+  ];
+  if (options.dryRun) return console.log(`${list.join("\n")}\nWould anchor ${count}.`);
+  console.error(list.join("\n"));
+  const hashes = await attest(payer, options.contract, attestations);
+  console.log(`Anchored ${count} in ${hashes.join(", ")}`);
+}
+
+const anchorInstruments = (instruments: Instrument[], options: Options) =>
+  anchor(options, async (owner) =>
+    planInstruments(instruments, await recordsOf(owner, options), options.correct),
+  );
+
+async function importSheet(file: string, options: Options & SheetOptions): Promise<void> {
+  const { instruments, ignored } = await readInstruments(file, options);
+  if (ignored.length > 0) console.error(printable(`Columns left out: ${ignored.join(", ")}`));
+  await anchorInstruments(instruments, options);
+}
+
+const withdraw = (device: Hex, ids: Hex[], options: Options) =>
+  anchor(options, async (owner) => {
+    const records = await recordsOf(owner, options, [device]).then(
+      (found) => found.get(device)?.flatMap(({ id, correctedBy }) => (correctedBy ? [] : id)),
+      // The record to withdraw may be one that cannot be read, and that error names it.
+      (error) => (ids.some((id) => `${error}`.includes(id)) ? ids : Promise.reject(error)),
+    );
+    const stray = ids.find((id) => !records?.includes(id));
+    if (stray) throw new UserError(`${owner} has no standing record ${stray} of ${device}`);
+    const { reason } = options;
+    return [{ device, record: { version: 2, type: "withdrawn", corrects: ids, reason } }];
   });
+
+async function list(devices: Hex[], options: Notary & { owner: Hex }): Promise<void> {
+  const found = await recordsOf(options.owner, options, devices.length > 0 ? devices : undefined);
+  const lines = [...found].flatMap(([device, records]) =>
+    records.map((record) => describeAttestation({ device, record })),
+  );
+  console.log(lines.join("\n") || `${options.owner} has no such records.`);
 }
 
 export default function (parent: Command): void {
-  const command = (name: string, description: string) =>
-    addKeyOptions(parent.command(name).description(description), "the owner")
+  const onChain = (name: string, description: string) =>
+    parent
+      .command(name)
+      .description(description)
       .addOption(rpcOption().makeOptionMandatory())
       .addOption(chainOption())
-      .requiredOption("--contract <address>", "the Notary", parse.address);
+      .requiredOption("--contract <address>", "the Notary", parse.address)
+      .option("--from-block <number>", "the block of the Notary's deployment", parse.integer(), 0);
+  const command = (name: string, description: string) =>
+    addKeyOptions(onChain(name, description), "the owner").option(
+      "--dry-run",
+      "show what would be anchored, and send nothing",
+    );
+  const successor = () =>
+    new Option("--replaced-by <address>", "the device that takes its place").argParser(
+      parse.address,
+    );
 
   command("attest", "Tie a device's address to an instrument and its calibration")
     .argument("<device>", "its address", parse.address)
-    .requiredOption("--serial <number>", "the instrument's serial number")
-    .option("--calibration <reference>", "such as a certificate's number")
+    .requiredOption("--serial <number>", "the instrument's serial number", identifier)
+    .option("--calibration <reference>", "such as a certificate's number", identifier)
     .option("--from <date>", "readings count from this moment", parse.time)
     .option("--until <date>", "and up to this one", parse.time)
-    .action((device: Hex, options: Target & Instrument) =>
-      send(options, [instrument(device, options)]),
+    .option("--correct", "void the device's other instrument records")
+    .action((device: Hex, options: Options & Instrument) =>
+      anchorInstruments([{ ...options, device }], options),
     );
 
   command("import", "Do the same for each row of a CSV file")
     .argument("<file>", "with columns address and serial, and perhaps calibration, from and until")
-    .action(async (file: string, options: Target) => send(options, await readInstruments(file)));
+    .option("--correct", "void these devices' instrument records that the file does not repeat")
+    .addOption(
+      new Option("--date-order <order>", "for dates such as 01/02/2027").choices(["dmy", "mdy"]),
+    )
+    .option("--ignore-column <heading>", "leave it out; may be repeated", parse.each(String))
+    .action(importSheet);
 
-  command("revoke", "Disown what a device commits from some moment on; this cannot be undone")
+  command("revoke", "Disown what a device commits from some moment on")
     .argument("<device>", "its address", parse.address)
     .option("--since <date>", "such as when it was stolen (default: now)", parse.time)
     .option("--reason <text>", "for auditors")
-    .option("--replaced-by <address>", "the device that takes its place", parse.address)
-    .action(
-      (device: Hex, options: Target & { since?: string; reason?: string; replacedBy?: Hex }) => {
-        const { since = new Date().toISOString(), reason, replacedBy } = options;
-        return send(options, [
-          { device, record: { version: 1, type: "revoked", since, reason, replacedBy } },
-        ]);
-      },
+    .addOption(successor())
+    .action((device: Hex, options: Options & { since?: string }) => {
+      const { since = new Date().toISOString(), reason, replacedBy } = options;
+      return anchor(options, () => [
+        { device, record: { version: 1, type: "revoked", since, reason, replacedBy } },
+      ]);
+    });
+
+  command("retire", "Record that a device's history must end with its own last leaf")
+    .argument("<device>", "its address", parse.address)
+    .addOption(successor())
+    .action((device: Hex, options: Options) =>
+      anchor(options, () => [
+        { device, record: { version: 1, type: "retired", replacedBy: options.replacedBy } },
+      ]),
     );
+
+  command("withdraw", "Void records that were wrong; auditors still see them")
+    .argument("<device>", "its address", parse.address)
+    .argument("<id...>", "as etch owner list gives them", parse.each(parse.hex(8)))
+    .option("--reason <text>", "for auditors")
+    .action(withdraw);
+
+  onChain("list", "Show an owner's records, with their ids")
+    .argument("[device...]", "only these", parse.each(parse.address), [])
+    .requiredOption("--owner <address>", "whose records", parse.address)
+    .action(list);
 }
