@@ -23,7 +23,8 @@ import { scratchFolder } from "../support/waiting.js";
 import { attempt, CLI, etch, fails, run, saved } from "./cli.js";
 
 const read = (path: string) => readFileSync(path, "utf8");
-const types = { "Depot:Release": [{ name: "lot", type: "uint64" }] };
+const fields = Array.from({ length: 20 }, (_, i) => ({ name: `lot${i}`, type: "uint64" }));
+const types = { "Depot:Release": fields };
 const abi = saved(JSON.stringify({ types }), "depot.json");
 
 test("-o replaces only its own kind of file", async () => {
@@ -41,7 +42,7 @@ test("-o replaces only its own kind of file", async () => {
   chmodSync(header, 0o640);
   symlinkSync(header, link);
   for (const prefix of ["one", "two"]) await etch("bindgen", abi, "--prefix", prefix, "-o", link);
-  assert.match(read(header), /"Depot:Release\(uint64 lot\)".*two_hash_depot_release/s);
+  assert.match(read(header), /"Depot:Release\(uint64 lot0,.*two_hash_depot_release/s);
   assert.ok(lstatSync(link).isSymbolicLink());
   assert.equal(statSync(header).mode & 0o777, 0o640);
 });
