@@ -3,6 +3,11 @@ import { button, byId, el, factList, notice, present, reasonOf } from "./dom.js"
 import { count, utc } from "./format.js";
 
 const dialog = byId("proof", HTMLDialogElement);
+/** Counts the checks, so that a slow one cannot put its verdict over a later one's. */
+let shown = 0;
+
+/** @param {unknown} error */
+const cannotCheck = (error) => [notice("", `Cannot check: ${reasonOf(error)}.`)];
 
 /** @param {Blob | string} proof */
 async function verdictOn(proof) {
@@ -10,11 +15,13 @@ async function verdictOn(proof) {
   const verdict = await json("verify", {}, proof);
   if (!verdict.valid) return [notice("bad", `Not valid: ${verdict.reason}.`)];
   return [
-    notice("good", "Valid: this device committed this reading, in a final block."),
+    notice(
+      "good",
+      `Valid: this device committed this as index ${verdict.index} of stream ${verdict.stream}, in a final block.`,
+    ),
     factList({
       Device: el("code", {}, verdict.device),
       Label: verdict.label,
-      Index: `${verdict.index}`,
       Reading: verdict.summary,
       Committed: `${utc(verdict.time)}, in block ${count(verdict.block)}`,
     }),
@@ -31,11 +38,10 @@ async function verdictOn(proof) {
  * @param {() => Promise<Node[]>} load
  */
 async function show(title, load) {
+  const turn = ++shown;
   present(dialog, title, notice("", "Checking…"));
-  const content = await load().catch((error) => [
-    notice("bad", `Could not check it: ${reasonOf(error)}`),
-  ]);
-  if (dialog.open) present(dialog, title, ...content);
+  const content = await load().catch(cannotCheck);
+  if (dialog.open && shown === turn) present(dialog, title, ...content);
 }
 
 /** @param {File} file */
@@ -50,6 +56,6 @@ export function openProof({ device, stream, index }) {
       el("a", { href, download: `proof-${device}-${index}.json` }).click();
       URL.revokeObjectURL(href);
     });
-    return [...(await verdictOn(text)), el("pre", {}, text), save];
+    return [...(await verdictOn(text).catch(cannotCheck)), el("pre", {}, text), save];
   });
 }

@@ -1,9 +1,12 @@
-// Export files, as docs/auditors/proofs.md describes them.
-import { Buffer } from "../protocol/bytes.js";
+// Export files, as docs/auditors/exports.md describes them.
+import { Buffer, type Hex } from "../protocol/bytes.js";
 import { type Entry, entryOf } from "./entry.js";
 import { type FinalBatch, hashesOf, type Range } from "./final-batch.js";
 
-export const EXPORT_FORMAT = "etch-export/1";
+export const EXPORT_FORMAT = "etch-export/2";
+export const EXPORT_FORMATS = ["etch-export/1", EXPORT_FORMAT] as const;
+
+const lineOf = (value: object): string => `${JSON.stringify(value)}\n`;
 
 export function entriesOf(batch: FinalBatch, { from = 0, to = Infinity }: Range = {}): Entry[] {
   const start = Math.max(from, batch.first);
@@ -19,5 +22,11 @@ export function entriesOf(batch: FinalBatch, { from = 0, to = Infinity }: Range 
 export function exportLines(batch: FinalBatch, range?: Range): string {
   const hashes = Buffer.concat(hashesOf(batch)).toString("base64");
   const lines = [{ format: EXPORT_FORMAT, ...batch.anchor, hashes }, ...entriesOf(batch, range)];
-  return lines.map((line) => `${JSON.stringify(line)}\n`).join("");
+  return lines.map(lineOf).join("");
 }
+
+/** It comes first, so that a file that is cut still says how far it should have gone. */
+export const openingLine = (device: Hex, toBlock: number): string =>
+  lineOf({ format: EXPORT_FORMAT, device, toBlock });
+
+export const closingLine = (batches: number): string => lineOf({ format: EXPORT_FORMAT, batches });

@@ -41,7 +41,8 @@ function joined(periods: Period[]): Period[] {
 const certain = (why: string): Objection => ({ why, isCertain: true });
 
 export class Ownership {
-  readonly isRetired: boolean;
+  /** The block of the record that retired the device. */
+  readonly retiredIn?: number;
   private readonly isAttested: boolean;
   private readonly periods: Period[];
   private readonly revocations: { since: string; time: number }[];
@@ -52,7 +53,7 @@ export class Ownership {
     const standing = records.filter(({ correctedBy }) => !correctedBy);
     const instruments = standing.filter((record) => record.type === "instrument");
     const dated = instruments.filter(({ from, until }) => from || until);
-    this.isRetired = standing.some(({ type }) => type === "retired");
+    this.retiredIn = standing.find(({ type }) => type === "retired")?.block;
     this.isAttested = instruments.length > 0;
     this.periods = joined((dated.length > 0 ? dated : instruments).map(periodOf));
     this.revocations = standing

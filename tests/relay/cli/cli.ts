@@ -45,6 +45,13 @@ export async function fails(why: RegExp, ...args: Word[]): Promise<void> {
   assert.equal(code, 1, all);
 }
 
+/** The third verdict of `etch verify` and `etch audit`. */
+export async function cannotCheck(why: RegExp, ...args: Word[]): Promise<void> {
+  const { code, all } = await attempt(...args);
+  assert.match(all, why);
+  assert.equal(code, 2, all);
+}
+
 let folder: string | undefined;
 let count = 0;
 

@@ -205,11 +205,14 @@ describe("a device's life", async () => {
     ];
     assert.match(
       await etch(...audit(text, heir.address)),
-      /ended by the device.*PASSED: 2 readings verified, \d hole$/s,
+      /ended by the device.*PASSED: 2 readings verified, \d holes?[,;]/s,
     );
     await fails(
       /^missing: .*^not ended: /ms,
-      ...audit(text.slice(0, text.lastIndexOf('{"format"')), heir.address),
+      ...audit(
+        text.slice(0, text.lastIndexOf('{"format"', text.lastIndexOf('"root"'))),
+        heir.address,
+      ),
     );
     await fails(/this owner has no final record/, ...audit(text, stranger.address));
   });

@@ -13,7 +13,7 @@ import { LeafKind } from "../../../relay/src/protocol/leaves.js";
 import { encodeRlp } from "../../../relay/src/protocol/rlp.js";
 import { finalBatches } from "../../../relay/src/store/final-batches.js";
 import { makeReadings, readInput } from "../../../relay/src/tools/demo/input.js";
-import { attempt, etch, fails, saved } from "../cli/cli.js";
+import { attempt, cannotCheck, etch, fails, saved } from "../cli/cli.js";
 import { attest, nodeOver } from "../support/stack.js";
 import { scratchFolder } from "../support/waiting.js";
 import { EPOCH, History, leaf, MINUTE, reading, startWorld } from "./history.js";
@@ -68,7 +68,7 @@ describe("an audit of 2,666 readings, with the device off for an hour", async ()
   const all = input.map(({ bytes }, i) => reading(START + (i < 1500 ? i : i + 59) * MINUTE, bytes));
   const [before, later] = [await history.boot(START), await history.boot(START + 1559 * MINUTE)];
   await history.commit([...before, ...all.slice(0, 1500), ...later, ...all.slice(1500)]);
-  const lines = (await etch("export", address, "-c", config)).split("\n");
+  const lines = (await etch("export", address, "-c", config)).split("\n").slice(1, -1);
   const lineOf = (index: number) => index + 1 + Math.floor(index / 256);
   const HOLE = "hole 1501-1504";
   const edit = (index: number, change: object) =>
@@ -90,7 +90,10 @@ describe("an audit of 2,666 readings, with the device off for an hour", async ()
       /^hole: indices 1501 to 1504: no reading for 1 h from 2025-01-02T01:09:00Z: it was off/m,
     );
     assert.match(out, /from index 1 on, written after 2025-01-01T00:00:00Z/);
-    assert.match(out, /PASSED: 2666 readings verified, 1 hole$/);
+    assert.match(
+      out,
+      /PASSED: 2666 readings verified, 1 hole; for device 0x\w+, all streams, all indices, from block 0 up/,
+    );
     await fails(/FAILED/, "audit", address, exported(lines), ...trust, "--fail-on-holes");
     const { bounds } = await check(history, lines);
     const { timestamp } = (await anvil.provider.getBlock(
@@ -136,7 +139,9 @@ describe("an audit of 2,666 readings, with the device off for an hour", async ()
   test("finds a repeated reading, an invented one and a broken line", async () => {
     await finds([...lines, lines[lineOf(9)]!], "repeated 9-9");
     await finds([...lines, lines.at(-1)!.replace(":2669,", ":2670,")], "not on chain 2670-2670");
-    await finds(lines.with(lineOf(9), "{"), "unreadable undefined-undefined", "missing 9-9");
+    const broken = lines.with(lineOf(9), "{");
+    const { verdict } = await finds(broken, "unreadable undefined-undefined", "missing 9-9");
+    assert.equal(verdict, "cannot check");
   });
 
   test("trusts no reading of a batch whose hashes were changed to match", async () => {
@@ -154,7 +159,7 @@ describe("an audit of 2,666 readings, with the device off for an hour", async ()
     const part = saved(await etch("export", address, "-c", config, ...range));
     assert.match(
       await etch("audit", address, part, ...trust, ...range),
-      /PASSED: 11 readings verified$/,
+      /PASSED: 11 readings verified, 11 with no lower bound on their time; .*, indices 250 to 260,/,
     );
     assert.deepEqual((await check(history, [], { files: openExports([part]) })).found, [
       "missing 0-249",
@@ -191,13 +196,13 @@ describe("an audit of 2,666 readings, with the device off for an hour", async ()
       throw new Error("block range is too wide");
     };
     assert.equal((await check(history, lines, { node: nodeOver({ send }) })).readings, 2666);
-    assert.ok(refused > 0 && refused < 6);
+    assert.ok(refused > 0 && refused < 6, `${refused}`);
   });
 
   test("fails for another device, and names a file that is no export", async () => {
     assert.equal((await check(new History(world), lines)).passed, false);
-    await fails(/is not JSON Lines/, "audit", address, saved("device,stream\n"), ...trust);
-    await fails(/nowhere: no such file/, "audit", address, "nowhere", ...trust);
+    await cannotCheck(/is not JSON Lines/, "audit", address, saved("device,stream\n"), ...trust);
+    await cannotCheck(/nowhere: no such file/, "audit", address, "nowhere", ...trust);
   });
 });
 
@@ -238,13 +243,13 @@ test("a full journal, a silence and a wrong clock are reported", async () => {
     reading(Date.now() + 600 * MINUTE, "from the future"),
   ]);
   const { passed, findings } = await check(history, await linesOf(history));
-  assert.ok(passed);
-  const whys = findings.map(({ kind, why }) => `${kind}: ${why.replace(/ from \S+Z/, "")}`);
+  assert.ok(!passed);
+  const whys = findings.map(({ kind, why }) => `${kind}: ${why.replace(/( from)? \S+Z/, "")}`);
   assert.deepEqual(whys.toSpliced(3, 1), [
     "hole: no reading for 11 min: its journal was full and refused 7",
     "hole: no reading for 2 h 50 min: it gives no reason",
     "hole: no reading for 4 h 59 min: it was off or restarted",
-    "clock: its time lies outside what the chain proves",
+    "wrong time: its time is too late: the chain proves that it was written before",
   ]);
 });
 

@@ -50,7 +50,7 @@ export async function startWorld(...anvilArgs: string[]): Promise<World> {
       },
       ...{
         head_block: 0,
-        final_block: 2 ** 30,
+        final_block: 0,
         transaction_type: 2,
         base_fee: "0",
         tip: "0",
@@ -113,6 +113,10 @@ export class History {
       const raw = signTransaction(this.key, { type: 2, ...fields });
       const receipt = await anvil.provider.send("eth_sendRawTransactionSync", [toHex(raw)]);
       if (!stored) continue;
+      await store.db
+        .updateTable("chain")
+        .set({ final_block: Number(receipt.blockNumber) })
+        .execute();
       await store.db
         .insertInto("batches")
         .values({

@@ -57,7 +57,7 @@ const report = await measure(
   file,
   ...world.trust.with(1, proxy.url),
 );
-assert.ok(report.endsWith(`PASSED: ${READINGS} readings verified`), report);
+assert.ok(report.includes(`PASSED: ${READINGS} readings verified;`), report);
 await measure("etch proof", "proof", history.address, `${READINGS >> 1}`, "-c", world.config);
 console.log(`\nThe export is ${Math.round(statSync(file).size / 1e6)} MB.`);
 proxy.stop();

@@ -5,8 +5,9 @@ import { connect } from "../../../relay/src/eth/node.js";
 import { gatherOffline } from "../../../relay/src/evidence/proof/offline.js";
 import { formatProof, ProofError, parseProof } from "../../../relay/src/evidence/proof/proof.js";
 import { type ChainSource, verifyProof } from "../../../relay/src/evidence/proof/verify.js";
+import { CannotCheckError } from "../../../relay/src/evidence/verdict.js";
 import { proofFromStore } from "../../../relay/src/store/final-batches.js";
-import { etch, fails, saved } from "../cli/cli.js";
+import { cannotCheck, etch, fails, saved } from "../cli/cli.js";
 import { nodeOver } from "../support/stack.js";
 import { until } from "../support/waiting.js";
 import { EPOCH, History, reading, startWorld, type World } from "./history.js";
@@ -53,7 +54,7 @@ async function assertEachByteMatters(
     const verifying = async () => verifyProof(parseProof(changed), names, source);
     await assert.rejects(
       verifying,
-      ProofError,
+      (error) => error instanceof ProofError || error instanceof CannotCheckError,
       `${changed.subarray(Math.max(0, at - 60), at + 1)}`,
     );
   }
@@ -66,9 +67,9 @@ test("a proof verifies with a node alone, for the chain, contract and device tha
   assert.match(await etch(...verify), /^Valid: .* index 13 .*\n {2}reading: 13 °C\n/);
   await fails(/INVALID: it is for device/, ...verify, "--device", contract);
   await fails(/INVALID: it is for contract/, ...verify.with(7, device));
-  await fails(/serves chain 31337, not 1|INVALID: it is for chain/, ...verify, "--chain", 1);
-  await fails(/required option '--device/, ...verify.slice(0, -2));
-  await fails(/INVALID: block \d+ is not final/, ...verify, "--finality", 1000);
+  await fails(/INVALID: it is for chain/, ...verify, "--chain", 1);
+  await cannotCheck(/required option '--device/, ...verify.slice(0, -2));
+  await cannotCheck(/CANNOT CHECK: block \d+ is not final/, ...verify, "--finality", 1000);
   await fails(/INVALID: this owner has no final record/, ...verify, "--owner", contract);
 
   const text = readFileSync(file, "utf8");

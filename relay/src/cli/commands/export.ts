@@ -5,9 +5,10 @@ import { UserError } from "../../common/errors.js";
 import { writeOutput } from "../../common/output.js";
 import * as parse from "../../common/parse.js";
 import { plural } from "../../common/units.js";
-import { exportLines } from "../../evidence/export.js";
-import type { Range } from "../../evidence/final-batch.js";
+import { closingLine, exportLines, openingLine } from "../../evidence/export.js";
+import type { FinalBatch, Range } from "../../evidence/final-batch.js";
 import type { Hex } from "../../protocol/bytes.js";
+import { findChain } from "../../store/chain-state.js";
 import { countAbsentBatches, finalBatches } from "../../store/final-batches.js";
 import type { Store } from "../../store/store.js";
 import { addRangeOptions, rangeOf } from "../options/range.js";
@@ -30,20 +31,32 @@ async function warnOfAbsent(store: Store, device: Hex): Promise<void> {
 const wantsCsv = ({ format, output }: Options): boolean =>
   (format ?? output?.toLowerCase().split(".").at(-1)) === "csv";
 
+const countOutside = ({ first, count }: FinalBatch, { from = 0, to = Infinity }: Range): number =>
+  Math.max(0, from - first) + Math.max(0, first + count - 1 - to);
+
 async function* render(store: Store, device: Hex, options: Options): AsyncGenerator<string> {
   const isCsv = wantsCsv(options);
   const range = rangeOf(options);
   let count = 0;
-  let lastBlock = 0;
+  let exposed = 0;
+  const toBlock = (await findChain(store))?.finalBlock ?? 0;
   await warnOfAbsent(store, device);
   for await (const batch of finalBatches(store, device, range)) {
-    if (isCsv && count === 0) yield CSV_HEADER;
+    // The relay may make more final meanwhile.
+    if (batch.anchor.block > toBlock) continue;
+    if (count === 0) yield isCsv ? CSV_HEADER : openingLine(device, toBlock);
     yield isCsv ? exportRows(batch, range) : exportLines(batch, range);
     count++;
-    lastBlock = Math.max(lastBlock, batch.anchor.block);
+    if (!isCsv && !batch.salted) exposed += countOutside(batch, range);
   }
   if (count === 0) throw new UserError(`the database has no final readings of ${device} to export`);
-  console.error(`Exported ${plural(count, "batch", "batches")}, up to block ${lastBlock}.`);
+  if (!isCsv) yield closingLine(count);
+  console.error(`Exported ${plural(count, "batch", "batches")}, up to block ${toBlock}.`);
+  if (exposed > 0) {
+    console.error(
+      `Warning: the file has unsalted hashes of ${plural(exposed, "leaf", "leaves")} outside the range, against which its holder can check guesses.`,
+    );
+  }
 }
 
 export default function (command: Command): void {

@@ -52,6 +52,11 @@ export default function (command: Command): void {
         const { gatherOffline } = await import("../../evidence/proof/offline.js");
         proof.offline = await gatherOffline(connect(url, BigInt(proof.chain)), proof);
       }
+      if (!proof.entry.salt && proof.path.length > 0) {
+        console.error(
+          "Warning: this batch has no salts, so the proof lets its holder check guesses at the readings beside this one.",
+        );
+      }
       await writeOutput(options.output, [formatProof(proof)], PROOF_OUTPUT);
     });
 }

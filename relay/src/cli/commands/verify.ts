@@ -9,6 +9,7 @@ import { describeRecord } from "../../evidence/owner-records.js";
 import { MAX_PROOF_SIZE } from "../../evidence/proof/proof.js";
 import type { Hex } from "../../protocol/bytes.js";
 import { addVerifierOptions, rpcOption, type VerifierOptions } from "../options/chain.js";
+import { EXIT_STATUS, sayCannotCheck } from "../verdict.js";
 
 interface Options extends VerifierOptions {
   device: Hex;
@@ -23,13 +24,17 @@ async function run(file: string, options: Options): Promise<void> {
   const bytes = await readUserFile(file, MAX_PROOF_SIZE);
   const verdict = await verify(bytes, { ...options, chainId, contracts });
   if (!verdict.valid) {
-    process.exitCode = 1;
+    process.exitCode = EXIT_STATUS.invalid;
     return console.log(`INVALID: ${printable(verdict.reason)}`);
   }
-  const { proof, block, blockHash, time, records } = verdict;
+  const { proof, block, blockHash, time, records, finalBlock } = verdict;
+  const isLate = records.some(({ late }) => late);
+  const owned = options.owner
+    ? ` Owner ${options.owner} stands behind it as of block ${finalBlock}${isLate ? ", with a record made after it" : ""}.`
+    : "";
   const { entry } = proof;
   const lines = [
-    `Valid: ${device} committed this as index ${entry.index} of stream ${entry.stream}.`,
+    `Valid: ${device} committed this as index ${entry.index} of stream ${entry.stream}, in block ${block}.${owned}`,
     `${entry.kind}: ${summarise(entry)}`,
     `device's time: ${entry.time ?? `${entry.uptimeMs} ms after it started`}`,
     `committed: ${formatTime(time)}, in block ${block} (${blockHash})`,
@@ -48,5 +53,5 @@ export default function (command: Command): void {
         .argParser(parse.hex(32))
         .conflicts(["rpc", "owner"]),
     )
-    .action(run);
+    .action((file: string, options: Options) => run(file, options).catch(sayCannotCheck));
 }

@@ -2,6 +2,7 @@ import { type Command, Option } from "commander";
 import * as parse from "../../common/parse.js";
 import type { Finality } from "../../eth/node.js";
 import type { Hex } from "../../protocol/bytes.js";
+import { withVerdictStatus } from "../verdict.js";
 
 export interface VerifierOptions {
   rpc?: string;
@@ -23,7 +24,7 @@ export function addVerifierOptions(
   rpc = rpcOption().makeOptionMandatory(),
 ): Command {
   const depthHelp = "blocks that must follow, if not the node's tag";
-  return command
+  return withVerdictStatus(command)
     .addOption(rpc)
     .addOption(chainOption())
     .requiredOption(
@@ -32,6 +33,11 @@ export function addVerifierOptions(
       parse.each(parse.address),
     )
     .option("--owner <address>", "also require this owner's records of the device", parse.address)
-    .option("--from-block <number>", "the block of the Notary's deployment", parse.integer(), 0)
+    .option(
+      "--from-block <number>",
+      "where to start: the block of the Notary's deployment",
+      parse.integer(),
+      0,
+    )
     .option("--finality <depth>", depthHelp, parse.finality, "finalized");
 }

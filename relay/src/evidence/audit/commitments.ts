@@ -22,16 +22,22 @@ export interface Commitments {
   slots: number;
 }
 
+/** `data` is a header and a root. */
+type Anchored = Omit<MinedLog, "topics">;
+
 export const eventName = (contract: Hex, block: number, transaction: Hex): string =>
   `${contract} ${block} ${transaction}`;
 
-function committedBy(log: MinedLog, findings: Findings): Committed | undefined {
+function committedBy(log: Anchored, findings: Findings): Committed | undefined {
   try {
     const { blockNumber: block, time } = log;
     return { ...decodeCommitment(fromHex(log.data)), block, time, events: [], slot: 0 };
   } catch (error) {
     if (!(error instanceof MalformedError)) throw error;
-    findings.add("conflict", `${log.transactionHash} is no commitment: ${error.message}`);
+    findings.add(
+      "unreadable",
+      `the commitment in ${log.transactionHash} is unknown: ${error.message}`,
+    );
     return undefined;
   }
 }
@@ -53,12 +59,8 @@ function withoutConflicts(batches: Committed[], findings: Findings): Committed[]
   return kept;
 }
 
-export async function readCommitments(
-  chain: ChainView,
-  device: Hex,
-  findings: Findings,
-): Promise<Commitments> {
-  const logs = await chain.dated(await chain.logs("commitments", COMMITTED_TOPIC, device));
+/** One device's commitments in the chain's order, each with the place and time of its anchor. */
+function commitmentsIn(logs: Anchored[], findings: Findings): Commitments {
   const distinct = new Map<Hex, Committed>();
   for (const log of logs) {
     const batch = distinct.get(log.data) ?? committedBy(log, findings);
@@ -81,6 +83,15 @@ export async function readCommitments(
     }
   }
   return { streams, slots };
+}
+
+export async function readCommitments(
+  chain: ChainView,
+  device: Hex,
+  findings: Findings,
+): Promise<Commitments> {
+  const events = await chain.logs("commitments", COMMITTED_TOPIC, device);
+  return commitmentsIn(await chain.dated(events), findings);
 }
 
 export function batchAt(

@@ -1,13 +1,23 @@
 import type { Hex } from "../../protocol/bytes.js";
 
-/** These fail an audit. */
+/** The evidence is wrong or incomplete. */
 const FAULTS = [
-  ...["altered", "missing", "repeated", "out of order", "not on chain", "unreadable"],
-  ...["unverifiable", "never committed", "conflict", "not ended", "owner"],
+  ...["altered", "missing", "repeated", "out of order", "not on chain", "unverifiable"],
+  ...["never committed", "conflict", "not ended", "owner", "wrong time"],
 ] as const;
 
-/** A "hole" or a "clock" is the device's own true account of a time that it did not cover well. */
-export type FindingKind = (typeof FAULTS)[number] | "hole" | "clock";
+/** Something could not be checked. Each lists the faults that it could be the innocent cause of. */
+const DOUBTS = {
+  unreadable: ["missing", "unverifiable", "never committed", "not ended"],
+  "not final": ["never committed", "not ended", "owner"],
+  undated: [],
+} as const;
+
+/** These leave all that was asked shown. */
+type Remark = "hole" | "clock" | "cut" | "unchecked";
+
+export type FindingKind = (typeof FAULTS)[number] | keyof typeof DOUBTS | Remark;
+export type AuditVerdict = "passed" | "failed" | "cannot check";
 
 export interface Finding {
   kind: FindingKind;
@@ -22,27 +32,40 @@ const MAX_LISTED_OF_A_KIND = 1000;
 
 /** Counts every finding, joins neighbours that are alike, and lists a bounded number. */
 export class Findings {
+  /** A finding about leaves counts once for each of them, but a hole counts once. */
   readonly counts: Partial<Record<FindingKind, number>> = {};
+  unlisted = 0;
   private readonly lists = new Map<FindingKind, Finding[]>();
+  private readonly latest = new Map<FindingKind, Finding>();
 
   add(kind: FindingKind, why: string, stream?: Hex, first?: number, last = first): void {
-    const list = this.lists.get(kind) ?? [];
-    this.lists.set(kind, list);
-    const previous = list.at(-1);
-    const follows = first !== undefined && previous?.last === first - 1;
+    const isOfLeaves = kind !== "hole" && first !== undefined && last !== undefined;
+    this.counts[kind] = (this.counts[kind] ?? 0) + (isOfLeaves ? last - first + 1 : 1);
+    const previous = this.latest.get(kind);
+    const follows = isOfLeaves && previous?.last === first - 1;
     if (follows && previous.stream === stream && previous.why === why) {
       previous.last = last;
       return;
     }
-    this.counts[kind] = (this.counts[kind] ?? 0) + 1;
-    if (list.length < MAX_LISTED_OF_A_KIND) list.push({ kind, why, stream, first, last });
+    const finding = { kind, why, stream, first, last };
+    const list = this.lists.get(kind) ?? [];
+    this.lists.set(kind, list);
+    this.latest.set(kind, finding);
+    if (list.length < MAX_LISTED_OF_A_KIND) list.push(finding);
+    else this.unlisted++;
   }
 
   get listed(): Finding[] {
     return [...this.lists.values()].flat();
   }
 
-  get hasFault(): boolean {
-    return FAULTS.some((kind) => this.counts[kind]);
+  verdict(failOnHoles = false): AuditVerdict {
+    const doubts = Object.entries(DOUBTS).filter(([kind]) => kind in this.counts);
+    const excused: string[] = doubts.flatMap(([, faults]) => faults);
+    if (FAULTS.some((kind) => this.counts[kind] && !excused.includes(kind))) return "failed";
+    if (failOnHoles && this.counts.hole) return "failed";
+    return doubts.length > 0 ? "cannot check" : "passed";
   }
 }
+
+export const isDoubt = ({ kind }: Finding): boolean => kind in DOUBTS;

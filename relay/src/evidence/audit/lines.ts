@@ -3,9 +3,9 @@
 import { z } from "zod";
 import { UserError } from "../../common/errors.js";
 import { decodeChunks } from "../../common/text.js";
-import { Buffer } from "../../protocol/bytes.js";
+import { Buffer, type Hex } from "../../protocol/bytes.js";
 import type { Entry } from "../entry.js";
-import { EXPORT_FORMAT } from "../export.js";
+import { EXPORT_FORMAT, EXPORT_FORMATS } from "../export.js";
 import { type Anchor, anchorSchema } from "../proof/proof.js";
 
 /** Four times the line of the largest batch. */
@@ -28,59 +28,108 @@ export interface Place {
 export interface LineReader {
   batch(anchor: Anchor, hashes: Buffer[], place: Place): void;
   entry(entry: Entry, json: string, place: Place): void;
+  opening?(device: Hex, toBlock: number): void;
   unreadable?(place: Place): void;
+  /** The file stops in mid-line, or lacks batches that it was written with. */
+  cut?(file: string): void;
   endOfFile?(): void;
 }
 
-const batchLine = anchorSchema.extend({ format: z.literal(EXPORT_FORMAT), hashes: z.base64() });
+const format = z.literal(EXPORT_FORMAT);
+const whole = z.int().nonnegative();
+const formatLine = z.union([
+  anchorSchema.extend({ format: z.literal(EXPORT_FORMATS), hashes: z.base64() }),
+  z.strictObject({ format, device: anchorSchema.shape.device, toBlock: whole }),
+  z.strictObject({ format, batches: whole }),
+]);
 
 export const splitHashes = (bytes: Buffer): Buffer[] =>
   Array.from({ length: Math.ceil(bytes.length / HASH_SIZE) }, (_, i) =>
     bytes.subarray(i * HASH_SIZE, (i + 1) * HASH_SIZE),
   );
 
-function readLine(json: string, place: Place, reader: LineReader): void {
-  let value: (Entry & { format?: unknown }) | null;
-  try {
-    value = JSON.parse(json);
-  } catch {
-    if (place.line === 1 && !json.startsWith("{")) {
-      throw new UserError(`${place.file} is not JSON Lines in UTF-8, as etch export writes them`);
-    }
-    value = null;
-  }
-  const isEntry = typeof value?.device === "string" && typeof value.stream === "string";
-  const batch = value?.format !== undefined && batchLine.safeParse(value).data;
-  if (batch) {
-    const { format, hashes, ...anchor } = batch;
-    reader.batch(anchor, splitHashes(Buffer.from(hashes, "base64")), place);
-  } else if (value && isEntry && Number.isSafeInteger(value.index)) {
-    reader.entry(value, json, place);
-  } else {
-    reader.unreadable?.(place);
-  }
-}
+/** The lines of one file. */
+class Lines {
+  count = 0;
+  /** The batches since an opening line, until its closing line. */
+  private batches?: number;
+  private isCut = false;
 
-async function readFile(source: ExportFile, reader: LineReader): Promise<void> {
-  const file = source.name;
-  let rest = "";
-  let line = 0;
-  const take = (text: string) => {
+  constructor(
+    private readonly file: string,
+    private readonly reader: LineReader,
+  ) {}
+
+  take(text: string, isEnded = true): void {
     const json = text.trim();
-    line++;
-    if (json) readLine(json, { file, line }, reader);
-  };
-  for await (const text of decodeChunks(file, source.stream())) {
-    const lines = (rest + text).split("\n");
-    rest = lines.pop() as string;
-    lines.forEach(take);
-    if (rest.length > MAX_LINE_SIZE)
-      throw new UserError(`${file}:${line + 1} is longer than 1 MiB`);
+    const place = { file: this.file, line: ++this.count };
+    if (!json) return;
+    let value: (Entry & { format?: unknown }) | null = null;
+    try {
+      value = JSON.parse(json);
+    } catch {
+      if (place.line === 1 && !json.startsWith("{")) {
+        throw new UserError(`${place.file} is not JSON Lines, as etch export writes them`);
+      }
+      if (!isEnded && json.startsWith("{") && !json.endsWith("}")) {
+        this.isCut = true;
+        return;
+      }
+    }
+    const isEntry = typeof value?.device === "string" && typeof value.stream === "string";
+    if (value && isEntry && Number.isSafeInteger(value.index))
+      this.reader.entry(value, json, place);
+    else this.takeOther(value, place);
   }
-  take(rest);
-  reader.endOfFile?.();
+
+  private takeOther(value: { format?: unknown } | null, place: Place): void {
+    const line = value?.format !== undefined && formatLine.safeParse(value).data;
+    if (!line) {
+      const named = typeof value?.format === "string" ? value.format : "";
+      if (/^etch-export\/\d{1,4}$/.test(named) && !EXPORT_FORMATS.some((ours) => ours === named)) {
+        throw new UserError(`${place.file} is in format ${named}, which needs a later etch`);
+      }
+      this.reader.unreadable?.(place);
+    } else if ("hashes" in line) {
+      const { format: _, hashes, ...anchor } = line;
+      if (this.batches !== undefined) this.batches++;
+      this.reader.batch(anchor, splitHashes(Buffer.from(hashes, "base64")), place);
+    } else if ("toBlock" in line) {
+      this.isCut ||= this.batches !== undefined;
+      this.batches = 0;
+      this.reader.opening?.(line.device, line.toBlock);
+    } else {
+      this.isCut ||= this.batches !== line.batches;
+      this.batches = undefined;
+    }
+  }
+
+  end(rest: string): void {
+    this.take(rest, false);
+    if (this.isCut || this.batches !== undefined) this.reader.cut?.(this.file);
+    this.reader.endOfFile?.();
+  }
 }
 
-export async function readExports(files: ExportFiles, reader: LineReader): Promise<void> {
-  for await (const file of files) await readFile(file, reader);
+export async function readExports(
+  files: ExportFiles,
+  reader: LineReader,
+  onLines?: (count: number) => void,
+): Promise<void> {
+  let before = 0;
+  for await (const file of files) {
+    const lines = new Lines(file.name, reader);
+    let rest = "";
+    for await (const text of decodeChunks(file.name, file.stream())) {
+      const texts = (rest + text).split("\n");
+      rest = texts.pop() as string;
+      for (const line of texts) lines.take(line);
+      if (rest.length > MAX_LINE_SIZE) {
+        throw new UserError(`${file.name}:${lines.count + 1} is longer than 1 MiB`);
+      }
+      onLines?.(before + lines.count);
+    }
+    lines.end(rest);
+    before += lines.count;
+  }
 }

@@ -1,25 +1,15 @@
 // Matches an export's lines to the commitments, one at a time, keeping ten bytes for each leaf.
 
-import { Buffer, fromHex, type Hex, toHex } from "../../protocol/bytes.js";
-import { encodeHeader } from "../../protocol/commitment.js";
-import { decodeLeaf, SALTED_BIT } from "../../protocol/leaves.js";
+import { Buffer, fromHex, type Hex, MalformedError, toHex } from "../../protocol/bytes.js";
+import { decodeHeader, encodeHeader, type Header } from "../../protocol/commitment.js";
+import { decodeLeaf } from "../../protocol/leaves.js";
 import { leafHash, levelsOf, rootOf } from "../../protocol/merkle.js";
 import { type Details, detailsOf, type Entry, leafOf } from "../entry.js";
 import type { Anchor } from "../proof/proof.js";
 import { batchAt, type Commitments, type Committed, eventName } from "./commitments.js";
 import type { Findings } from "./findings.js";
+import { LeafState, type Leaves, UNIX_TIME } from "./leaves.js";
 import { type LineReader, type Place, splitHashes } from "./lines.js";
-
-export const LeafState = { absent: 0, present: 1, verified: 2 } as const;
-
-/** What the export said of each committed leaf, by slot. */
-export interface Leaves {
-  states: Uint8Array;
-  /** The leaf's first byte: its kind, and whether its time is Unix time. */
-  leads: Uint8Array;
-  times: Float64Array;
-  details: Map<number, Details>;
-}
 
 interface OpenBatch {
   /** The hashes of the leaves in the export, and those in the batch's own line if they are true. */
@@ -37,8 +27,22 @@ function hasRoot(batch: Committed, hashes: Buffer[]): boolean {
   return toHex(rootOf(levelsOf(batch.hashId, hashes))) === batch.root;
 }
 
-export class Matcher implements LineReader {
+function headerIn({ header }: Anchor): Header | undefined {
+  try {
+    return decodeHeader(fromHex(header));
+  } catch (error) {
+    if (error instanceof MalformedError) return undefined;
+    throw error;
+  }
+}
+
+/** Takes the lines of one device. */
+export class Matcher {
   readonly leaves: Leaves;
+  /** Batches said to lie in blocks that the node does not yet call final. */
+  readonly ahead: (Header & { block: number })[] = [];
+  /** The last block that any file says that it goes up to. */
+  exportEnd?: number;
   private readonly open = new Map<Committed, OpenBatch>();
   /** The batches that this file has given whole. Another file may overlap it. */
   private readonly whole = new Set<Committed>();
@@ -46,9 +50,10 @@ export class Matcher implements LineReader {
 
   constructor(
     private readonly chainId: bigint,
-    private readonly device: Hex,
-    private readonly commitments: Commitments,
-    private readonly findings: Findings,
+    private readonly finalBlock: number,
+    readonly device: Hex,
+    readonly commitments: Commitments,
+    readonly findings: Findings,
   ) {
     this.leaves = {
       states: new Uint8Array(commitments.slots),
@@ -58,23 +63,19 @@ export class Matcher implements LineReader {
     };
   }
 
-  unreadable(place: Place): void {
-    this.findings.add("unreadable", `${at(place)} is neither a batch nor an entry`);
-  }
-
   batch(anchor: Anchor, hashes: Buffer[], place: Place): void {
-    if (anchor.device !== this.device) return;
     this.previous = undefined;
-    const header = fromHex(anchor.header);
-    const batch = batchAt(
-      this.commitments,
-      toHex(header.subarray(2, 10)),
-      header.readUIntBE(12, 6),
-    );
+    const header = headerIn(anchor);
+    const isOurChain = anchor.chain === `${this.chainId}`;
+    if (header && isOurChain && anchor.block > this.finalBlock) {
+      this.ahead.push({ ...header, block: anchor.block });
+      return;
+    }
+    const batch = header && batchAt(this.commitments, header.stream, header.first);
     const isTrue =
       batch?.root === anchor.root &&
-      encodeHeader(batch).equals(header) &&
-      anchor.chain === `${this.chainId}` &&
+      toHex(encodeHeader(batch)) === anchor.header &&
+      isOurChain &&
       batch.events.includes(eventName(anchor.contract, anchor.block, anchor.transaction));
     if (!isTrue) {
       this.findings.add("not on chain", `no final block holds the batch at ${at(place)}`);
@@ -86,10 +87,12 @@ export class Matcher implements LineReader {
   }
 
   entry(entry: Entry, json: string, place: Place): void {
-    if (entry.device !== this.device) return;
     const { stream, index } = entry;
     const batch = batchAt(this.commitments, stream, index);
     if (!batch) {
+      const ahead = this.ahead.at(-1);
+      const offset = index - (ahead?.first ?? 0);
+      if (ahead?.stream === stream && offset >= 0 && offset < ahead.count) return;
       this.findings.add("not on chain", "no final commitment covers it", stream, index);
       return;
     }
@@ -112,7 +115,7 @@ export class Matcher implements LineReader {
     const bytes = leafOf(entry, json);
     if (bytes) {
       const leaf = decodeLeaf(bytes);
-      leads[slot] = bytes.readUInt8(0) & ~SALTED_BIT;
+      leads[slot] = leaf.kind | (leaf.unixTime ? UNIX_TIME : 0);
       times[slot] = leaf.timeMs;
       if (entry.details && entry.kind !== "digest") details.set(slot, detailsOf(leaf) as Details);
       open.found.set(leafHash(batch.hashId, bytes), 32 * (index - batch.first));
@@ -168,4 +171,25 @@ export class Matcher implements LineReader {
       this.findings.add("altered", why, stream, first + i);
     }
   }
+}
+
+/** Gives each line to its device's matcher, and passes over those of other devices. */
+export function readerFor(matchers: Matcher[]): LineReader {
+  const byDevice = new Map(matchers.map((matcher) => [matcher.device, matcher]));
+  const tellAll = (kind: "unreadable" | "cut", why: string) => {
+    for (const { findings } of matchers) findings.add(kind, why);
+  };
+  return {
+    opening(device, toBlock) {
+      const matcher = byDevice.get(device);
+      if (matcher) matcher.exportEnd = Math.max(toBlock, matcher.exportEnd ?? 0);
+    },
+    batch: (anchor, hashes, place) => byDevice.get(anchor.device)?.batch(anchor, hashes, place),
+    entry: (entry, json, place) => byDevice.get(entry.device)?.entry(entry, json, place),
+    unreadable: (place) => tellAll("unreadable", `${at(place)} is neither a batch nor an entry`),
+    cut: (file) => tellAll("cut", `${file} is not whole, as etch export wrote it`),
+    endOfFile() {
+      for (const matcher of matchers) matcher.endOfFile();
+    },
+  };
 }

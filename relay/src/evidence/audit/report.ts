@@ -1,14 +1,20 @@
 import { formatDuration, formatTime, plural, printable } from "../../common/units.js";
 import { describeRecord } from "../owner-records.js";
-import type { AuditReport, StreamSummary } from "./audit.js";
+import type { AuditReport } from "./audit.js";
 import type { Finding } from "./findings.js";
-import type { Bounds } from "./timeline.js";
+import type { Firmware } from "./firmware.js";
+import type { Bounds, StreamSummary } from "./readings.js";
 
 const indices = (first?: number, last?: number): string =>
   first === last ? `index ${first}` : `indices ${first} to ${last}`;
 
+function describeFirmware({ version, hash, first, last, readings }: Firmware): string {
+  const name = [version, hash].filter(Boolean).join(", ") || "that does not name itself";
+  return printable(`  ${indices(first, last)}, ${plural(readings, "reading")}: firmware ${name}`);
+}
+
 function describeStream(
-  { stream, batches, readings, ended }: StreamSummary,
+  { stream, batches, readings, ended, firmware }: StreamSummary,
   all: Bounds[],
 ): string[] {
   const state = ended ? "ended by the device" : "open, so later readings may exist";
@@ -29,7 +35,7 @@ function describeStream(
     const widest = bounded.reduce((ms, b) => Math.max(ms, b.notAfter - (b.notBefore ?? 0)), 0);
     lines.push(`  the chain dates each of those between to within ${formatDuration(widest)}`);
   }
-  return lines;
+  return [...lines, ...firmware.map(describeFirmware)];
 }
 
 function describeFinding({ kind, why, stream, first, last }: Finding, nameStream: boolean): string {
@@ -37,18 +43,65 @@ function describeFinding({ kind, why, stream, first, last }: Finding, nameStream
   return printable([kind, ...(place.length > 0 ? [place.join(" ")] : []), why].join(": "));
 }
 
+function describeScope({ device, scope, time, leftOut, owner, finalBlock }: AuditReport): string {
+  const { stream, from, to, fromBlock, toBlock, endedBy } = scope;
+  const end = {
+    chain: "the last final one",
+    user: "as asked",
+    export: "where the export says it ends",
+  };
+  const batches = (count: number, which: string) =>
+    count > 0 && `${plural(count, "batch", "batches")} ${which}`;
+  const omitted = [
+    batches(leftOut.earlier, "in earlier blocks"),
+    batches(leftOut.later, "in later blocks"),
+    batches(leftOut.otherStreams, "of other streams"),
+  ].filter(Boolean);
+  return [
+    `device ${device}`,
+    stream ? `stream ${stream}` : "all streams",
+    to !== undefined ? indices(from ?? 0, to) : from ? `indices from ${from}` : "all indices",
+    `from block ${fromBlock} up to block ${toBlock} (${formatTime(time)}, ${end[endedBy]})`,
+    ...(owner ? [`owner ${owner} as of block ${finalBlock}`] : []),
+    ...(omitted.length > 0 ? [`leaving out ${omitted.join(" and ")}`] : []),
+  ].join(", ");
+}
+
+function tally({ readings, counts, lost, streams, records = [] }: AuditReport): string {
+  const unbounded = streams.reduce((sum, stream) => sum + stream.unbounded, 0);
+  const late = records.filter((record) => record.late).length;
+  return [
+    `${plural(readings, "reading")} verified`,
+    ...Object.entries(counts).map(([kind, count]) =>
+      kind === "hole" ? plural(count, kind) : `${count} ${kind}`,
+    ),
+    lost.refused > 0 && `${lost.atLeast ? "at least " : ""}${lost.refused} refused`,
+    lost.damaged > 0 && `${lost.damaged} damaged`,
+    unbounded > 0 && `${unbounded} with no lower bound on their time`,
+    late > 0 && `${plural(late, "owner's record")} made after the readings`,
+  ]
+    .filter(Boolean)
+    .join(", ");
+}
+
+/** An export ends at some block, and the chain goes on. */
+function offerExportEnd({ passed, scope, exportEnd = Infinity }: AuditReport): string[] {
+  if (passed || scope.endedBy !== "chain" || exportEnd >= scope.toBlock) return [];
+  return [
+    `The export says that it ends at block ${exportEnd}. To check only that far, add --to-block export.`,
+  ];
+}
+
 export function formatReport(report: AuditReport): string {
-  const { streams, records = [], findings, counts, bounds } = report;
-  const total = Object.values(counts).reduce((sum, count) => sum + count, 0);
-  const tally = Object.entries(counts).map(([kind, count]) => `${count} ${kind}`);
-  const verified = `${plural(report.readings, "reading")} verified`;
+  const { streams, records = [], findings, unlisted, bounds } = report;
   const isKnown = ({ stream }: Finding) => streams.length === 1 && streams[0]?.stream === stream;
   return [
     `Device ${report.device}, up to block ${report.block}`,
     ...records.map((record) => `Owner: ${describeRecord(record)}`),
     ...streams.flatMap((stream) => describeStream(stream, bounds)),
     ...findings.map((finding) => describeFinding(finding, !isKnown(finding))),
-    ...(total > findings.length ? [`and ${total - findings.length} more`] : []),
-    `${report.passed ? "PASSED" : "FAILED"}: ${[verified, ...tally].join(", ")}`,
+    ...(unlisted > 0 ? [`and ${unlisted} more`] : []),
+    ...(report.counts.missing ? offerExportEnd(report) : []),
+    `${report.verdict.toUpperCase()}: ${tally(report)}; for ${describeScope(report)}`,
   ].join("\n");
 }

@@ -9,16 +9,17 @@ import {
   type Log,
   listOf,
   numberOf,
-  objectOf,
   readLog,
 } from "../../eth/answers.js";
 import { type ChainNode, quantity } from "../../eth/node.js";
-import { Buffer, fromHex, type Hex, toHex } from "../../protocol/bytes.js";
+import { blockAt, readReceipts, unlessRefused } from "../../eth/past.js";
+import { Buffer, fromHex, type Hex, MalformedError, toHex } from "../../protocol/bytes.js";
 import { decodeCommitCall, encodeHeader } from "../../protocol/commitment.js";
 import { keccak256Hex } from "../../protocol/hashes.js";
 import { decodeRlp, encodeRlp, type RlpInput, RlpReader } from "../../protocol/rlp.js";
 import { decodeTransaction } from "../../protocol/transaction.js";
 import { type Anchor, type OfflineEvidence, ProofError } from "./proof.js";
+import { checkEvent } from "./verify.js";
 
 /** A header's fields in order, as JSON-RPC names them. Forks append; `#` marks an integer. */
 const HEADER_FIELDS = `parentHash sha3Uncles miner stateRoot transactionsRoot receiptsRoot logsBloom
@@ -52,16 +53,31 @@ function encodeReceipt(receipt: Record<string, unknown>): Buffer {
   return type === 0 ? body : Buffer.concat([Buffer.of(type), body]);
 }
 
-const readReceipts = (value: unknown) =>
-  listOf(value ?? [], "receipts").map((receipt) => objectOf(receipt, "receipt"));
+/** By its place first, since nodes forget their index of transactions long before the blocks. */
+async function signedTransactionAt(
+  node: ChainNode,
+  block: Block,
+  index: number,
+  hash: Hex,
+): Promise<Hex> {
+  const questions = [
+    ["eth_getRawTransactionByBlockHashAndIndex", block.hash, quantity(index)],
+    ["eth_getRawTransactionByHash", hash],
+  ] as const;
+  for (const [method, ...params] of questions) {
+    const raw = await node.ask(hexOf, method, ...params).catch(unlessRefused);
+    if (raw && keccak256Hex(fromHex(raw)) === hash) return raw;
+  }
+  throw new UserError(`the node does not give the signed transaction ${hash}`);
+}
 
 /** Asks a node, while it still has the block, for all that `readOffline` needs. */
 export async function gatherOffline(node: ChainNode, anchor: Anchor): Promise<OfflineEvidence> {
   const { transaction, block: number } = anchor;
-  const block = await node.block(number);
-  const receipts = block ? await node.ask(readReceipts, "eth_getBlockReceipts", block.hash) : [];
+  const block = await blockAt(node, number);
+  const receipts = await node.ask(readReceipts, "eth_getBlockReceipts", block.hash);
   const receiptIndex = receipts.findIndex((receipt) => receipt.transactionHash === transaction);
-  if (!block || receiptIndex < 0) {
+  if (receiptIndex < 0) {
     throw new UserError(`the node has no receipt for ${transaction} in block ${number}`);
   }
   const trie = new MerklePatriciaTrie();
@@ -71,12 +87,20 @@ export async function gatherOffline(node: ChainNode, anchor: Anchor): Promise<Of
     throw new UserError("this chain's receipts are in a format that offline proofs do not know");
   }
   const path = await createMerkleProof(trie, encodeRlp(receiptIndex));
-  return {
-    signedTransaction: await node.ask(hexOf, "eth_getRawTransactionByHash", transaction),
+  const evidence = {
+    signedTransaction: await signedTransactionAt(node, block, receiptIndex, transaction),
     blockHeader: await encodeBlockHeader(node, block),
     receiptIndex,
     receiptPath: path.map((trieNode) => toHex(Buffer.from(trieNode))),
   };
+  try {
+    const { blockHash } = checkEvent(anchor, await readOffline(anchor, evidence));
+    if (blockHash !== block.hash) throw new ProofError("the header does not have the block's hash");
+  } catch (cause) {
+    if (!(cause instanceof ProofError || cause instanceof MalformedError)) throw cause;
+    throw new UserError(`the node's answers make no sound proof: ${cause.message}`, { cause });
+  }
+  return evidence;
 }
 
 function checkTransaction(anchor: Anchor, raw: Buffer): void {

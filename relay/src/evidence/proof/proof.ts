@@ -7,8 +7,12 @@ import { type Buffer, fromHex, toHex } from "../../protocol/bytes.js";
 import { decodeHeader } from "../../protocol/commitment.js";
 import { auditPath, levelsOf } from "../../protocol/merkle.js";
 import { type Entry, entryOf } from "../entry.js";
+import { CannotCheckError } from "../verdict.js";
 
-const FORMAT = "etch-proof/1";
+const FORMAT = "etch-proof/2";
+const FORMATS = ["etch-proof/1", FORMAT] as const;
+/** Twice as deep as any entry. */
+const MAX_ENTRY_DEPTH = 8;
 
 /** Far above the largest receipt that a block can hold. */
 export const MAX_PROOF_SIZE = 16 << 20;
@@ -40,9 +44,16 @@ const offlineSchema = z.strictObject({
   receiptPath: z.array(hex()).max(16),
 });
 
+const isShallow = (value: unknown, depth: number): boolean =>
+  typeof value !== "object" ||
+  (depth > 0 && Object.values(value ?? {}).every((inner) => isShallow(inner, depth - 1)));
+
 const proofSchema = z.strictObject({
-  format: z.literal(FORMAT, `must be ${FORMAT}`),
-  entry: z.custom<Entry>((value) => typeof value === "object" && value !== null),
+  format: z.literal(FORMATS),
+  entry: z.custom<Entry>(
+    (value) => typeof value === "object" && value !== null && isShallow(value, MAX_ENTRY_DEPTH),
+    "must be an entry",
+  ),
   ...anchorSchema.shape,
   index: z.int().nonnegative(),
   leaf: hex(),
@@ -76,7 +87,10 @@ export function parseProof(bytes: Uint8Array): Proof {
   try {
     json = JSON.parse(decodeText(bytes));
   } catch (cause) {
-    throw new ProofError(`it is not JSON in UTF-8: ${(cause as Error).message}`, { cause });
+    throw new CannotCheckError(`the file is not JSON: ${(cause as Error).message}`, { cause });
+  }
+  if (!FORMATS.includes(Object(json).format)) {
+    throw new CannotCheckError(`the file is not a proof in format ${FORMATS.join(" or ")}`);
   }
   const { data, error } = proofSchema.safeParse(json);
   if (data) return data;

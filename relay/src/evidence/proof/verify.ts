@@ -1,10 +1,12 @@
-import { readMinedLogs } from "../../eth/answers.js";
+import { formatTime } from "../../common/units.js";
+import type { Block } from "../../eth/answers.js";
 import { addressTopic, type ChainNode, type Finality } from "../../eth/node.js";
-import { lastFinalBlock } from "../../eth/past.js";
+import { blockAt, lastFinalBlock, logsOfContract } from "../../eth/past.js";
 import { fromHex, type Hex, MalformedError, toHex } from "../../protocol/bytes.js";
 import { COMMITTED_TOPIC, decodeHeader } from "../../protocol/commitment.js";
 import { leafHash, rootFromPath } from "../../protocol/merkle.js";
 import { leafOf } from "../entry.js";
+import { CannotCheckError, CLOCK_SLACK_MS } from "../verdict.js";
 import type { Inclusion } from "./offline.js";
 import { type Anchor, type Proof, ProofError } from "./proof.js";
 
@@ -46,27 +48,29 @@ export function checkPath(proof: Proof): void {
   }
 }
 
-async function askNode(node: ChainNode, finality: Finality, anchor: Anchor): Promise<Inclusion> {
-  const block = await node.block(anchor.block);
-  if (!block) throw new ProofError(`the node has no block ${anchor.block}`);
+async function finalBlockOf(node: ChainNode, finality: Finality, anchor: Anchor): Promise<Block> {
+  // Finality comes first, or the block might be replaced between the two answers.
+  const { number } = await lastFinalBlock(node, finality);
+  if (anchor.block <= number) return blockAt(node, anchor.block);
+  throw new CannotCheckError(
+    `block ${anchor.block} is not final yet, or the node is behind; its last final block is ${number}`,
+  );
+}
+
+async function askNode(node: ChainNode, block: Block, anchor: Anchor): Promise<Inclusion> {
   // By block, since nodes forget their index of transactions long before the receipts.
-  const filter = { blockHash: block.hash, address: anchor.contract };
-  const logs = await node.ask(readMinedLogs, "eth_getLogs", filter);
+  const logs = await logsOfContract(node, block, anchor.contract);
   const own = logs.filter((log) => log.transactionHash === anchor.transaction);
   if (own.length === 0) {
     throw new ProofError(
       `block ${anchor.block} has no commitment by transaction ${anchor.transaction}`,
     );
   }
-  const final = (await lastFinalBlock(node, finality)).number;
-  // Asked again, since the block may have been replaced before that one became final.
-  if (anchor.block > final || (await node.block(anchor.block))?.hash !== block.hash) {
-    throw new ProofError(`block ${anchor.block} is not final yet; the last that is, is ${final}`);
-  }
   return { blockHash: block.hash, block: block.number, time: block.time, logs: own };
 }
 
-function checkEvent(anchor: Anchor, { block, logs }: Inclusion): void {
+export function checkEvent(anchor: Anchor, inclusion: Inclusion): Inclusion {
+  const { block, logs } = inclusion;
   if (block !== anchor.block) throw new ProofError(`the block is ${block}, not ${anchor.block}`);
   const isCommitted = logs.some(
     ({ address, topics, data }) =>
@@ -76,24 +80,33 @@ function checkEvent(anchor: Anchor, { block, logs }: Inclusion): void {
       data === anchor.header + anchor.root.slice(2),
   );
   if (!isCommitted) throw new ProofError("the device did not commit this header and root there");
+  return inclusion;
 }
 
 async function findInclusion(proof: Proof, source: ChainSource): Promise<Inclusion> {
   const carried =
     proof.offline && (await (await import("./offline.js")).readOffline(proof, proof.offline));
   if (carried) checkEvent(proof, carried);
-  const inclusion = "node" in source ? await askNode(source.node, source.finality, proof) : carried;
-  if (!inclusion)
-    throw new ProofError("it was made without --offline, so checking it needs a node");
-  const trusted = "node" in source ? inclusion.blockHash : source.blockHash;
-  if (carried && carried.blockHash !== trusted) {
-    throw new ProofError(`its block header has hash ${carried.blockHash}, not ${trusted}`);
+  let trusted: Hex;
+  if ("node" in source) {
+    const block = await finalBlockOf(source.node, source.finality, proof);
+    if (!carried) return checkEvent(proof, await askNode(source.node, block, proof));
+    trusted = block.hash;
+  } else {
+    trusted = source.blockHash;
   }
-  checkEvent(proof, inclusion);
-  return inclusion;
+  if (!carried)
+    throw new CannotCheckError("it was made without --offline, so checking it needs a node");
+  if (carried.blockHash === trusted) return carried;
+  throw new ProofError(`its block header has hash ${carried.blockHash}, not ${trusted}`);
 }
 
-/** Throws a ProofError that says why, unless the device committed this leaf in a final block. */
+function checkTime({ entry }: Proof, { time }: Inclusion): void {
+  if (!entry.time || Date.parse(entry.time) <= time + CLOCK_SLACK_MS) return;
+  throw new ProofError(`its time is ${entry.time}, yet it was committed at ${formatTime(time)}`);
+}
+
+/** Returns only if the device committed this leaf in a final block. A ProofError shows it false. */
 export async function verifyProof(
   proof: Proof,
   expected: Expectation,
@@ -102,7 +115,9 @@ export async function verifyProof(
   try {
     checkNames(proof, expected);
     checkPath(proof);
-    return await findInclusion(proof, source);
+    const inclusion = await findInclusion(proof, source);
+    checkTime(proof, inclusion);
+    return inclusion;
   } catch (cause) {
     throw cause instanceof MalformedError ? new ProofError(cause.message, { cause }) : cause;
   }

@@ -1,13 +1,15 @@
-// docs/auditors/proofs.md and docs/operators/operating.md describe these routes.
+// docs/auditors/package.md and docs/operators/operating.md describe these routes.
 
-import type { FastifyInstance } from "fastify";
+import type { FastifyInstance, FastifyReply } from "fastify";
 import { z } from "zod";
 import { STATUSES } from "../../domain/status.js";
 import type { ChainNode, Finality } from "../../eth/node.js";
+import { NodeError } from "../../eth/rpc.js";
 import { summarise } from "../../evidence/entry.js";
 import { NotFoundError } from "../../evidence/final-batch.js";
-import { formatProof, MAX_PROOF_SIZE, ProofError, parseProof } from "../../evidence/proof/proof.js";
-import { verifyProof } from "../../evidence/proof/verify.js";
+import { checkProof } from "../../evidence/proof/check.js";
+import { formatProof, MAX_PROOF_SIZE, ProofError } from "../../evidence/proof/proof.js";
+import { CannotCheckError } from "../../evidence/verdict.js";
 import type { Hex } from "../../protocol/bytes.js";
 import { readChain } from "../../store/chain-state.js";
 import { proofFromStore } from "../../store/final-batches.js";
@@ -23,11 +25,13 @@ export interface ApiOptions {
 }
 
 export type Verdict =
-  | { valid: false; reason: string }
+  | { verdict: "invalid"; valid: false; reason: string }
   | {
+      verdict: "valid";
       valid: true;
       device: Hex;
       label: string;
+      stream: Hex;
       index: number;
       summary: string;
       block: number;
@@ -64,18 +68,35 @@ const proofQuery = z.object({ stream, offline: z.stringbool().default(false) });
 async function judge({ store, node, finality }: ApiOptions, file: Buffer): Promise<Verdict> {
   const chain = await readChain(store);
   const contracts = chain.contracts.map(({ address }) => address);
-  try {
-    const proof = parseProof(file);
-    const { address: device, label } = await showDevice(store, proof.device);
-    const expected = { chainId: chain.chainId, contracts, device };
-    const { block, time } = await verifyProof(proof, expected, { node, finality });
-    const summary = summarise(proof.entry);
-    return { valid: true, device, label, index: proof.index, summary, block, time };
-  } catch (error) {
-    if (error instanceof ProofError || error instanceof NotFoundError)
-      return { valid: false, reason: error.message };
-    throw error;
-  }
+  let label = "";
+  const device = async (named: Hex) => {
+    const enrolled = await showDevice(store, named).catch((error) =>
+      Promise.reject(error instanceof NotFoundError ? new ProofError(error.message) : error),
+    );
+    label = enrolled.label;
+    return enrolled.address;
+  };
+  const checked = await checkProof(file, {
+    chainId: chain.chainId,
+    contracts,
+    device,
+    node,
+    finality,
+  });
+  if (!checked.valid) return checked;
+  const { verdict, valid, proof, block, time } = checked;
+  const { stream, index } = proof.entry;
+  const summary = summarise(proof.entry);
+  return { verdict, valid, device: proof.device, label, stream, index, summary, block, time };
+}
+
+/** It is an error status, so that no client can take it for "invalid". */
+function answerCannotCheck(error: unknown, reply: FastifyReply): FastifyReply {
+  if (!(error instanceof CannotCheckError)) throw error;
+  const { verdict, message: reason, cause } = error;
+  const isOfNode = cause instanceof NodeError;
+  if (cause instanceof Error && !isOfNode && !(cause instanceof SyntaxError)) throw cause;
+  return reply.code(isOfNode ? 502 : 422).send({ verdict, reason, error: reason });
 }
 
 export function addApi(app: FastifyInstance, options: ApiOptions): void {
@@ -109,7 +130,7 @@ export function addApi(app: FastifyInstance, options: ApiOptions): void {
 
   app.removeAllContentTypeParsers();
   app.addContentTypeParser("*", { parseAs: "buffer" }, (_, body, done) => done(null, body));
-  app.post<{ Body?: Buffer }>("/api/verify", { bodyLimit: MAX_PROOF_SIZE }, ({ body }) =>
-    judge(options, body ?? Buffer.alloc(0)),
+  app.post<{ Body?: Buffer }>("/api/verify", { bodyLimit: MAX_PROOF_SIZE }, ({ body }, reply) =>
+    judge(options, body ?? Buffer.alloc(0)).catch((error) => answerCannotCheck(error, reply)),
   );
 }

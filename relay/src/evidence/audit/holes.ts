@@ -1,0 +1,173 @@
+// Times that a device did not cover, within a stream and between two.
+
+import { formatDuration, formatTime, plural } from "../../common/units.js";
+import { LeafKind } from "../../protocol/leaves.js";
+import type { Details } from "../entry.js";
+import type { Committed } from "./commitments.js";
+import type { Findings } from "./findings.js";
+import { type Stream, type VerifiedLeaf, verifiedLeaves } from "./leaves.js";
+import { hasBlock, touches } from "./scope.js";
+
+/** Silence is a hole once it is this many times the usual interval, and at least a minute. */
+const SILENCE_FACTOR = 10;
+const MIN_SILENCE_MS = 60_000;
+const INTERVAL_SAMPLES = 10_000;
+
+/** What the device says that it lost. */
+export interface Lost {
+  /** Readings that met a full journal. */
+  refused: number;
+  /** A restart may have lost part of that count. */
+  atLeast: boolean;
+  /** Leaves that failed their checksum. */
+  damaged: number;
+}
+
+/** All that happened between two readings. */
+class Interval {
+  readonly lost: Lost = { refused: 0, atLeast: false, damaged: 0 };
+  restarted = false;
+  private torn = false;
+  private forgetsCounts = false;
+
+  note({ kind, index }: VerifiedLeaf, details: Details = {}): void {
+    const { lost } = this;
+    if (kind === LeafKind.damaged) lost.damaged++;
+    if (kind === LeafKind.refused) {
+      lost.refused += details.count ?? 1;
+      lost.atLeast ||= details.atLeast || details.count === undefined;
+    }
+    if (kind === LeafKind.boot && index > 0) {
+      this.restarted = true;
+      this.torn ||= details.torn === true;
+      // Firmware that does not name itself kept its count in RAM.
+      this.forgetsCounts ||= details.firmwareVersion === undefined;
+    }
+    lost.atLeast ||= this.forgetsCounts && lost.refused > 0;
+  }
+
+  get causes(): string[] {
+    const { refused, atLeast, damaged } = this.lost;
+    const causes = [];
+    if (refused)
+      causes.push(`its journal was full and refused ${atLeast ? "at least " : ""}${refused}`);
+    if (damaged) causes.push(`its flash damaged ${plural(damaged, "record")}`);
+    if (this.restarted) {
+      causes.push(`it was off or restarted${this.torn ? ", in the middle of a write" : ""}`);
+    }
+    return causes;
+  }
+}
+
+function usualSilence(stream: Stream): number {
+  const intervals: number[] = [];
+  let previous: VerifiedLeaf | undefined;
+  const total = stream.batches.reduce(
+    (sum, b) => sum + (touches(stream.scope, b) ? b.count : 0),
+    0,
+  );
+  const stride = Math.ceil(total / INTERVAL_SAMPLES);
+  let seen = 0;
+  for (const leaf of verifiedLeaves(stream)) {
+    if (!leaf.isReading || !leaf.inScope) continue;
+    if (previous?.isUnix === leaf.isUnix && seen++ % stride === 0) {
+      intervals.push(leaf.time - previous.time);
+    }
+    previous = leaf;
+  }
+  const median = intervals.sort((a, b) => a - b)[(intervals.length - 1) >> 1] ?? 0;
+  return Math.max(SILENCE_FACTOR * median, MIN_SILENCE_MS);
+}
+
+function describeSilence(last?: VerifiedLeaf, silence?: number): string {
+  const length = silence === undefined ? "an unknown time" : formatDuration(silence);
+  return `no reading for ${length}${last?.isUnix ? ` from ${formatTime(last.time)}` : ""}`;
+}
+
+/** A stream's first and last reading in the scope. */
+interface Ends {
+  first?: VerifiedLeaf;
+  last?: VerifiedLeaf;
+}
+
+function findWithin(
+  stream: Stream,
+  findings: Findings,
+  lost: Lost,
+  maxSilenceMs = usualSilence(stream),
+): Ends {
+  const ends: Ends = {};
+  let reading: VerifiedLeaf | undefined;
+  let previous: VerifiedLeaf | undefined;
+  let interval: Interval | undefined;
+
+  const close = (next?: VerifiedLeaf) => {
+    const isTimed = next?.isUnix === reading?.isUnix && (next?.isUnix || !interval?.restarted);
+    const silence = reading && next && isTimed ? next.time - reading.time : undefined;
+    const end = next ?? previous;
+    const causes = interval?.causes.join("; ");
+    if (end && (causes || (silence ?? 0) > maxSilenceMs)) {
+      const why = `${describeSilence(reading, silence)}: ${causes || "it gives no reason"}`;
+      findings.add("hole", why, end.batch.stream, (reading ?? end).index, end.index);
+      lost.refused += interval?.lost.refused ?? 0;
+      lost.damaged += interval?.lost.damaged ?? 0;
+      lost.atLeast ||= interval?.lost.atLeast ?? false;
+    }
+    reading = next;
+    interval = undefined;
+  };
+
+  for (const leaf of verifiedLeaves(stream)) {
+    if (!leaf.inScope) continue;
+    // Leaves that are missing or altered are reported as such, not as a hole.
+    if (previous && leaf.index !== previous.index + 1) close();
+    previous = leaf;
+    if (leaf.isReading) {
+      close(leaf);
+      ends.first ??= leaf;
+      ends.last = leaf;
+    } else {
+      interval ??= new Interval();
+      interval.note(leaf, stream.leaves.details.get(leaf.slot));
+    }
+  }
+  close();
+  return ends;
+}
+
+const isShown = ({ batches, scope }: Stream) => batches.some((batch) => touches(scope, batch));
+
+function hasStart({ batches: [batch], scope }: Stream): boolean {
+  return batch?.first === 0 && !scope.from && touches(scope, batch);
+}
+
+/** Whether the scope reaches the point where one stream gave way to the next. */
+function hasChange(earlier: Stream, later: Stream): boolean {
+  if (hasStart(later)) return true;
+  if (!isShown(earlier)) return false;
+  const { scope, batches } = later;
+  const start = batches.reduce((block, batch) => Math.min(block, batch.block), Infinity);
+  return isShown(later) || (scope.to === undefined && hasBlock(scope, start));
+}
+
+/** Takes a device's streams, oldest first. */
+export function findHoles(streams: Stream[], findings: Findings, maxSilenceMs?: number): Lost {
+  const lost = { refused: 0, atLeast: false, damaged: 0 };
+  let last: VerifiedLeaf | undefined;
+  for (const [i, stream] of streams.entries()) {
+    const ends = findWithin(stream, findings, lost, maxSilenceMs);
+    const earlier = streams[i - 1];
+    const start = stream.batches[0] as Committed;
+    const isKeyOlder = hasStart(stream) && stream.leaves.details.get(start.slot)?.keyIsOlder;
+    if (earlier ? hasChange(earlier, stream) : isKeyOlder) {
+      const silence = last?.isUnix && ends.first?.isUnix ? ends.first.time - last.time : undefined;
+      const cause = earlier
+        ? `its journal was erased after stream ${earlier.batches[0]?.stream}`
+        : "its key is older than this stream, so an earlier journal was erased";
+      const why = `${describeSilence(last, silence)}: ${cause}, with any readings not yet committed`;
+      findings.add("hole", why, start.stream, 0);
+    }
+    last = ends.last;
+  }
+  return lost;
+}
