@@ -29,3 +29,7 @@ audit-bench: $(DIST) ## Export and audit a million readings
 .PHONY: command-bench
 command-bench: $(DIST) $(BUILD)/etch-device ## Time the shell and the etch commands, at two sizes
 	@ETCH_BUILD=$(BUILD) node --import tsx tests/relay/cli/time-commands.ts
+
+.PHONY: shipper
+shipper: $(NODE_MODULES) ## Play the dishonest shipper against the verifiers, in 10,000 cases
+	@CASES=10000 SEED=$(SEED) node --import tsx --test --test-reporter=spec tests/relay/evidence/shipper.test.ts
