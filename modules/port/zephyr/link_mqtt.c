@@ -14,15 +14,16 @@ LOG_MODULE_DECLARE(etch, CONFIG_ETCH_LOG_LEVEL);
 
 #define ANSWER_TIMEOUT K_SECONDS(CONFIG_ETCH_MQTT_TIMEOUT_S)
 #define QUIET_TIMEOUT  K_SECONDS(CONFIG_MQTT_KEEPALIVE)
-#define TOPIC_FORMAT   "etch/v1/%s/%s"
-#define TOPIC_SIZE     (sizeof("etch/v1//down") + ETCH_ADDRESS_TEXT_SIZE)
+#define PREFIX         CONFIG_ETCH_MQTT_TOPIC_PREFIX
+#define TOPIC_FORMAT   (sizeof(PREFIX) > 1 ? PREFIX "/etch/v1/%s/%s" : "etch/v1/%s/%s")
+#define TOPIC_SIZE     (sizeof(PREFIX "/etch/v1//down") + ETCH_ADDRESS_TEXT_SIZE)
 
 static struct mqtt_client client;
 static struct etch_broker broker;
 static struct sockaddr broker_address;
 /* These hold headers only. Payloads go between the socket and the worker's buffer. */
 static uint8_t rx_header[128];
-static uint8_t tx_header[128];
+static uint8_t tx_header[128 + sizeof(PREFIX) - 1];
 static char client_id[ETCH_ADDRESS_TEXT_SIZE] = "0x";
 static char up_topic[TOPIC_SIZE];
 static int wake_fd;

@@ -7,6 +7,7 @@ import * as parse from "../common/parse.js";
 import { DEFAULT_CATCH_UP_BLOCKS, DEFAULT_LIMITS, DEFAULT_TIMING } from "../domain/settings.js";
 import { OP_STACK_ORACLE } from "../eth/quote.js";
 import { isPostgresUrl } from "../store/store.js";
+import { topicPrefix } from "../transport/mqtt/prefix.js";
 
 /* docs/operators/relay.md explains each setting. */
 
@@ -94,6 +95,8 @@ const SCHEMA = section({
     key: path.optional(),
     username: text.optional(),
     passwordFile: path.optional(),
+    topicPrefix: setting(topicPrefix).optional(),
+    messagesPerSecond: count(1).optional(),
   })
     .refine(({ url, listen }) => !url || !listen, "Give url or listen, not both.")
     .refine(({ cert, key }) => !cert === !key, "Give cert and key together.")

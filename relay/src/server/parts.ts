@@ -53,7 +53,7 @@ function groupOf(key: SigningKey): string {
 
 export async function openLink(
   broker: Config["broker"],
-  { name, key }: { name: string; key: SigningKey },
+  { name, key, onDrop }: { name: string; key: SigningKey; onDrop?(): void },
   receive: Receiver,
   log: Logger,
 ): Promise<Link> {
@@ -63,16 +63,17 @@ export async function openLink(
     cert: await read(broker.cert),
     key: await read(broker.key),
   };
-  const { url, username, passwordFile } = broker;
+  const { url, username, passwordFile, topicPrefix, messagesPerSecond } = broker;
   if (!url) {
     const { startEmbeddedBroker } = await import("../transport/mqtt/embedded.js");
     return startEmbeddedBroker(
-      { host: "127.0.0.1", port: 1883, ...broker.listen, ...pems },
+      { host: "127.0.0.1", port: 1883, ...broker.listen, ...pems, topicPrefix },
       receive,
     );
   }
   const { connectBroker } = await import("../transport/mqtt/external.js");
   const password = (await read(passwordFile))?.replace(/\r?\n$/, "");
   const group = groupOf(key);
-  return connectBroker({ url, clientId: name, group, username, password, ...pems }, receive, log);
+  const identity = { clientId: name, group, username, password, ...pems };
+  return connectBroker({ url, ...identity, topicPrefix, messagesPerSecond, onDrop }, receive, log);
 }

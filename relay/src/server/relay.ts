@@ -133,7 +133,8 @@ async function assemble(config: Config, overrides: Overrides, cleanups: Cleanup[
     },
   });
   cleanups.push(() => inbox.close());
-  link = await openLink(config.broker, { name, key }, inbox.receive, log);
+  const onDrop = () => metrics.dropped.inc({ cause: "pace" });
+  link = await openLink(config.broker, { name, key, onDrop }, inbox.receive, log);
 
   const ready = async () => {
     const now = Date.now();

@@ -6,6 +6,7 @@ import { UserError } from "../../common/errors.js";
 import { readUserText } from "../../common/files.js";
 import { createFile, PRIVATE, replaceFile } from "../../common/output.js";
 import { writeAcl } from "./acl.js";
+import { brokerAuthorityFile, readBrokerAuthority } from "./broker-authority.js";
 import {
   fromPem,
   type Issuer,
@@ -39,13 +40,15 @@ export class Authority {
   private constructor(
     readonly folder: string,
     private readonly issuer: Required<Issuer>,
+    /** The certificate by which devices know the broker. */
+    readonly brokerAuthority: string,
   ) {}
 
   /** Makes an authority, unless the folder has one: a fleet's trust is never replaced by accident. */
   static async create(folder: string): Promise<Authority> {
     if (!existsSync(join(folder, "ca.crt"))) {
       mkdirSync(join(folder, "devices"), { recursive: true });
-      if (!existsSync(join(folder, "acl"))) await writeAcl(folder, []);
+      if (!existsSync(join(folder, "acl"))) await writeAcl(folder);
       const key = await keyAt(join(folder, "ca.key"));
       const subject = { name: "Etch fleet", role: "authority", days: AUTHORITY_DAYS } as const;
       const publicKey = createPublicKey(key);
@@ -60,7 +63,8 @@ export class Authority {
     if (!new X509Certificate(certificate).checkPrivateKey(key)) {
       throw new UserError(`ca.key in ${folder} is not the key of ca.crt`);
     }
-    return new Authority(folder, { key, certificate });
+    const brokerAuthority = await readBrokerAuthority(brokerAuthorityFile(folder));
+    return new Authority(folder, { key, certificate }, brokerAuthority);
   }
 
   get certificate(): string {

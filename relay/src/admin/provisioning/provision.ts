@@ -71,7 +71,7 @@ export async function provision(shell: DeviceShell, order: Order): Promise<Label
   // Kept so that later updates can start from it. The device has this version, so it is never sent.
   await queuePolicy(store, address, encodePolicy(policy), NO_BYTES);
   if (!isLocked) {
-    for (const command of tls ? uploadCommands("ca", tls.authority.certificate) : [])
+    for (const command of tls ? uploadCommands("ca", tls.authority.brokerAuthority) : [])
       await shell.run(command);
     if (broker) await shell.run(`broker ${broker.host} ${broker.port}`);
   }

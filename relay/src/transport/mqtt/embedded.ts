@@ -6,7 +6,7 @@ import { messageOf, UserError } from "../../common/errors.js";
 import { isLoopback } from "../../common/loopback.js";
 import { NO_BYTES } from "../../protocol/bytes.js";
 import { MAX_MESSAGE_SIZE } from "../../protocol/codes.js";
-import { downTopic, senderOf, upTopic } from "../../protocol/topics.js";
+import { downTopic, senderOf, topicRoot, upTopic } from "../../protocol/topics.js";
 import type { Credentials, Link, Receiver } from "./link.js";
 
 /** Aedes buffers a packet of any size, so a client that sends this much with none whole is cut. */
@@ -17,6 +17,7 @@ const BRIDGE_NAME = "bridge";
 export interface EmbeddedOptions extends Credentials {
   host: string;
   port: number;
+  topicPrefix?: string;
 }
 
 const isAddress = (name: string): boolean => senderOf(upTopic(name)) === name;
@@ -27,14 +28,16 @@ export async function startEmbeddedBroker(
   options: EmbeddedOptions,
   receive: Receiver,
 ): Promise<Link> {
-  const { host, port, ca, cert, key } = options;
+  const { host, port, ca, cert, key, topicPrefix } = options;
   const secure = Boolean(ca && cert && key);
   if (!secure && !isLoopback(host)) {
     throw new UserError(`a broker on ${host} needs broker.ca, broker.cert and broker.key`);
   }
   const unparsed = new Map<unknown, number>();
   const mayUse = (client: Client, topic: string, own: typeof upTopic) =>
-    isAddress(client.id) ? topic === own(client.id) : topic.startsWith("etch/v1/");
+    isAddress(client.id)
+      ? topic === own(client.id, topicPrefix)
+      : topic.startsWith(topicRoot(topicPrefix));
 
   const broker = await Aedes.createBroker({
     concurrency: 100_000,
@@ -50,7 +53,7 @@ export async function startEmbeddedBroker(
     },
     authorizePublish(client, packet, done) {
       if (!client) return done(null);
-      const device = senderOf(packet.topic);
+      const device = senderOf(packet.topic, topicPrefix);
       if (!device || !mayUse(client, packet.topic, upTopic))
         return done(new Error("not its topic"));
       unparsed.set(client.conn, 0);
@@ -102,7 +105,8 @@ export async function startEmbeddedBroker(
     port: bound,
     connected: () => server.listening,
     publish(device, payload) {
-      if (!broker.closed) broker.publish({ ...flags, topic: downTopic(device), payload }, () => {});
+      const topic = downTopic(device, topicPrefix);
+      if (!broker.closed) broker.publish({ ...flags, topic, payload }, () => {});
     },
     close,
   };

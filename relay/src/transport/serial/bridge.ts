@@ -9,6 +9,7 @@ import { downTopic, upTopic } from "../../protocol/topics.js";
 
 export interface BridgeOptions {
   brokerUrl: string;
+  topicPrefix?: string;
   /** A device's TLS settings. It throws if there are none. */
   credentialsOf?(device: Hex): Pick<IClientOptions, "ca" | "cert" | "key">;
   warn?(message: string): void;
@@ -28,18 +29,21 @@ const MAX_RECONNECT_MS = 30_000;
 /** One device's session with the broker. */
 class Session {
   private readonly client: MqttClient;
+  private readonly topic: string;
   /** What the device said before the broker could be expected to deliver the answer. */
   private waiting: Buffer[] | undefined = [];
 
   constructor(
-    private readonly address: Hex,
+    address: Hex,
     stream: Duplex,
-    { brokerUrl, credentialsOf, warn }: BridgeOptions,
+    { brokerUrl, topicPrefix, credentialsOf, warn }: BridgeOptions,
   ) {
+    this.topic = upTopic(address, topicPrefix);
     const settings = {
       clientId: address,
       resubscribe: false,
-      reconnectPeriod: 200,
+      // A hosted broker may take only one connection a second from each client.
+      reconnectPeriod: credentialsOf ? 1000 : 200,
       reconnectOnConnackError: true,
     };
     const client = mqtt.connect(brokerUrl, { ...credentialsOf?.(address), ...settings });
@@ -49,7 +53,7 @@ class Session {
       complaint = "";
       client.options.reconnectPeriod = settings.reconnectPeriod;
       (client.stream as Partial<Socket>).setNoDelay?.(true);
-      client.subscribe(downTopic(address), (error) => {
+      client.subscribe(downTopic(address, topicPrefix), (error) => {
         if (error) return;
         const early = this.waiting ?? [];
         this.waiting = undefined;
@@ -75,7 +79,7 @@ class Session {
     if (this.waiting) {
       if (this.waiting.push(message) > MAX_WAITING_MESSAGES) this.waiting.shift();
     } else if (this.client.stream.writableLength < MAX_UNSENT_BYTES) {
-      this.client.publish(upTopic(this.address), message);
+      this.client.publish(this.topic, message);
     }
   }
 

@@ -43,7 +43,7 @@ async function run(store: Store, address: Hex, options: Options): Promise<void> 
   const certificate = await issueCredential(store, authority, address, source, days);
   if (forBridge) return console.log(`Wrote devices/${address}.crt and .key in ${ca}.`);
   const commands = uploadCommands("cert", certificate);
-  if (source !== "stored") commands.unshift(...uploadCommands("ca", authority.certificate));
+  if (source !== "stored") commands.unshift(...uploadCommands("ca", authority.brokerAuthority));
   console.error("Give the device's shell these lines:");
   console.log(commands.map((command) => `etch ${command}`).join("\n"));
 }
