@@ -1,4 +1,4 @@
-import { dirname, resolve } from "node:path";
+import { dirname, parse as parsePath, resolve } from "node:path";
 import { parse as parseYaml } from "yaml";
 import { z } from "zod";
 import { messageOf, UserError } from "../common/errors.js";
@@ -130,10 +130,16 @@ const SCHEMA = section({
     )
     .optional(),
   archive: section({
-    directory: path,
-    intervalMs: milliseconds.default(10_000),
+    enabled: z.boolean().or(z.stringbool()).default(true),
+    directory: path.optional(),
+    intervalMs: milliseconds.optional(),
     pruneAfterDays: count(0).optional(),
-  }).optional(),
+  })
+    .refine(
+      ({ directory, pruneAfterDays }) => directory || pruneAfterDays === undefined,
+      "To prune, name the directory.",
+    )
+    .prefault({}),
   sawtooth: section({ url: setting(url("https", "http")) }).optional(),
   limits: section({
     messagesPerSecond: count(1).default(500),
@@ -157,12 +163,25 @@ const SCHEMA = section({
 });
 
 export type ConfigInput = z.input<typeof SCHEMA>;
-export type Config = z.output<typeof SCHEMA>;
+type Settings = z.output<typeof SCHEMA>;
+export type Config = Omit<Settings, "archive"> & { archive: ReturnType<typeof archiveOf> };
+
+/** By default it lies beside a SQLite file. PostgreSQL has no such place, so that is given. */
+function archiveOf({ database, archive }: Settings, forPostgres?: string) {
+  const { enabled, directory: named, ...rest } = archive;
+  const beside = database === ":memory:" ? undefined : `${database}.archive`;
+  const directory = named ?? (isPostgresUrl(database) ? forPostgres : beside);
+  return enabled && directory ? { ...rest, directory, isDefault: !named } : undefined;
+}
 
 /** Names every fault at once. It never repeats a value, which may be a secret. */
-export function parseConfig(input: unknown, source = "the configuration"): Config {
+export function parseConfig(
+  input: unknown,
+  source = "the configuration",
+  defaultArchive?: string,
+): Config {
   const parsed = SCHEMA.safeParse(input);
-  if (parsed.success) return parsed.data;
+  if (parsed.success) return { ...parsed.data, archive: archiveOf(parsed.data, defaultArchive) };
   const faults = parsed.error.issues.map(
     ({ path, message }) => `\n  ${path.join(".") || "top level"}: ${message}`,
   );
@@ -230,5 +249,7 @@ export async function loadConfig(given?: string, env = process.env): Promise<Con
   if (Object.keys(tree).length === 0) {
     throw new UserError("there is no configuration: give --config, or set ETCH_CONFIG");
   }
-  return parseConfig(tree, file);
+  // systemd names the one folder that the service may write.
+  const state = env.STATE_DIRECTORY?.split(":")[0] ?? dirname(file ?? ".");
+  return parseConfig(tree, file, resolve(state, `${file ? parsePath(file).name : "etch"}.archive`));
 }

@@ -1,11 +1,13 @@
 import { UserError } from "../common/errors.js";
 import { readUserText } from "../common/files.js";
 import { DAY_MS, engineSettings, type Settings } from "../domain/settings.js";
+import { HttpRpc } from "../eth/http-rpc.js";
 import { keccak256 } from "../protocol/hashes.js";
 import type { SigningKey } from "../protocol/keys.js";
 import type { Logger } from "../service/options.js";
 import type { Link, Receiver } from "../transport/mqtt/link.js";
 import type { Config } from "./config.js";
+import type { Metrics } from "./metrics.js";
 
 /* Turns sections of the configuration into things. Large libraries load only if they are needed. */
 
@@ -51,29 +53,50 @@ function groupOf(key: SigningKey): string {
   return keccak256(key.sign(keccak256(Buffer.from("Etch relay group")))).toString("hex", 0, 16);
 }
 
-export async function openLink(
-  broker: Config["broker"],
-  { name, key, onDrop }: { name: string; key: SigningKey; onDrop?(): void },
-  receive: Receiver,
-  log: Logger,
-): Promise<Link> {
+export function connectNodes({ chain }: Config, metrics?: Metrics): HttpRpc {
+  return new HttpRpc({
+    urls: chain.rpc,
+    chainId: chain.id,
+    batchSize: chain.batchSize,
+    timeoutMs: chain.timeoutMs,
+    onRequest: (calls) => metrics?.rpcCalls.inc(calls),
+    onFailure: (host) => metrics?.rpcFailures.inc({ host }),
+  });
+}
+
+export const listenerOf = ({ listen }: Config["broker"]) =>
+  listen ?? { host: "127.0.0.1", port: 1883 };
+
+export async function readBrokerFiles(broker: Config["broker"]) {
   const read = async (path?: string) => path && (await readUserText(path, 1 << 20));
-  const pems = {
+  return {
     ca: await read(broker.ca),
     cert: await read(broker.cert),
     key: await read(broker.key),
+    password: (await read(broker.passwordFile))?.replace(/\r?\n$/, ""),
   };
-  const { url, username, passwordFile, topicPrefix, messagesPerSecond } = broker;
+}
+
+interface Client {
+  name: string;
+  key: SigningKey;
+  group?: string;
+  onDrop?(): void;
+}
+
+export async function openLink(
+  broker: Config["broker"],
+  { name, key, group = groupOf(key), onDrop }: Client,
+  receive: Receiver,
+  log: Logger,
+): Promise<Link> {
+  const files = await readBrokerFiles(broker);
+  const { url, username, topicPrefix, messagesPerSecond } = broker;
   if (!url) {
     const { startEmbeddedBroker } = await import("../transport/mqtt/embedded.js");
-    return startEmbeddedBroker(
-      { host: "127.0.0.1", port: 1883, ...broker.listen, ...pems, topicPrefix },
-      receive,
-    );
+    return startEmbeddedBroker({ ...listenerOf(broker), ...files, topicPrefix }, receive);
   }
   const { connectBroker } = await import("../transport/mqtt/external.js");
-  const password = (await read(passwordFile))?.replace(/\r?\n$/, "");
-  const group = groupOf(key);
-  const identity = { clientId: name, group, username, password, ...pems };
+  const identity = { clientId: name, group, username, ...files };
   return connectBroker({ url, ...identity, topicPrefix, messagesPerSecond, onDrop }, receive, log);
 }

@@ -3,25 +3,25 @@ import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { pino } from "pino";
 import type { Registry } from "prom-client";
-import { messageOf, UserError } from "../common/errors.js";
+import { messageOf } from "../common/errors.js";
 import { lacksNode } from "../domain/context.js";
 import { refusal } from "../domain/device/inspect.js";
-import { HttpRpc } from "../eth/http-rpc.js";
 import { ChainNode } from "../eth/node.js";
 import type { Hex } from "../protocol/bytes.js";
 import { Reason } from "../protocol/codes.js";
 import { encodeDownlink } from "../protocol/downlink.js";
 import type { SigningKey } from "../protocol/keys.js";
-import { openArchive } from "../service/archive/directory.js";
 import { Engine } from "../service/engine.js";
 import type { Logger } from "../service/options.js";
 import { readChain } from "../store/chain-state.js";
 import { openStore, type Store } from "../store/store.js";
 import { Inbox } from "../transport/mqtt/inbox.js";
 import type { Link } from "../transport/mqtt/link.js";
+import { openArchive, REFILL_MS, refillAndLog } from "./archive.js";
+import { checkStart } from "./check.js";
 import { type Config, type ConfigInput, parseConfig } from "./config.js";
 import { Metrics } from "./metrics.js";
-import { openKey, openLink, settingsOf } from "./parts.js";
+import { connectNodes, openLink, settingsOf } from "./parts.js";
 import { Ticker } from "./ticker.js";
 
 /** A relay that failed to write is not ready for this long, unless it has written since. */
@@ -53,32 +53,21 @@ export interface Relay {
 
 type Cleanup = () => unknown;
 
-function connectNodes({ chain }: Config, metrics: Metrics): HttpRpc {
-  return new HttpRpc({
-    urls: chain.rpc,
-    chainId: chain.id,
-    batchSize: chain.batchSize,
-    timeoutMs: chain.timeoutMs,
-    onRequest: (calls) => metrics.rpcCalls.inc(calls),
-    onFailure: (host) => metrics.rpcFailures.inc({ host }),
-  });
-}
-
 async function assemble(config: Config, overrides: Overrides, cleanups: Cleanup[]) {
   const name = `etch-${hostname().slice(0, 32)}-${randomBytes(4).toString("hex")}`;
   const log = overrides.log ?? pino({ level: config.logLevel, base: { relay: name } });
-  const key = overrides.key ?? (await openKey("key", config.key));
-  const treasury =
-    config.funding && (overrides.treasury ?? (await openKey("funding", config.funding)));
-  const archive = config.archive && (await openArchive(config.archive.directory));
+  // Before anything is written, so that a relay that cannot start leaves no trace.
+  const { key, treasury } = await checkStart(config, overrides);
+  const archive = await openArchive(config, log);
   const settings = settingsOf(config);
 
-  const store = await openStore(config.database);
+  const store = await openStore(config.database, archive);
   cleanups.push(() => store.close());
+  // Before any device is served, since the archive may know that it was revoked.
+  await refillAndLog(store, settings.chainId, log);
   const metrics = new Metrics(store);
   const rpc = connectNodes(config, metrics);
   cleanups.push(() => rpc.close());
-  await rpc.checkChain().catch((error) => Promise.reject(new UserError(messageOf(error))));
 
   let link: Link | undefined;
   const engine = await Engine.open({
@@ -107,6 +96,13 @@ async function assemble(config: Config, overrides: Overrides, cleanups: Cleanup[
     await ticker.stop();
     clearTimeout(timeout);
   });
+
+  const cannotRefill = (error: unknown) => log.error({ error: messageOf(error) }, "cannot refill");
+  const refiller = new Ticker(async () => {
+    await refillAndLog(store, settings.chainId, log).catch(cannotRefill);
+    return false;
+  }, REFILL_MS);
+  cleanups.push(() => refiller.stop());
 
   const { messagesPerSecond } = config.limits;
   const tooFast = encodeDownlink(
@@ -159,7 +155,16 @@ async function assemble(config: Config, overrides: Overrides, cleanups: Cleanup[
     httpUrl = server.url;
   }
   const { address } = key;
-  log.info({ address, treasury: treasury?.address, broker: link.url, http: httpUrl }, "started");
+  log.info(
+    {
+      address,
+      treasury: treasury?.address,
+      broker: link.url,
+      http: httpUrl,
+      archive: archive?.directory,
+    },
+    "started",
+  );
   return { address, brokerUrl: link.url, brokerPort: link.port, httpUrl, store, registry, ready };
 }
 

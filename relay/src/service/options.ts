@@ -3,8 +3,8 @@ import type { Settings } from "../domain/settings.js";
 import type { Rpc } from "../eth/rpc.js";
 import type { Hex } from "../protocol/bytes.js";
 import type { SigningKey } from "../protocol/keys.js";
+import type { Archive } from "../store/archive/archive.js";
 import type { Store } from "../store/store.js";
-import type { Archive } from "./archive/archiver.js";
 
 /** The part of pino's interface that the relay uses. */
 export type Logger = Record<"info" | "warn" | "error", (fields: object, message: string) => void>;

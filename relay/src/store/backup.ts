@@ -18,6 +18,8 @@ function check(path: string, name: string): number {
     database = new Database(path, { fileMustExist: true });
     const integrity = database.pragma("integrity_check(1)", { simple: true });
     if (integrity !== "ok") throw new Error(`${integrity}`);
+    // A copy of a database that was moved may be used again.
+    database.pragma("user_version = 0");
     return database.prepare("select count(*) from batches").pluck().get() as number;
   } catch (cause) {
     throw new UserError(`${name} is not a sound relay database: ${messageOf(cause)}`, { cause });
@@ -47,7 +49,7 @@ export async function backUp(database: string, file: string): Promise<number> {
 }
 
 /** SQLite leaves WAL mode only if nobody else has the database open. */
-function requireUnused(path: string): void {
+export function requireUnused(path: string): void {
   let database: Database.Database | undefined;
   try {
     database = new Database(path, { timeout: 0 });

@@ -1,9 +1,13 @@
 // What the operator decides: which devices are served, and the policy updates that wait for them.
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Hex } from "../protocol/bytes.js";
 import { decodePolicy } from "../protocol/policy.js";
+import { enrolmentRecords } from "./archived.js";
 import { column, insert, inTransaction, query, type Session } from "./session.js";
 
-const ROWS_PER_STATEMENT = 500;
+const ROWS_PER_TRANSACTION = 500;
+const MAX_PAUSE_MS = 150;
+const PROBE_GAP_MS = 2;
 
 export interface Enrolment {
   address: string;
@@ -33,42 +37,58 @@ const ENROLLED = `select d.address, label, owner, tls_key as "tlsKey", revoked_a
   from devices as d join accounts as a on a.address = d.address
   left join policies as p on p.device = d.address and p.version = d.policy_version`;
 
+/** Sets a row aside for the archive. The time never goes back, whatever the clock does. */
+const changed = (now: number) => `archived = 0, changed_at =
+  case when devices.changed_at < ${now} then ${now} else devices.changed_at + 1 end`;
+
 /**
- * Enrols all or none, and says how many were new. A device that is already there keeps whatever
- * is not given, and stays revoked if it was.
+ * Says how many were new. A device that is already there keeps whatever is not given, and stays
+ * revoked if it was. Many are enrolled a part at a time, so that a running relay can write too.
  */
-export function enrol(store: Session, devices: readonly Enrolment[]): Promise<number> {
-  const enrolledAt = Date.now();
+export async function enrol(store: Session, devices: readonly Enrolment[]): Promise<number> {
+  const now = Date.now();
   const rows = devices.map(({ address, label = "", owner, tlsKey }) => ({
     address: address.toLowerCase(),
     label,
     owner: owner?.toLowerCase() ?? null,
     tlsKey: tlsKey ?? null,
-    enrolledAt,
+    enrolledAt: now,
+    changedAt: now,
   }));
   const distinct = [...new Map(rows.map((row) => [row.address, row])).values()];
+  // In the order of the tables' keys, each part touches few pages.
+  distinct.sort((a, b) => (a.address < b.address ? -1 : 1));
   const merge = `on conflict (address) do update
     set label = coalesce(nullif(excluded.label, ''), devices.label),
       owner = coalesce(excluded.owner, devices.owner),
-      tls_key = coalesce(excluded.tls_key, devices.tls_key)`;
-  return inTransaction(store, async (session) => {
-    let added = 0;
-    for (let at = 0; at < distinct.length; at += ROWS_PER_STATEMENT) {
-      const chunk = distinct.slice(at, at + ROWS_PER_STATEMENT);
-      await insert(session, "devices", chunk, merge);
-      const keys = chunk.map(({ address }) => ({ address }));
-      added += (await insert(session, "accounts", keys, "on conflict do nothing returning 1"))
+      tls_key = coalesce(excluded.tls_key, devices.tls_key), ${changed(now)}`;
+  let added = 0;
+  for (let at = 0; at < distinct.length; at += ROWS_PER_TRANSACTION) {
+    const part = distinct.slice(at, at + ROWS_PER_TRANSACTION);
+    // The relay asks the node about each new account, and working devices must not wait behind all.
+    const accounts = part.map(({ address }) => ({ address, dueAt: at && now + at * PROBE_GAP_MS }));
+    const started = performance.now();
+    added += await inTransaction(store, async (session) => {
+      await insert(session, "devices", part, merge);
+      return (await insert(session, "accounts", accounts, "on conflict do nothing returning 1"))
         .length;
-    }
-    return added;
-  });
+    });
+    // SQLite has no queue for its lock: a writer that waits only tries again every so often.
+    if (part.length === ROWS_PER_TRANSACTION)
+      await sleep(Math.min(2 * (performance.now() - started), MAX_PAUSE_MS));
+  }
+  return added;
 }
 
 /** The relay refuses it from its next message on, and never funds it. False if it is unknown. */
-export async function revoke(session: Session, address: string): Promise<boolean> {
-  const sql =
-    "update devices set revoked_at = coalesce(revoked_at, ?) where address = ? returning 1";
-  return (await query(session, sql, [Date.now(), address.toLowerCase()])).length > 0;
+export async function revoke(store: Session, given: string): Promise<boolean> {
+  const [address, now] = [given.toLowerCase(), Date.now()];
+  const sql = `update devices set revoked_at = coalesce(revoked_at, ?), ${changed(now)}
+    where address = ? returning 1`;
+  if ((await query(store, sql, [now, address])).length === 0) return false;
+  // A relay archives it too, but may be stopped. This machine may not have the archive at all.
+  await store.archive?.write(await enrolmentRecords(store, address)).catch(() => {});
+  return true;
 }
 
 export async function markRetiring(session: Session, address: Hex): Promise<void> {

@@ -1,6 +1,7 @@
 // Final batches, for proofs, exports and the archive.
 
 import { type Batch, endOf } from "../domain/batch/batch.js";
+import type { HoleKind } from "../domain/batch/holes.js";
 import {
   type FinalBatch,
   hashesOf,
@@ -17,6 +18,8 @@ import { column, query, type Session } from "./session.js";
 import { BATCHES } from "./unit-of-work.js";
 
 const BATCHES_PER_QUERY = 32;
+const MAX_BATCHES_PER_QUERY = 1024;
+const BYTES_PER_QUERY = 4 << 20;
 const BATCHES_PER_PRUNE = 4096;
 const IS_FINAL = "block_number <= (select final_block from chain)";
 
@@ -43,7 +46,24 @@ export function streamsOf(session: Session, device: Hex): Promise<Hex[]> {
   return column(session, sql, [device]);
 }
 
-/** The final batches that touch a range and whose leaves are here, in order. */
+/** The first of these batches, or all, with any leaves that were pruned read from the archive. */
+async function withLeaves({ archive }: Session, batches: Batch[]): Promise<Batch[]> {
+  let bytes = 0;
+  const taken = batches.filter(({ size, leaves }, i) => {
+    if (!leaves) bytes += size;
+    return i === 0 || bytes <= BYTES_PER_QUERY;
+  });
+  const pruned = taken.filter(({ leaves }) => !leaves);
+  if (pruned.length > 0) await archive?.fill(pruned);
+  const absent = pruned.find(({ leaves }) => !leaves);
+  if (!absent) return taken;
+  const where = archive ? `${archive.directory} lacks them` : "no archive is set";
+  throw new NotFoundError(
+    `indices ${absent.firstIndex} to ${endOf(absent) - 1} of stream ${absent.stream} were pruned from the database, and ${where}`,
+  );
+}
+
+/** The final batches that touch a range and whose leaves the relay has, in order. */
 export async function* finalBatches(
   session: Session,
   device: Hex,
@@ -51,22 +71,51 @@ export async function* finalBatches(
 ): AsyncGenerator<FinalBatch> {
   const chain = await findChain(session);
   if (!chain) return;
-  const final = "where device = ? and stream = ? and block_number <= ? and leaves is not null";
+  const final = "where device = ? and stream = ? and block_number <= ? and stored_at is not null";
   const before = `select first_index from batches ${final} and first_index <= ?
     order by first_index desc limit 1`;
   const page = `${final} and first_index between ? and ?
-    order by first_index limit ${BATCHES_PER_QUERY}`;
+    order by first_index limit ?`;
   for (const each of stream ? [stream] : await streamsOf(session, device)) {
     const key = [device, each, chain.finalBlock];
-    for (let [next = from] = await column<number>(session, before, [...key, from]); ; ) {
-      const batches = await BATCHES.select(session, page, [...key, next, to]);
-      for (const batch of batches) {
-        if (endOf(batch) > from) yield unpackBatch(chain.chainId, batch);
-        next = batch.firstIndex + 1;
-      }
-      if (batches.length < BATCHES_PER_QUERY) break;
+    let [next = from] = await column<number>(session, before, [...key, from]);
+    for (let limit = BATCHES_PER_QUERY; ; ) {
+      const found = await BATCHES.select(session, page, [...key, next, to, limit]);
+      const wanted = found.filter((batch) => endOf(batch) > from);
+      const batches = await withLeaves(session, wanted);
+      for (const batch of batches) yield unpackBatch(chain.chainId, batch);
+      if (found.length < limit && batches.length === wanted.length) break;
+      next = ((batches.at(-1) ?? found.at(-1)) as Batch).firstIndex + 1;
+      // A reader that wants only a few has stopped by now, and the rest gain from larger pages.
+      const size = Math.max(...found.map((batch) => batch.size), 1);
+      limit = Math.min(Math.ceil(BYTES_PER_QUERY / size), MAX_BATCHES_PER_QUERY, 4 * limit);
     }
   }
+}
+
+export interface LostRange {
+  stream: Hex;
+  first: number;
+  last: number;
+  kind: HoleKind;
+}
+
+const WHY_LOST: Record<HoleKind, string> = {
+  bytes_lost: "the device freed them, and neither the database nor the archive has their bytes",
+  not_notarised: "the journal was erased before they reached the chain",
+  erased: "the journal was erased before they reached the relay",
+};
+
+export const describeLoss = ({ stream, first, last, kind }: LostRange): string =>
+  `indices ${first} to ${last} of stream ${stream} are lost: ${WHY_LOST[kind]}`;
+
+/** The holes that touch a range: what no export or proof will ever have. */
+export function lostRanges(session: Session, device: Hex, range: Range = {}) {
+  const { stream, from = 0, to = Number.MAX_SAFE_INTEGER } = range;
+  const sql = `select stream, first_index as "first", end_index - 1 as "last", kind from holes
+    where device = ? and stream = coalesce(?, stream) and end_index > ? and first_index <= ?
+    order by stream, first_index`;
+  return query<LostRange>(session, sql, [device, stream ?? null, from, to]);
 }
 
 export async function proofFromStore(session: Session, device: Hex, index: number, named?: Hex) {
@@ -75,11 +124,12 @@ export async function proofFromStore(session: Session, device: Hex, index: numbe
     const leaf = batch.leaves[index - batch.first] as Buffer;
     return makeProof(batch.anchor, hashesOf(batch), index, leaf);
   }
+  const [lost] = await lostRanges(session, device, { stream, from: index, to: index });
+  if (lost) throw new NotFoundError(describeLoss(lost));
   const around = `where device = ? and stream = ?
     and first_index <= ? and first_index + leaf_count > ? limit 1`;
   const [batch] = await BATCHES.select(session, around, [device, stream, index, index]);
-  let why = batch?.storedAt ? "is not final yet" : "has not reached the relay";
-  if (batch?.archived) why = "is now only in the archive; use etch proof --export";
+  const why = batch?.storedAt ? "is not final yet" : "has not reached the relay";
   throw new NotFoundError(`index ${index} of stream ${stream} ${why}`);
 }
 
@@ -88,12 +138,6 @@ export async function finalEnd(session: Session, device: Hex, stream: Hex): Prom
   const sql = `select first_index + leaf_count from batches
     where device = ? and stream = ? and ${IS_FINAL} order by first_index desc limit 1`;
   return (await column<number>(session, sql, [device, stream]))[0] ?? 0;
-}
-
-/** How many of a device's final batches have no leaves in the database. */
-export async function countAbsentBatches(session: Session, device: Hex): Promise<number> {
-  const sql = `select count(*) from batches where device = ? and ${IS_FINAL} and leaves is null`;
-  return (await column<number>(session, sql, [device]))[0] ?? 0;
 }
 
 /** The oldest final batches that the archive lacks, within both limits, and whether more wait. */

@@ -1,6 +1,6 @@
 import { Migrator } from "kysely";
 import { UserError } from "../common/errors.js";
-import { type Connection, column, type Dialect, insert, query } from "./session.js";
+import { type Connection, column, type Dialect, insert, query, type Session } from "./session.js";
 
 /** Any number will do, so long as every relay uses the same. */
 const MIGRATION_LOCK = 0x65746368;
@@ -91,7 +91,29 @@ const rationEstimates = (): string[] => [
   "alter table accounts add column estimate_at bigint not null default 0",
 ];
 
-const thirdVersion = (): string[] => [
+const thirdVersion = (dialect: Dialect): string[] => [
+  // The archive: see store/archived.ts.
+  "alter table devices add column changed_at bigint not null default 0",
+  "alter table devices add column archived bigint not null default 0",
+  "create index devices_unarchived on devices (address) where archived = 0",
+  "create table archive_files (name text primary key, known_bytes bigint not null)",
+
+  // The feed: see store/feed.ts.
+  "alter table batches add column fed bigint not null default 0",
+  "create index batches_unfed on batches (stored_at) where fed = 0 and stored_at is not null",
+  `create index batches_fed_open on batches (block_number)
+      where fed in (1, 2) and block_number is not null`,
+  `create table feed (
+      position bigint primary key, kind text not null, device text not null, stream text not null,
+      first_index bigint not null, variant bigint not null,
+      start_index bigint not null, end_index bigint not null
+    ) ${dialect === "sqlite" ? "without rowid" : ""}`,
+  `create table feed_streams (
+      device text not null, stream text not null, end_index bigint not null,
+      primary key (device, stream)
+    ) ${dialect === "sqlite" ? "without rowid" : ""}`,
+  "create table webhooks (id text primary key, delivered text not null, sending bigint not null default 0)",
+
   "alter table accounts add column relay_prefix text",
   "alter table accounts add column aggregator text",
   "alter table batches add column salted bigint not null default 0",
@@ -101,16 +123,25 @@ const thirdVersion = (): string[] => [
 /** Version n is the result of the first n entries. Append; never edit one that was released. */
 export const MIGRATIONS = [firstVersion, rationEstimates, thirdVersion];
 
-async function upgrade(session: Connection): Promise<void> {
+/** 0 for an empty database. Throws if it is too new. */
+export async function versionOf(session: Session): Promise<number> {
   // The version is kept here, because this is where every release of the relay looks for it.
-  await query(session, "create table if not exists migrations (version bigint primary key)");
-  const from = (await column<number>(session, "select max(version) from migrations"))[0] ?? 0;
+  const exists =
+    session.dialect === "sqlite"
+      ? "select name from sqlite_master where name = 'migrations'"
+      : "select to_regclass('migrations')::text";
+  if (!(await column(session, exists))[0]) return 0;
+  const version = (await column<number>(session, "select max(version) from migrations"))[0] ?? 0;
+  if (version <= MIGRATIONS.length) return version;
+  throw new UserError(
+    `the database has schema version ${version}, and this etch knows up to ${MIGRATIONS.length}: upgrade etch`,
+  );
+}
+
+async function upgrade(session: Connection): Promise<void> {
+  const from = await versionOf(session);
   if (from === MIGRATIONS.length) return;
-  if (from > MIGRATIONS.length) {
-    throw new UserError(
-      `the database has schema version ${from}, and this etch knows up to ${MIGRATIONS.length}: upgrade etch`,
-    );
-  }
+  await query(session, "create table if not exists migrations (version bigint primary key)");
   const pending = MIGRATIONS.slice(from).map((statements, i) => {
     const version = from + i + 1;
     const up = async (db: Connection["db"]) => {

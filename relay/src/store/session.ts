@@ -1,10 +1,13 @@
 import { CompiledQuery, type Kysely } from "kysely";
+import type { Archive } from "./archive/archive.js";
 
 export type Dialect = "sqlite" | "postgres";
 
 /** The database, or one transaction in it. Outside store/, it is only passed to repositories. */
 export interface Session {
   readonly dialect: Dialect;
+  /** Where pruned leaves are. */
+  readonly archive?: Archive;
 }
 
 /** What a session really is. */
@@ -52,5 +55,6 @@ export const columnOf = (field: string): string =>
 
 export function inTransaction<T>(store: Session, work: (session: Session) => Promise<T>) {
   const transaction = (store as Connection).db.transaction();
-  return transaction.execute((db) => work({ db, dialect: store.dialect } as Connection));
+  const { dialect, archive } = store;
+  return transaction.execute((db) => work({ db, dialect, archive } as Connection));
 }

@@ -8,10 +8,16 @@ import {
 } from "kysely";
 
 const MAX_CACHED_STATEMENTS = 256;
+/** The `user_version` of a file whose fleet has gone to PostgreSQL. */
+export const MOVED = 1;
 
 /** Opens a file, or a database in memory from `:memory:` or from the bytes of another. */
 export function openSqlite(source: string | Buffer): Database.Database {
   const database = new Database(source, { timeout: 10_000 });
+  if (database.pragma("user_version", { simple: true }) === MOVED) {
+    database.close();
+    throw new Error("it was moved to PostgreSQL; set database to that URL");
+  }
   database.pragma("journal_mode = wal");
   // In WAL mode, anything less lets a power cut undo a commit that the relay has acknowledged.
   database.pragma("synchronous = full");

@@ -3,6 +3,7 @@ import { dirname } from "node:path";
 import type Database from "better-sqlite3";
 import { CompiledQuery, Kysely, PostgresDialect } from "kysely";
 import { messageOf, UserError } from "../common/errors.js";
+import type { Archive } from "./archive/archive.js";
 import { migrate } from "./migrations.js";
 import type { Connection, Session } from "./session.js";
 import { CachingSqliteDialect, openSqlite } from "./sqlite.js";
@@ -56,20 +57,33 @@ function connectSqlite(source: string | Buffer): OpenStore {
   return { db, dialect: "sqlite", sqlite, close: () => db.destroy() };
 }
 
-/**
- * Opens and migrates a `postgres://` URL, a SQLite file, `:memory:`, or a copy in memory of what
- * `sqlite.serialize()` gave.
- */
-export async function openStore(location: string | Buffer): Promise<Store> {
+export const sqliteOf = (store: Store) => (store as OpenStore).sqlite as Database.Database;
+
+/** Connects, and takes a first step. If either fails, the error says which database it was. */
+async function connect<T>(location: string | Buffer, first: (store: OpenStore) => Promise<T>) {
   const postgres = typeof location === "string" && isPostgresUrl(location);
   let store: OpenStore | undefined;
   try {
     store = postgres ? await connectPostgres(location) : connectSqlite(location);
-    await migrate(store);
-    return store;
+    return { store, result: await first(store) };
   } catch (cause) {
     await store?.close();
     const name = postgres || typeof location !== "string" ? "" : ` ${location}`;
     throw new UserError(`cannot open the database${name}: ${messageOf(cause)}`, { cause });
   }
+}
+
+/** For a look at a database that is not to be migrated. */
+export async function withConnection<T>(location: string, look: (session: Session) => Promise<T>) {
+  const { store, result } = await connect(location, look);
+  await store.close();
+  return result;
+}
+
+/**
+ * Opens and migrates a `postgres://` URL, a SQLite file, `:memory:`, or a copy in memory of what
+ * `sqlite.serialize()` gave.
+ */
+export async function openStore(location: string | Buffer, archive?: Archive): Promise<Store> {
+  return { ...(await connect(location, migrate)).store, archive };
 }

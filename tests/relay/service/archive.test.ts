@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
-import { mkdirSync, rmdirSync } from "node:fs";
+import { mkdirSync, rmSync } from "node:fs";
 import { after, test } from "node:test";
-import { openExports } from "../../../relay/src/common/files.js";
 import { DAY_MS } from "../../../relay/src/domain/settings.js";
 import { audit } from "../../../relay/src/evidence/audit/audit.js";
-import { openArchive } from "../../../relay/src/service/archive/directory.js";
+import { openEvidence } from "../../../relay/src/service/archive/evidence.js";
+import { Archive } from "../../../relay/src/store/archive/archive.js";
 import { openStore } from "../../../relay/src/store/store.js";
 import { Bench, DEPTH } from "../support/bench.js";
 import { startChain } from "../support/chain.js";
@@ -24,10 +24,10 @@ for (const [name, database] of Object.entries(DATABASES)) {
     const bench = await Bench.open(
       chain,
       { pruneAfterMs: DAY_MS },
-      { store, archive: await openArchive(directory) },
+      { store, archive: new Archive(directory) },
     );
     const device = await bench.device();
-    rmdirSync(directory);
+    rmSync(directory, { recursive: true });
     device.record(300);
     device.record(2);
     await bench.steps(DEPTH + 3);
@@ -50,7 +50,7 @@ for (const [name, database] of Object.entries(DATABASES)) {
         node: chain.node,
         chainId: BigInt(chain.chainId),
         device: device.address,
-        files: openExports([directory]),
+        files: openEvidence([directory]),
       },
       ...{ contracts: [chain.contract], finality: DEPTH, fromBlock: 0, range: {} },
     });

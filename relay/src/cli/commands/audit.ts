@@ -1,5 +1,4 @@
 import type { Command } from "commander";
-import { openExports } from "../../common/files.js";
 import * as parse from "../../common/parse.js";
 import { NodeError } from "../../eth/rpc.js";
 import type { Range } from "../../evidence/final-batch.js";
@@ -11,6 +10,7 @@ import {
   UnfinishedAuditError,
 } from "../../evidence/index.js";
 import type { Hex } from "../../protocol/bytes.js";
+import { openEvidence } from "../../service/archive/evidence.js";
 import {
   CHECKPOINT_ID_SIZE,
   dropCheckpoint,
@@ -46,7 +46,9 @@ async function run(device: Hex, paths: string[], options: Options): Promise<Audi
   const progress = progressLine();
   try {
     const settings = { ...options, ...scope, checkpoint, onProgress: progress.show };
-    const report = await audit(openExports(paths), settings).finally(progress.clear);
+    const report = await audit(openEvidence(paths, { devices: [device] }), settings).finally(
+      progress.clear,
+    );
     if (resume) await dropCheckpoint(resume);
     return report;
   } catch (error) {

@@ -9,7 +9,7 @@ import { closingLine, exportLines, openingLine } from "../../evidence/export.js"
 import type { FinalBatch, Range } from "../../evidence/final-batch.js";
 import type { Hex } from "../../protocol/bytes.js";
 import { findChain } from "../../store/chain-state.js";
-import { countAbsentBatches, finalBatches } from "../../store/final-batches.js";
+import { describeLoss, finalBatches, lostRanges } from "../../store/final-batches.js";
 import type { Store } from "../../store/store.js";
 import { addRangeOptions, rangeOf } from "../options/range.js";
 import { addConfigOption, type StoreOptions, withStore } from "../options/store.js";
@@ -17,15 +17,6 @@ import { addConfigOption, type StoreOptions, withStore } from "../options/store.
 interface Options extends StoreOptions, Range {
   format?: "jsonl" | "csv";
   output?: string;
-}
-
-/** An export that is silently short would read as complete. */
-async function warnOfAbsent(store: Store, device: Hex): Promise<void> {
-  const absent = await countAbsentBatches(store, device);
-  if (absent > 0)
-    console.error(
-      `The database lacks ${plural(absent, "final batch", "final batches")}; see the archive.`,
-    );
 }
 
 const wantsCsv = ({ format, output }: Options): boolean =>
@@ -40,7 +31,9 @@ async function* render(store: Store, device: Hex, options: Options): AsyncGenera
   let count = 0;
   let exposed = 0;
   const toBlock = (await findChain(store))?.finalBlock ?? 0;
-  await warnOfAbsent(store, device);
+  // An export that is silently short would read as complete.
+  for (const lost of await lostRanges(store, device, range))
+    console.error(`Warning: ${describeLoss(lost)}.`);
   for await (const batch of finalBatches(store, device, range)) {
     // The relay may make more final meanwhile.
     if (batch.anchor.block > toBlock) continue;

@@ -1,12 +1,12 @@
 import type { Command } from "commander";
 import { PROOF_OUTPUT } from "../../admin/output-kinds.js";
 import { UserError } from "../../common/errors.js";
-import { openExports } from "../../common/files.js";
 import { writeOutput } from "../../common/output.js";
 import * as parse from "../../common/parse.js";
 import { connect } from "../../eth/node.js";
 import { formatProof, type Proof } from "../../evidence/proof/proof.js";
 import type { Hex } from "../../protocol/bytes.js";
+import { openEvidence } from "../../service/archive/evidence.js";
 import { proofFromStore } from "../../store/final-batches.js";
 import { rpcOption } from "../options/chain.js";
 import { addConfigOption, type StoreOptions, withStore } from "../options/store.js";
@@ -27,7 +27,14 @@ async function find(
   const { stream, export: paths } = options;
   if (paths) {
     const { proofFromExport } = await import("../../evidence/audit/extract.js");
-    return { proof: await proofFromExport(openExports(paths), device, index, stream) };
+    return {
+      proof: await proofFromExport(
+        openEvidence(paths, { devices: [device], index }),
+        device,
+        index,
+        stream,
+      ),
+    };
   }
   return withStore(options, "existing", async (store, config) => ({
     proof: await proofFromStore(store, device, index, stream),

@@ -1,5 +1,6 @@
 import { setFlagsFromString } from "node:v8";
 import type { Command } from "commander";
+import { checkRelay } from "../../server/check.js";
 import { loadConfig } from "../../server/config.js";
 import { runRelay } from "../../server/relay.js";
 import { addConfigOption, type StoreOptions } from "../options/store.js";
@@ -9,10 +10,13 @@ const STOP_MS = 15_000;
 
 export default function (command: Command): void {
   addConfigOption(command)
-    .option("--check", "only check the configuration")
+    .option("--check", "check all that a start needs, and change nothing")
     .action(async ({ config: file, check }: StoreOptions & { check?: boolean }) => {
       const config = await loadConfig(file);
-      if (check) return console.log("the configuration is valid");
+      if (check) {
+        for (const warning of await checkRelay(config)) console.error(`warning: ${warning}`);
+        return console.log("the configuration is valid");
+      }
       // Left alone on a large machine, V8 lets garbage grow to three times the live heap.
       setFlagsFromString("--heap-growing-percent=120");
       const relay = await runRelay(config);

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import type { Command } from "commander";
 import { UserError } from "../../common/errors.js";
 import { type Config, loadConfig } from "../../server/config.js";
+import { Archive } from "../../store/archive/archive.js";
 import { isPostgresUrl, openStore, type Store } from "../../store/store.js";
 
 export interface StoreOptions {
@@ -21,7 +22,10 @@ export async function withStore<T>(
   if (mode === "existing" && !isPostgresUrl(config.database) && !existsSync(config.database)) {
     throw new UserError(`there is no database at ${config.database}`);
   }
-  const store = await openStore(config.database);
+  const store = await openStore(
+    config.database,
+    config.archive && new Archive(config.archive.directory),
+  );
   try {
     return await work(store, config);
   } finally {

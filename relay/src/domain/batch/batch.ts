@@ -127,7 +127,8 @@ export function anchor(batch: Batch, { contract, source }: MinedCommitment, chai
 /** Undoes the anchors in blocks after this one, which the chain has dropped. */
 export function unanchorAfter(batches: readonly Batch[], ancestor: number): void {
   for (const batch of batches) {
-    if ((batch.blockNumber ?? 0) <= ancestor) continue;
+    // After a restore, the archive knows of final blocks that the relay has yet to read.
+    if (batch.archived || (batch.blockNumber ?? 0) <= ancestor) continue;
     batch.blockNumber = batch.contract = batch.txHash = batch.gasUsed = batch.paid = null;
   }
 }

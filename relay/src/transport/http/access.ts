@@ -1,6 +1,16 @@
 import { hash, timingSafeEqual } from "node:crypto";
 import type { FastifyReply, FastifyRequest } from "fastify";
+import { UserError } from "../../common/errors.js";
 import { isLoopback } from "../../common/loopback.js";
+
+const MIN_TOKEN_LENGTH = 16;
+
+export function requireToken({ host, token }: { host: string; token?: string }): void {
+  if (token === undefined ? isLoopback(host) : token.length >= MIN_TOKEN_LENGTH) return;
+  throw new UserError(
+    `http on ${host} needs http.token, of at least ${MIN_TOKEN_LENGTH} characters`,
+  );
+}
 
 const digest = (text: string): Buffer => hash("sha256", text, "buffer");
 

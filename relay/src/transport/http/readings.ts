@@ -1,7 +1,13 @@
 import { type Entry, summarise } from "../../evidence/entry.js";
 import { entriesOf } from "../../evidence/export.js";
 import type { Hex } from "../../protocol/bytes.js";
-import { finalBatches, finalEnd, streamsOf } from "../../store/final-batches.js";
+import {
+  finalBatches,
+  finalEnd,
+  type LostRange,
+  lostRanges,
+  streamsOf,
+} from "../../store/final-batches.js";
 import type { Session } from "../../store/session.js";
 
 export interface ReadingQuery {
@@ -15,6 +21,8 @@ export interface ReadingQuery {
 export interface ReadingPage {
   stream: Hex | null;
   entries: (Entry & { summary: string })[];
+  /** The holes that the page passes over. */
+  lost: LostRange[];
   /** The `from` of the next page, or null if nothing later is final. */
   next: number | null;
 }
@@ -25,7 +33,7 @@ export async function pageOfReadings(
   query: ReadingQuery,
 ): Promise<ReadingPage> {
   const stream = query.stream ?? (await streamsOf(session, device)).at(-1);
-  if (!stream) return { stream: null, entries: [], next: null };
+  if (!stream) return { stream: null, entries: [], lost: [], next: null };
   const { limit } = query;
   const from =
     query.from === "last"
@@ -40,5 +48,7 @@ export async function pageOfReadings(
     if (found.length > limit) break;
   }
   const entries = found.slice(0, limit).map((entry) => ({ ...entry, summary: summarise(entry) }));
-  return { stream, entries, next: found[limit]?.index ?? null };
+  const next = found[limit]?.index ?? null;
+  const lost = await lostRanges(session, device, { stream, from, to: next ? next - 1 : undefined });
+  return { stream, entries, lost, next };
 }

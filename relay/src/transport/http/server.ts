@@ -4,11 +4,10 @@ import Fastify, { type FastifyInstance } from "fastify";
 import type { Registry } from "prom-client";
 import { ZodError } from "zod";
 import { messageOf, UserError } from "../../common/errors.js";
-import { isLoopback } from "../../common/loopback.js";
 import { packagePath } from "../../common/paths.js";
 import { NodeError } from "../../eth/rpc.js";
 import { NotFoundError } from "../../evidence/final-batch.js";
-import { requireAccess } from "./access.js";
+import { requireAccess, requireToken } from "./access.js";
 import { type ApiOptions, addApi } from "./api.js";
 
 export interface HttpOptions extends ApiOptions {
@@ -27,7 +26,6 @@ export interface HttpServer {
   stop(): Promise<void>;
 }
 
-const MIN_TOKEN_LENGTH = 16;
 const PAGE_TYPES: Record<string, string> = {
   ".html": "text/html",
   ".css": "text/css",
@@ -68,11 +66,7 @@ function answerFor(error: unknown): [status: number, message: string] {
 
 export async function startHttp(options: HttpOptions): Promise<HttpServer> {
   const { registry, ready, host, port, token, onError } = options;
-  if (token === undefined ? !isLoopback(host) : token.length < MIN_TOKEN_LENGTH) {
-    throw new UserError(
-      `http on ${host} needs http.token, of at least ${MIN_TOKEN_LENGTH} characters`,
-    );
-  }
+  requireToken(options);
 
   const app = Fastify({ forceCloseConnections: true, requestTimeout: 30_000 });
   app.addHook("onRequest", async (_, reply) => void reply.headers(HEADERS));

@@ -3,11 +3,10 @@ import { type AddressInfo, createServer, isIPv6, type Socket } from "node:net";
 import { createServer as createTlsServer, type TLSSocket } from "node:tls";
 import { Aedes, type Client } from "aedes";
 import { messageOf, UserError } from "../../common/errors.js";
-import { isLoopback } from "../../common/loopback.js";
 import { NO_BYTES } from "../../protocol/bytes.js";
 import { MAX_MESSAGE_SIZE } from "../../protocol/codes.js";
 import { downTopic, senderOf, topicRoot, upTopic } from "../../protocol/topics.js";
-import type { Credentials, Link, Receiver } from "./link.js";
+import { type Credentials, type Link, type Receiver, requireTls } from "./link.js";
 
 /** Aedes buffers a packet of any size, so a client that sends this much with none whole is cut. */
 const MAX_UNPARSED_BYTES = 256 * MAX_MESSAGE_SIZE;
@@ -30,9 +29,7 @@ export async function startEmbeddedBroker(
 ): Promise<Link> {
   const { host, port, ca, cert, key, topicPrefix } = options;
   const secure = Boolean(ca && cert && key);
-  if (!secure && !isLoopback(host)) {
-    throw new UserError(`a broker on ${host} needs broker.ca, broker.cert and broker.key`);
-  }
+  requireTls({ host, cert: secure ? cert : undefined });
   const unparsed = new Map<unknown, number>();
   const mayUse = (client: Client, topic: string, own: typeof upTopic) =>
     isAddress(client.id)

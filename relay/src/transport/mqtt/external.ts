@@ -1,10 +1,9 @@
 import type { Socket } from "node:net";
 import mqtt, { type IConnackPacket, type IDisconnectPacket, ReasonCodes } from "mqtt";
-import { messageOf, UserError } from "../../common/errors.js";
-import { isLoopback } from "../../common/loopback.js";
+import { messageOf } from "../../common/errors.js";
 import { downTopic, senderOf, upTopic } from "../../protocol/topics.js";
 import type { Logger } from "../../service/options.js";
-import type { Credentials, Link, Receiver } from "./link.js";
+import { type Credentials, type Link, type Receiver, requireTls } from "./link.js";
 import { Pacer } from "./pacer.js";
 
 /** AWS IoT Core takes one connection a second from each client, and no shorter keep-alive. */
@@ -32,13 +31,6 @@ export interface ExternalOptions extends Credentials {
   onDrop?(): void;
 }
 
-export function requireSecure(url: string): void {
-  const { protocol, hostname } = new URL(url);
-  if (protocol !== "mqtts:" && !isLoopback(hostname)) {
-    throw new UserError(`broker.url must start with mqtts:// to reach ${hostname}`);
-  }
-}
-
 function reasonOf({ reasonCode = 0, properties }: IDisconnectPacket): string {
   const name = (ReasonCodes as Record<number, string>)[reasonCode] || "Disconnected";
   const detail = properties?.reasonString ? `: ${properties.reasonString}` : "";
@@ -48,7 +40,7 @@ function reasonOf({ reasonCode = 0, properties }: IDisconnectPacket): string {
 /** Connects in the background, and again whenever the connection is lost. */
 export function connectBroker(options: ExternalOptions, receive: Receiver, log: Logger): Link {
   const { url, group, topicPrefix, messagesPerSecond, onDrop, ...identity } = options;
-  requireSecure(url);
+  requireTls({ url });
   const { protocol, host, port } = new URL(url);
   const client = mqtt.connect(url, {
     ...identity,

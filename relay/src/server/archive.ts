@@ -1,0 +1,38 @@
+// The archive's part in a running relay, besides the engine's writes.
+
+import { mkdir } from "node:fs/promises";
+import { dirname } from "node:path";
+import { messageOf } from "../common/errors.js";
+import { sync } from "../common/output.js";
+import { requireWritable } from "../common/writable.js";
+import { refill } from "../service/archive/refill.js";
+import type { Logger } from "../service/options.js";
+import { Archive } from "../store/archive/archive.js";
+import type { Store } from "../store/store.js";
+import type { Config } from "./config.js";
+
+/** PostgreSQL may be restored, or fail over to a replica that is behind, under a running relay. */
+export const REFILL_MS = 30_000;
+
+/** Only the default directory is made. A configuration that names none starts even if it cannot be. */
+export async function openArchive({ archive, database }: Config, log: Logger) {
+  if (!archive) return undefined;
+  const { directory, isDefault } = archive;
+  try {
+    if (isDefault && (await mkdir(directory, { recursive: true }))) await sync(dirname(directory));
+    await requireWritable(directory);
+    return new Archive(directory);
+  } catch (error) {
+    if (!isDefault || directory.startsWith(database)) throw error;
+    const advice = "no archive, so a restore would lose readings: set archive.directory";
+    log.error({ error: messageOf(error) }, advice);
+    return undefined;
+  }
+}
+
+export async function refillAndLog(store: Store, chainId: bigint, log: Logger): Promise<void> {
+  if (!store.archive) return;
+  const { batches, enrolments, damaged } = await refill(store, store.archive, chainId);
+  if (batches + enrolments > 0) log.warn({ batches, enrolments }, "refilled from the archive");
+  for (const file of damaged) log.error({ file }, "part of the archive is damaged");
+}

@@ -1,0 +1,71 @@
+// Shows an archive to `etch audit` and `etch proof` as if it were export files.
+
+import { readFileSync, statSync } from "node:fs";
+import { readdir } from "node:fs/promises";
+import { join } from "node:path";
+import { UserError } from "../../common/errors.js";
+import { fileError, openExports } from "../../common/files.js";
+import type { ExportFile } from "../../evidence/audit/lines.js";
+import { exportLines } from "../../evidence/export.js";
+import type { Hex } from "../../protocol/bytes.js";
+import {
+  findBatches,
+  type IndexEntry,
+  readBatches,
+  SEGMENT_SUFFIX,
+} from "../../store/archive/segment.js";
+
+/** Below this, opening a file as a stream takes longer than reading it. */
+const SMALL_FILE = 1 << 20;
+
+/** What is left out of this is still given, if a file has no index. */
+export interface Wanted {
+  devices?: readonly Hex[];
+  index?: number;
+}
+
+async function* linesOf(path: string, entries: IndexEntry[]): AsyncGenerator<string> {
+  for await (const batch of readBatches(path, entries)) {
+    if (!batch) throw new UserError(`${path} is damaged`);
+    yield exportLines(batch);
+  }
+}
+
+async function filesIn(path: string): Promise<string[]> {
+  if (!statSync(path).isDirectory()) return [path];
+  const names = (await readdir(path, { recursive: true })).filter(
+    (name) => name.endsWith(".jsonl") || name.endsWith(SEGMENT_SUFFIX),
+  );
+  if (names.length === 0) throw new UserError(`${path} holds no export files, and no archive`);
+  return names.sort().map((name) => join(path, name));
+}
+
+/** Takes export files, segments, and directories of either. */
+export async function* openEvidence(
+  paths: string[],
+  { devices, index }: Wanted = {},
+): AsyncGenerator<ExportFile> {
+  const streams = new Set<string>();
+  const isWanted = ({ device, stream, first, count }: IndexEntry) => {
+    // One batch of each stream shows whether an index is ambiguous.
+    const isNew = streams.size < streams.add(device + stream).size;
+    return index === undefined || isNew || (first <= index && index < first + count);
+  };
+  for (const path of paths) {
+    try {
+      for (const name of await filesIn(path)) {
+        if (name.endsWith(SEGMENT_SUFFIX)) {
+          const entries = (await findBatches(name, devices && new Set(devices))).filter(isWanted);
+          if (entries.length > 0) yield { name, stream: () => linesOf(name, entries) };
+        } else if (name !== path && statSync(name).size < SMALL_FILE) {
+          const bytes = readFileSync(name);
+          yield { name, stream: () => [bytes] };
+        } else {
+          yield* openExports([name]);
+        }
+      }
+    } catch (error) {
+      throw fileError((error as { path?: string }).path ?? path, error);
+    }
+  }
+}

@@ -1,0 +1,137 @@
+// What the database and the archive know of each other. A batch or an enrolment is marked once the
+// archive has it. `archive_files` says how much of each file the database has, so a database that
+// was put back to an earlier state shows it, however that was done.
+
+import { randomInt } from "node:crypto";
+import {
+  type Batch,
+  findBatch,
+  newBatch,
+  placeKey,
+  placeOf,
+  storeLeaves,
+} from "../domain/batch/batch.js";
+import type { Written } from "./archive/archive.js";
+import type { BatchRecord, EnrolmentRecord } from "./archive/records.js";
+import { column, insert, query, type Session } from "./session.js";
+import { eachItem } from "./table.js";
+import { BATCHES } from "./unit-of-work.js";
+
+const ROWS_PER_STATEMENT = 500;
+
+const ENROLMENTS = `select 'enrolment' as type, address, label, owner, tls_key as "tlsKey",
+  enrolled_at as "enrolledAt", revoked_at as "revokedAt", changed_at as "changedAt" from devices`;
+
+export function unarchivedEnrolments(session: Session, limit: number) {
+  return query<EnrolmentRecord>(session, `${ENROLMENTS} where archived = 0 limit ${limit}`);
+}
+
+export function enrolmentRecords(session: Session, address: string) {
+  return query<EnrolmentRecord>(session, `${ENROLMENTS} where address = ?`, [address]);
+}
+
+/** One that has changed since it was read stays unmarked. */
+export async function markEnrolments(session: Session, records: readonly EnrolmentRecord[]) {
+  const sql = `update devices set archived = 1 where (address, changed_at) in
+    (select k.value->>0, cast(k.value->>1 as bigint) from ${eachItem(session, "tuple")})`;
+  await query(session, sql, [JSON.stringify(records.map((r) => [r.address, r.changedAt]))]);
+}
+
+export async function knownBytes(session: Session): Promise<Map<string, number>> {
+  const sql = "select name, known_bytes as bytes from archive_files";
+  const rows = await query<{ name: string; bytes: number }>(session, sql);
+  return new Map(rows.map(({ name, bytes }) => [name, bytes]));
+}
+
+/** Notes that the database has this part of a file, if it has all that comes before. */
+export async function markKnown(session: Session, { name, offset, end }: Written): Promise<void> {
+  if (offset === 0)
+    await insert(session, "archive_files", [{ name, knownBytes: 0 }], "on conflict do nothing");
+  const sql = `update archive_files set known_bytes = ?
+    where name = ? and known_bytes between ? and ?`;
+  await query(session, sql, [end, name, offset, end]);
+}
+
+/** The database lacks nothing that was archived before this time. */
+export async function completeUntil(session: Session): Promise<number> {
+  const lost = await column(session, "select 1 from holes where kind = 'bytes_lost' limit 1");
+  if (lost.length > 0) return 0;
+  return (await column<number>(session, "select max(stored_at) from batches"))[0] ?? 0;
+}
+
+/** The later change wins, but no record undoes a revocation. Says how many it changed. */
+export async function refillEnrolments(session: Session, records: readonly EnrolmentRecord[]) {
+  const later = "excluded.changed_at > devices.changed_at";
+  const take = (name: string) =>
+    `${name} = case when ${later} then excluded.${name} else devices.${name} end`;
+  const merge = `on conflict (address) do update
+    set ${["label", "owner", "tls_key", "changed_at"].map(take)},
+      revoked_at = coalesce(devices.revoked_at, excluded.revoked_at)
+    where ${later} or devices.revoked_at is null and excluded.revoked_at is not null returning 1`;
+  let changed = 0;
+  for (let at = 0; at < records.length; at += ROWS_PER_STATEMENT) {
+    const chunk = records.slice(at, at + ROWS_PER_STATEMENT);
+    const rows = chunk.map(({ type, ...fields }) => ({ ...fields, archived: 1 }));
+    changed += (await insert(session, "devices", rows, merge)).length;
+    const keys = chunk.map(({ address }) => ({ address }));
+    await insert(session, "accounts", keys, "on conflict do nothing");
+  }
+  return changed;
+}
+
+/** Locks these accounts, has every relay read them afresh, and has their holes worked out again. */
+async function reloadAccounts(session: Session, addresses: string[]): Promise<void> {
+  const values = [JSON.stringify(addresses)];
+  const named = `address in (select k.value from ${eachItem(session, "text")})`;
+  if (session.dialect === "postgres") {
+    await query(
+      session,
+      `select 1 from accounts where ${named} order by address for update`,
+      values,
+    );
+  }
+  await query(session, `update accounts set revision = ? where ${named}`, [
+    randomInt(2 ** 48 - 1),
+    ...values,
+  ]);
+  const scan = `update accounts set survey_at = 0, due_at = 0
+    where ${named} and exists (select 1 from holes where device = address)`;
+  await query(session, scan, values);
+}
+
+/** Call it in a transaction, with batches that match their roots. Says how many had no leaves. */
+export async function refillBatches(session: Session, records: readonly BatchRecord[]) {
+  if (records.length === 0) return 0;
+  await reloadAccounts(session, [...new Set(records.map(({ anchor }) => anchor.device))]);
+  const places = new Map<string, Batch[]>();
+  const variantsOf = (key: string) => places.get(key) ?? (places.set(key, []).get(key) as Batch[]);
+  const keys = records.map(({ anchor, stream, first }) => [anchor.device, stream, first]);
+  for (const batch of await BATCHES.read(session, keys))
+    variantsOf(batch.device + placeKey(batch)).push(batch);
+
+  const changed: Batch[] = [];
+  let refilled = 0;
+  for (const record of records) {
+    const { device, root, block, contract, transaction } = record.anchor;
+    const commitment = { ...record, root };
+    const variants = variantsOf(device + placeKey(placeOf(commitment)));
+    let batch = findBatch(variants, commitment);
+    if (batch?.archived) continue;
+    if (!batch) {
+      batch = newBatch(device, commitment, variants);
+      variants.push(batch);
+    }
+    if (batch.storedAt === null) {
+      storeLeaves(batch, record.leaves, record.storedAt);
+      refilled++;
+    }
+    changed.push(
+      Object.assign(batch, { blockNumber: block, contract, txHash: transaction, archived: 1 }),
+    );
+  }
+  await BATCHES.write(
+    session,
+    changed.map((batch) => BATCHES.values(batch)),
+  );
+  return refilled;
+}
