@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { after, before, describe, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseEther } from "ethers";
-import { attempt, etch, saved } from "../relay/cli/cli.js";
+import { attempt, cannotCheck, etch, saved } from "../relay/cli/cli.js";
 import { until } from "../relay/support/waiting.js";
 import { type Device, openSite, type Reading, type Site } from "./site.js";
 
@@ -62,7 +62,10 @@ describe("the release's files", () => {
   ];
 
   test("a proof verifies, and an offline proof does with no node", async () => {
-    await etch(...verify(site.path("proof.json"), ...site.node, "--owner", site.owner));
+    const online = verify(site.path("proof.json"), ...site.node);
+    await etch(...online);
+    // It was taken before the clock was set, so a proof cannot hold it to the owner's dates.
+    await cannotCheck(/it has no time.*only an audit/, ...online, "--owner", site.owner);
     await etch(...verify(site.path("offline-proof.json"), "--block-hash", site.proof.blockHash));
   });
 

@@ -92,9 +92,16 @@ export class Ownership {
     }
     if (time === undefined) {
       if (this.covers(notBefore, notAfter)) return undefined;
-      return certain(
-        "it has no time, and may have been taken outside the dates of the owner's records",
+      const why =
+        "it has no time, and may have been taken outside the dates of the owner's records";
+      const mayBeInside = this.periods.some(
+        ([from, until]) => from <= notAfter && notBefore < until,
       );
+      if (!mayBeLater || !mayBeInside) return certain(why);
+      return {
+        why: `${why}; only an audit with the clock leaves round it can tell`,
+        isCertain: false,
+      };
     }
     if (!this.covers(time, time)) {
       return certain("it was taken outside the dates of the owner's records");

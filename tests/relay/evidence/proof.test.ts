@@ -7,7 +7,7 @@ import { formatProof, ProofError, parseProof } from "../../../relay/src/evidence
 import { type ChainSource, verifyProof } from "../../../relay/src/evidence/proof/verify.js";
 import { CannotCheckError } from "../../../relay/src/evidence/verdict.js";
 import { proofFromStore } from "../../../relay/src/store/final-batches.js";
-import { cannotCheck, etch, fails, saved } from "../cli/cli.js";
+import { attempt, cannotCheck, etch, fails, saved } from "../cli/cli.js";
 import { nodeOver } from "../support/stack.js";
 import { until } from "../support/waiting.js";
 import { EPOCH, History, reading, startWorld, type World } from "./history.js";
@@ -163,6 +163,39 @@ test("offline proofs are made without debug methods on each fork", async () => {
       await other.stop();
     }
   }
+});
+
+test("no offline proof is made from answers that would not verify", async () => {
+  const proof = await proofFromStore(world.store, device, 1);
+  const answering = (pattern: RegExp, change: (result) => unknown) =>
+    nodeOver({
+      async send(method: string, params: unknown[]) {
+        const result = await anvil.provider.send(method, params);
+        return pattern.test(method) ? change(result) : result;
+      },
+    });
+  const forgetful = answering(/RawTransactionByHash/, () => "0x");
+  proof.offline = await gatherOffline(forgetful, proof);
+  await verifyProof(proof, expected, { node: answering(/Logs|Receipts/, () => []), finality: 0 });
+  await assert.rejects(
+    gatherOffline(
+      answering(/RawTransaction/, () => "0x"),
+      proof,
+    ),
+    /does not give the signed/,
+  );
+  const forked = answering(/BlockByNumber/, (block) => ({ ...block, extraData: "0x01" }));
+  const raw = forked.ask.bind(forked);
+  forked.ask = (read, method, ...params) =>
+    method === "debug_getRawHeader" ? "0xc0" : raw(read, method, ...params);
+  await assert.rejects(gatherOffline(forked, proof), /make no sound proof/);
+});
+
+test("a proof or a partial export of an unsalted batch warns of what it gives away", async () => {
+  assert.match((await attempt("proof", device, 3, "-c", config)).all, /Warning: .* no salts/);
+  const { all } = await attempt("export", device, "--from", 3, "--to", 8, "-c", config);
+  assert.match(all, /Warning: the file has unsalted hashes of 15 leaves/);
+  assert.doesNotMatch((await attempt("export", device, "-c", config)).all, /Warning/);
 });
 
 test("a reading that has no proof yet says why", async () => {
