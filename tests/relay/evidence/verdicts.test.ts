@@ -122,7 +122,7 @@ test("a narrowed audit says so, and counts only what was asked", async () => {
     /^PASSED: 4 readings verified, 1 cut; .* up to block 3 \(\S+, as asked\), leaving out 1 /m,
   );
   const apart = [story.exported({ to: 3 }), story.exported({ from: 6 })];
-  assert.match(await audited(story, {}, ...apart), /^FAILED: 4 readings verified, 2 missing;/m);
+  assert.match(await audited(story, {}, ...apart), /^FAILED: 4 readings verified, 2 missing,/m);
   const onlyOne = await audited(story, { range: { to: 3 } }, ...apart);
   assert.match(onlyOne, /^PASSED: 2 readings verified; .* indices 0 to 3, /m);
 

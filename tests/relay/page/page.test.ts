@@ -179,6 +179,8 @@ test("a reading opens its proof, and a dropped proof is checked", async () => {
   };
   await drop(proof.replace("574 Cel", "4 Cel"));
   await sees(/^Not valid: the readable entry/, "#proof");
+  await drop(proof.slice(0, 99));
+  await sees(/^Cannot check: the file is not JSON/, "#proof");
   await drop(proof);
   await sees(/^Valid/, "#proof");
   await sees("574 Cel", "#proof");
