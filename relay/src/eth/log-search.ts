@@ -150,6 +150,8 @@ class Search {
         this.onBlock(1, to);
       } catch (error) {
         if (state.next === to) throw error;
+        // This throws if the node is down, which no smaller range would mend.
+        await this.node.ask(numberOf, "eth_blockNumber");
       }
     }
   }

@@ -3,11 +3,12 @@
 import { join } from "node:path";
 import { openExports } from "../../common/files.js";
 import { replaceFile } from "../../common/output.js";
-import { exportLines } from "../../evidence/export.js";
+import { closingLine, exportLines, openingLine } from "../../evidence/export.js";
 import { audit, formatReport } from "../../evidence/index.js";
 import type { Anchor } from "../../evidence/proof/proof.js";
 import type { Hex } from "../../protocol/bytes.js";
 import { decodeLeaf, isReading } from "../../protocol/leaves.js";
+import { readChain } from "../../store/chain-state.js";
 import { finalBatches } from "../../store/final-batches.js";
 import type { Session } from "../../store/session.js";
 import type { Chain } from "../runners/stack.js";
@@ -27,6 +28,7 @@ export async function checkDevice(
 ): Promise<Checked> {
   const checked: Checked = { readings: new Map(), batches: [] };
   async function* lines(): AsyncGenerator<string> {
+    yield openingLine(device, (await readChain(store)).finalBlock);
     for await (const batch of finalBatches(store, device)) {
       const before = checked.readings.size;
       batch.leaves.forEach((leaf, i) => {
@@ -35,6 +37,7 @@ export async function checkDevice(
       checked.batches.push({ anchor: batch.anchor, readings: checked.readings.size - before });
       yield exportLines(batch);
     }
+    yield closingLine(checked.batches.length);
   }
   const file = join(folder, `${device}.jsonl`);
   await replaceFile(file, lines());
