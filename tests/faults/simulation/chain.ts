@@ -19,6 +19,7 @@ export interface Block {
   hash: string;
   parentHash: string;
   baseFee: bigint;
+  time: number;
   mined: Mined[];
   /** The one account, after this block. */
   nonce: number;
@@ -44,10 +45,13 @@ export class Chain {
   /** The next block sets the balance to this. */
   nextBalance: bigint | undefined;
 
-  constructor(private readonly random: Random) {
+  constructor(
+ private readonly random: Random,
+ private readonly now: () => number,
+) {
     const hash = toHex(Buffer.alloc(32));
     const genesis = { number: 0, hash, parentHash: hash, baseFee: this.baseFee, mined: [] };
-    this.blocks = [{ ...genesis, nonce: 0, balance: RICH }];
+    this.blocks = [{ ...genesis, time: now(), nonce: 0, balance: RICH }];
     this.byHash.set(hash, this.head);
   }
 
@@ -114,7 +118,7 @@ export class Chain {
     this.nextBalance = undefined;
     const hash = `0x${this.byHash.size.toString(16).padStart(64, "0")}`;
     const block = { number: head.number + 1, hash, parentHash: head.hash, mined, nonce, balance };
-    this.blocks.push({ ...block, baseFee: this.baseFee });
+    this.blocks.push({ ...block, baseFee: this.baseFee, time: this.now() });
     this.byHash.set(hash, this.head);
   }
 

@@ -8,9 +8,27 @@ import { CHAIN_ID } from "./terms.js";
 const hex = (value: number | bigint) => `0x${value.toString(16)}`;
 const TIP = 10n;
 
-function header({ number, hash, parentHash, baseFee, mined }: Block) {
-  const transactions = mined.map(({ tx }) => tx.hash);
-  return { number: hex(number), hash, parentHash, baseFeePerGas: hex(baseFee), transactions };
+/** One node's view of the chain. */
+export interface Backend {
+  chain: Chain;
+  blocks: Block[];
+  finalNumber: number;
+  keeps: { state: number; index: number };
+}
+
+class Refusal extends Error {}
+
+function transaction({ tx }: Mined) {
+  const { hash, from, to } = tx;
+  return { hash, from, to, nonce: hex(tx.nonce), value: hex(tx.value), input: toHex(tx.data) };
+}
+
+function header({ number, hash, parentHash, baseFee, time, mined }: Block, full: boolean) {
+  return {
+    ...{ number: hex(number), hash, parentHash, baseFeePerGas: hex(baseFee) },
+    timestamp: hex(Math.floor(time / 1000)),
+    transactions: mined.map((each) => (full ? transaction(each) : each.tx.hash)),
+  };
 }
 
 function receipt(block: Block, { tx, succeeded, gasUsed, price, logs }: Mined) {
@@ -28,51 +46,66 @@ function receipt(block: Block, { tx, succeeded, gasUsed, price, logs }: Mined) {
 }
 
 /** Failing a canonical block, one that was reorganised away. */
-function find(chain: Chain, hash: string) {
-  for (const block of [...chain.blocks, ...chain.byHash.values()]) {
+function find({ chain, blocks, keeps }: Backend, hash: string) {
+  for (const block of [...blocks, ...chain.byHash.values()]) {
     const mined = block.mined.find(({ tx }) => tx.hash === hash);
-    if (mined) return { block, mined };
+    if (!mined || block.number >= blocks.length) continue;
+    return blocks.length - block.number > keeps.index ? undefined : { block, mined };
   }
   return undefined;
 }
 
-function blockAt(chain: Chain, tag: string) {
-  if (tag === "latest") return chain.head;
-  return chain.blocks[tag === "finalized" ? chain.finalNumber : Number(tag)];
-}
-
-type State = { blockHash: string };
+type At = string | { blockHash: string };
 type Range = { fromBlock: string; toBlock: string };
 
-const METHODS: Record<string, (chain: Chain, ...params: never[]) => unknown> = {
+function blockAt({ chain, blocks, finalNumber }: Backend, at: At) {
+  if (typeof at === "object") {
+    const block = chain.byHash.get(at.blockHash);
+    return block && block.number < blocks.length ? block : undefined;
+  }
+  return at === "latest" ? blocks.at(-1) : blocks[at === "finalized" ? finalNumber : Number(at)];
+}
+
+function stateAt(backend: Backend, at: At) {
+  const block = blockAt(backend, at);
+  if (!block) throw new Refusal("header not found");
+  if (backend.blocks.length - block.number > backend.keeps.state) throw new Refusal("missing trie node");
+  return block;
+}
+
+const METHODS: Record<string, (backend: Backend, ...params: never[]) => unknown> = {
   eth_chainId: () => hex(CHAIN_ID),
+  eth_blockNumber: ({ blocks }) => hex(blocks.length - 1),
   eth_getCode: () => "0x60",
   eth_call: () => "0x",
   eth_maxPriorityFeePerGas: () => hex(TIP),
-  eth_gasPrice: (chain) => hex(chain.baseFee + TIP),
+  eth_gasPrice: ({ chain }) => hex(chain.baseFee + TIP),
   eth_estimateGas: (_, { to }: { to: string }) => hex(gasNeeded(to)),
-  eth_getTransactionCount: (chain, _, at: State) => hex(chain.byHash.get(at.blockHash)!.nonce),
-  eth_getBalance: (chain, _, at: State) => hex(chain.byHash.get(at.blockHash)!.balance),
-  eth_getBlockByNumber(chain, tag: string) {
-    const block = blockAt(chain, tag);
-    return block ? header(block) : null;
+  eth_getTransactionCount: (backend, _, at: At) => hex(stateAt(backend, at).nonce),
+  eth_getBalance: (backend, _, at: At) => hex(stateAt(backend, at).balance),
+  eth_getBlockByNumber(backend, at: At, full: boolean) {
+    const block = blockAt(backend, at);
+    return block ? header(block, full) : null;
   },
-  eth_getBlockReceipts(chain, hash: string) {
-    const block = chain.byHash.get(hash)!;
-    return block.mined.map((mined) => receipt(block, mined));
+  eth_getBlockReceipts(backend, blockHash: string) {
+    const block = blockAt(backend, { blockHash });
+    return block ? block.mined.map((mined) => receipt(block, mined)) : null;
   },
-  eth_getTransactionReceipt(chain, hash: string) {
-    const found = find(chain, hash);
+  eth_getTransactionReceipt(backend, hash: string) {
+    const found = find(backend, hash);
     return found ? receipt(found.block, found.mined) : null;
   },
-  eth_getTransactionByHash(chain, hash: string) {
-    const tx = find(chain, hash)?.mined.tx;
-    return tx
-      ? { nonce: hex(tx.nonce), to: tx.to, value: hex(tx.value), input: toHex(tx.data) }
-      : null;
+  eth_getTransactionByHash(backend, hash: string) {
+    const found = find(backend, hash);
+    return found ? transaction(found.mined) : null;
   },
-  eth_getLogs: (chain, { fromBlock, toBlock }: Range) =>
-    chain.blocks
+  eth_sendRawTransaction({ chain }, raw: string) {
+    const message = chain.submit(fromHex(raw));
+    if (message) throw new Refusal(message);
+    return "0x";
+  },
+  eth_getLogs: ({ blocks }, { fromBlock, toBlock }: Range) =>
+    blocks
       .slice(Number(fromBlock), Number(toBlock) + 1)
       .flatMap(({ number, mined }) =>
         mined.flatMap(({ tx, logs }) =>
@@ -81,10 +114,11 @@ const METHODS: Record<string, (chain: Chain, ...params: never[]) => unknown> = {
       ),
 };
 
-export function answer(chain: Chain, { method, params }: RpcCall): RpcAnswer {
-  if (method === "eth_sendRawTransaction") {
-    const message = chain.submit(fromHex(params[0] as string));
-    return message ? { error: { code: -32000, message } } : { result: "0x" };
+export function answer(backend: Backend, { method, params }: RpcCall): RpcAnswer {
+  try {
+    return { result: METHODS[method]!(backend, ...(params as never[])) };
+  } catch (error) {
+    if (error instanceof Refusal) return { error: { code: -32000, message: error.message } };
+    throw error;
   }
-  return { result: METHODS[method]!(chain, ...(params as never[])) };
 }

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { toHex } from "../../../relay/src/protocol/bytes.js";
 import { decodeDownlink } from "../../relay/support/codec.js";
 import { notarisedLeaves, readCommitment, repeats } from "../commitments.js";
-import type { Chain } from "./chain.js";
+import { type Chain, gasNeeded } from "./chain.js";
 import type { Device, Reading } from "./device.js";
 import type { Relays } from "./relays.js";
 import { BUDGET, MAX_FEE, REFILL_PER_DAY } from "./terms.js";
@@ -11,7 +11,7 @@ import { BUDGET, MAX_FEE, REFILL_PER_DAY } from "./terms.js";
 
 export class Broken extends Error {
   constructor(
-    readonly kind: "lost" | "duplicated",
+    readonly kind: "lost" | "duplicated" | "false_outcomes",
     message: string,
   ) {
     super(`${kind}: ${message}`);
@@ -59,6 +59,12 @@ export class Oracle {
   checkSaid(payload: Buffer) {
     assert(!this.relays.store.sqlite!.inTransaction, "the relay spoke before its commit");
     const message = decodeDownlink(payload);
+    if (message?.type === "clock") {
+      const block = this.chain.blocks[message.blockNumber];
+      const isFinal = block?.hash === message.blockHash && block.number <= this.chain.finalNumber;
+      assert(isFinal, "clock names a block that is not final");
+      assert(message.timeMs >= block.time - 300_000, "clock gives a time before its block's");
+    }
     if (message?.type !== "final") return;
     const { stream, end } = message.body;
     this.declaredFinal.set(stream, Math.max(end, this.declaredFinal.get(stream) ?? 0));
@@ -121,8 +127,17 @@ export class Oracle {
       if (runs.length > 1) throw new Broken("duplicated", `call ${id}`);
       if (outcome === undefined && (id === undefined || this.erased.has(stream))) continue;
       const truth = runs[0] ? (runs[0].succeeded ? 1 : 2) : 3;
-      assert.equal(outcome, truth, `call ${id} was told outcome ${outcome}, not ${truth}`);
+      assert(outcome !== undefined, `call ${id} has no outcome`);
+      if (outcome !== truth) {
+        throw new Broken("false_outcomes", `call ${id} was told outcome ${outcome}, not ${truth}`);
+      }
     }
+  }
+
+  /** Holds where no ceiling keeps a call from the gas that it needs. */
+  checkGas() {
+    const starved = this.mined(this.chain.finalNumber).find(({ tx }) => tx.gas < gasNeeded(tx.to));
+    if (starved) throw new Broken("false_outcomes", `nonce ${starved.tx.nonce} had too little gas`);
   }
 
   /** Call once all has come to rest. Gives the number of readings that were past saving. */

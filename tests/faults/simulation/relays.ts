@@ -44,6 +44,7 @@ export class Relays {
   constructor(
     private readonly surroundings: Surroundings,
     readonly count: number,
+    private readonly maxCatchUpBlocks: number,
   ) {
     this.engines = Array.from({ length: count }, () => undefined);
   }
@@ -69,7 +70,7 @@ export class Relays {
       publish: (_, payload) => fuse > 0 && publish(payload),
       key: RELAY_KEY,
       name: `relay-${this.opened++}`,
-      settings: engineSettings({ chainId: CHAIN_ID, contract: NOTARY }),
+      settings: engineSettings({ chainId: CHAIN_ID, contract: NOTARY, maxCatchUpBlocks: this.maxCatchUpBlocks }),
     });
   }
 

@@ -98,6 +98,37 @@ const longWaits: Actions = {
   },
 };
 
+const hostedNode: Actions = {
+  upsetProvider({ provider: { chances }, random }) {
+    for (const fault of Object.keys(chances) as (keyof typeof chances)[]) {
+      chances[fault] = random.pick(/errors|rate/.test(fault) ? [0, 0, 0.05, 0.2] : [0, 0.3, 0.7]);
+    }
+  },
+  prune({ provider, random }) {
+    provider.keeps = { state: random.pick([3, 8, Infinity]), index: Infinity };
+    provider.hasBlockReceipts = random.chance(0.5);
+    // A node with neither could give no old receipt at all.
+    if (provider.hasBlockReceipts) provider.keeps.index = random.pick([2, Infinity]);
+  },
+  /** Transactions are mined, and long final, before the relay looks again. */
+  async mineUnseen(world) {
+    await world.exchange();
+    await world.drive();
+    for (let left = world.random.between(4, 12); left > 0; left--) {
+      world.chain.mine();
+      world.elapse(12_000);
+    }
+    world.chain.finalise(0);
+  },
+};
+
+const clockSteps: Actions = {
+  stepClock(world) {
+    const { random } = world;
+    world.clockError = random.pick([-1, -1, 0, 1]) * random.pick([3_600_000, 30 * DAY_MS, 365 * DAY_MS]);
+  },
+};
+
 const restores: Actions = {
   async backUpOrRestore(world) {
     if (!world.backup || world.random.chance(0.3)) {
@@ -181,6 +212,8 @@ const recoverable = {
   ...funds,
   ...fullJournal,
   ...longWaits,
+  ...hostedNode,
+  ...clockSteps,
 };
 
 export const SCENARIOS: Record<string, Actions> = {
@@ -197,6 +230,9 @@ export const SCENARIOS: Record<string, Actions> = {
   "dishonest relay": { ...lies, reset: power.reset! },
   "restored relay": { ...restores, ...fees, ...reorgs },
   "erased journal": { ...erasures, ...fees, ...link },
+  "hosted node": hostedNode,
+  "hosted node, with reorgs and restores": { ...hostedNode, ...reorgs, ...failures, ...restores },
+  "clock steps": { ...clockSteps, ...failures, ...crashes },
   mixed: recoverable,
   "mixed, with restores and erasures": { ...recoverable, ...restores, ...erasures },
 };

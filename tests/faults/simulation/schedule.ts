@@ -29,6 +29,7 @@ export async function runSchedule(seed: number, trace?: World["trace"]) {
     trace?.("healing");
     await world.heal();
     if (/restore|erase/.test(scenario)) await world.windDown();
+    if (scenario === "hosted node") world.oracle.checkGas();
     return { readings: world.device.readings.length, pastSaving: world.oracle.checkEnd() };
   } finally {
     for (const table of trace ? ["accounts", "transactions", "batches", "holes", "streams"] : []) {

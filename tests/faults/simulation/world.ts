@@ -4,8 +4,8 @@ import { decodeUplink } from "../../../relay/src/protocol/uplink.js";
 import { decodeDownlink } from "../../relay/support/codec.js";
 import { Chain } from "./chain.js";
 import { Device } from "./device.js";
-import { answer } from "./node.js";
 import { Oracle } from "./oracle.js";
+import { Provider } from "./provider.js";
 import type { Random } from "./random.js";
 import { Relays } from "./relays.js";
 import { RICH, USUAL_BASE_FEE } from "./terms.js";
@@ -45,6 +45,7 @@ class Wire {
 export class World {
   readonly device: Device;
   readonly chain: Chain;
+  readonly provider: Provider;
   readonly relays: Relays;
   readonly oracle: Oracle;
   readonly up: Wire;
@@ -54,6 +55,8 @@ export class World {
   interference: (() => void) | undefined;
   backup: Buffer | undefined;
   now = 1_800_000_000_000;
+  /** How far the relays' wall clock is from the true time. */
+  clockError = 0;
   private sleepMs = 0;
 
   constructor(
@@ -62,15 +65,17 @@ export class World {
     readonly trace?: (what: string, detail?: unknown) => void,
   ) {
     this.device = new Device(random);
-    this.chain = new Chain(random);
+    this.chain = new Chain(random, () => this.now);
+    this.provider = new Provider(this.chain, random);
     this.up = new Wire(random);
     this.down = new Wire(random);
     const publish = (payload: Buffer) => {
       this.oracle.checkSaid(payload);
       this.down.put(payload);
     };
-    const surroundings = { now: () => this.now, ask: this.ask.bind(this), publish };
-    this.relays = new Relays(surroundings, relayCount);
+    const now = () => this.now + this.clockError;
+    const surroundings = { now, ask: this.ask.bind(this), publish };
+    this.relays = new Relays(surroundings, relayCount, random.pick([2, 256]));
     this.oracle = new Oracle(this.chain, this.device, this.relays);
   }
 
@@ -80,7 +85,7 @@ export class World {
       this.interference = undefined;
     }
     if (this.now < this.nodeDownUntil) throw new Error("connection refused");
-    const answers = calls.map((call) => answer(this.chain, call));
+    const answers = this.provider.batch(calls);
     if (calls[0]?.method === "eth_sendRawTransaction") this.trace?.("submitted", answers);
     return answers;
   }
@@ -148,10 +153,11 @@ export class World {
     return pending === "0" && settled === "1" && this.device.freed === Number(next_index);
   }
 
-  /** Ends every fault, and gives the system time. */
+  /** Ends every passing fault, and gives the system time. */
   async heal() {
     this.up.trouble = this.down.trouble = this.nodeDownUntil = this.chain.reverts = 0;
     this.interference = undefined;
+    this.provider.calm();
     this.chain.baseFee = USUAL_BASE_FEE;
     this.chain.nextBalance = RICH;
     this.relays.crashIn(Infinity);
