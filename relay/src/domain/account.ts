@@ -1,10 +1,11 @@
 import { DeviceState, Reason } from "../protocol/codes.js";
+import { MAX_BACKOFF_MS, undoClockStep } from "./clock.js";
 import type { Context } from "./context.js";
 import type { Counters } from "./counters.js";
 import { advanceProven } from "./device/anchoring.js";
-import { dropFinishedAttempts, needsEventSearch } from "./device/commits.js";
+import { dropFinishedAttempts } from "./device/commits.js";
 import type { Device } from "./device/device.js";
-import { isCall, minedAt } from "./sender/attempts.js";
+import { type Lookup, lookupFor } from "./lookups.js";
 import { advanceFinality, dropFinished, isFinished } from "./sender/finality.js";
 import {
   countWaiting,
@@ -14,7 +15,7 @@ import {
   queueOf,
   type SendPlan,
 } from "./sender/queue.js";
-import { type Attempt, type Sender, SendResult } from "./sender/sender.js";
+import { type Attempt, BARS, type Sender, SendResult } from "./sender/sender.js";
 
 /**
  * What the relay keeps for one address, and locks as a whole. Every address has a sender. The
@@ -30,10 +31,7 @@ const BALANCE_REFRESH_MS = 3_600_000;
 /** What to do next for an account. */
 export interface Plan extends SendPlan {
   estimateSweep: boolean;
-  /** Calls whose nonces were used in blocks that the relay did not read. */
-  findReceipts: Attempt[];
-  /** Whether there are such commits. */
-  findEvents: boolean;
+  lookup: Lookup | undefined;
   scanHoles: boolean;
   /** Now if there is anything to do. Null if only a message or a block can give it something. */
   dueAt: number | null;
@@ -46,45 +44,49 @@ function needsSweepGas({ state, latestPolicy, sweepGas, sender }: Device): boole
 }
 
 /** Fills in the slow questions for the node, which are rationed. Returns when they may be asked. */
-function planLookups(plan: Plan, { sender, device }: Account, { chain, now }: Context): number {
-  const calls: Attempt[] = [];
-  for (const attempt of sender.attempts) {
-    if (attempt.nonce >= sender.finalNonce) break;
-    if (!isCall(attempt) || attempt.sendResult === SendResult.neverMined) continue;
-    if (!minedAt(sender, attempt.nonce)) calls.push(attempt);
-  }
-  const commits = device !== undefined && needsEventSearch(device, chain);
+function planLookups(plan: Plan, account: Account, context: Context): number {
+  const { sender, device } = account;
+  const lookup = lookupFor(account, context);
   const sweep = device !== undefined && needsSweepGas(device);
-  if (!commits && !sweep && calls.length === 0) return Infinity;
+  if (!lookup && !sweep) return Infinity;
   const { lookupAt, estimateAt } = sender;
-  if (now >= lookupAt) {
-    plan.findReceipts = calls;
-    plan.findEvents = commits;
-    plan.estimateSweep = sweep && now >= estimateAt;
+  if (context.now >= lookupAt) {
+    plan.lookup = lookup;
+    plan.estimateSweep = sweep && context.now >= estimateAt;
     plan.probe ||= plan.estimateSweep;
   }
-  return commits || calls.length > 0 ? lookupAt : Math.max(lookupAt, estimateAt);
+  return lookup ? lookupAt : Math.max(lookupAt, estimateAt);
+}
+
+/** When to ask for the count and balance again: the relay sees no payment that it did not send. */
+function nextProbeAt({ sender, device }: Account, { settings }: Context): number {
+  const { probedAt, hold, oldestNonce, included } = sender;
+  if (!probedAt) return 0;
+  if (!device) return probedAt + MAX_BACKOFF_MS;
+  const isUrgent = hold === Reason.noFunds || oldestNonce > included;
+  const age = (device.lastContact ?? 0) - probedAt;
+  return age > (isUrgent ? settings.resendMs : BALANCE_REFRESH_MS) ? 0 : Infinity;
 }
 
 export function planFor(account: Account, context: Context, queue: Queue): Plan {
   const { sender, device } = account;
   const { now } = context;
   const holeScanAt = device?.holeScanAt ?? Infinity;
+  const probeAt = nextProbeAt(account, context);
   const plan: Plan = {
-    probe: !sender.probedAt || (device?.lastContact ?? 0) - sender.probedAt > BALANCE_REFRESH_MS,
+    probe: now >= probeAt,
     send: [],
     retry: false,
     estimate: undefined,
     estimateSweep: false,
-    findReceipts: [],
-    findEvents: false,
+    lookup: undefined,
     scanHoles: now >= holeScanAt,
     dueAt: 0,
   };
   if (sender.probedAt === null) return plan;
 
   const retryAt = planSending(plan, sender, queue, context);
-  const next = Math.min(retryAt, planLookups(plan, account, context), holeScanAt);
+  const next = Math.min(retryAt, planLookups(plan, account, context), holeScanAt, probeAt);
   const isDue = plan.probe || plan.estimate || plan.send.length > 0;
   if (isDue) plan.dueAt = Math.min(sender.dueAt ?? now, now);
   else plan.dueAt = next === Infinity ? null : next;
@@ -102,6 +104,7 @@ export function reconcile(
   sending?: Attempt[],
 ): void {
   const { sender, device } = account;
+  undoClockStep(account, context);
   advanceFinality(sender, context);
   if (device) {
     dropFinishedAttempts(device, context);
@@ -122,6 +125,6 @@ export function reconcile(
   sender.dueAt = plan.dueAt;
   const short = ready[0] ? ready[0].sendResult === SendResult.noFunds : blocked?.by === "funds";
   // A balance that is about to be asked for again is no ground for a new alarm.
-  if (short && !plan.probe) sender.hold = Reason.noFunds;
+  if (short && !plan.probe && !BARS.includes(sender.hold)) sender.hold = Reason.noFunds;
   else if (!short && sender.hold === Reason.noFunds) sender.hold = Reason.none;
 }

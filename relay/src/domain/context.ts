@@ -19,14 +19,25 @@ export class ChainState {
   headBlock = 0;
   /** Null until the node first answers. */
   headHash: Hex | null = null;
+  /** The head's own timestamp. */
+  headTime = 0;
   finalBlock = 0;
+  finalHash: Hex | null = null;
   transactionType = 0;
   baseFee = 0n;
   tip = 0n;
+  /** The least tip that the node's pool takes, as learned from a refusal at `minTipAt`. */
+  minTip = 0n;
+  minTipAt = 0;
+  /** What a rollup charges for a commit besides gas: its L1 data fee and any operator fee. */
   l1Fee = 0n;
   /** When the chain was last followed to its head, and why it has not been since. */
   seenAt = 0;
   fault: string | null = null;
+  /** When all this becomes too old to act on. 0 before the first look. */
+  staleAt = 0;
+  /** How far the relay's clock may be ahead of the chain's, as far as new blocks have shown. */
+  clockLead = 0;
   /** The relay that holds the lease. See service/lease.ts. */
   driver: string | null = null;
   leaseEpoch = 0;
@@ -48,6 +59,9 @@ export function contractOf(chain: ChainState, address?: Hex | null): Contract | 
 }
 
 /** Whether what the relay knows of the chain is too old to act on. */
-export function lacksNode({ chain, now, settings }: Omit<Context, "archiving">): boolean {
-  return chain.fault !== null || now - chain.seenAt > 3 * settings.leaseMs + settings.pollMs;
+export function lacksNode({
+  chain,
+  now,
+}: Pick<Context, "chain" | "now"> & Partial<Context>): boolean {
+  return chain.fault !== null || now > chain.staleAt;
 }

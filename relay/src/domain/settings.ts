@@ -3,7 +3,10 @@ import type { Hex } from "../protocol/bytes.js";
 
 export const DAY_MS = 86_400_000;
 
-export const DEFAULT_CATCH_UP_BLOCKS = 20_000;
+export const DEFAULT_CATCH_UP_BLOCKS = 256;
+
+/** With nothing under way, the relay asks the node this many times less often. */
+export const IDLE_FACTOR = 30;
 
 export const DEFAULT_TIMING = {
   /** The first wait after a node refuses something. It grows with the time spent waiting. */
@@ -46,7 +49,7 @@ export interface Settings extends Tunable {
   finality: "finalized" | number;
   /** The least time between looks at the chain's head. */
   pollMs: number;
-  /** Further behind than this, the relay skips ahead and looks up only what it needs. */
+  /** The most blocks that are read at one look. Past it, the relay asks about each sender. */
   maxCatchUpBlocks: number;
   /** In place of the node's suggestion. */
   tipWei?: bigint;

@@ -1,4 +1,5 @@
 // Where each device stands, why it is stuck, and what to do about it.
+import { Reason } from "../protocol/codes.js";
 
 interface Diagnosis {
   problem?: string;
@@ -13,6 +14,14 @@ const DIAGNOSES = {
     problem: "Its signer or its storage failed.",
     advice: "Read its log over the serial port. Do not erase its flash: unsent readings are there.",
   },
+  "no node": {
+    problem: "No relay is following the chain.",
+    advice: "Check that a relay is running, and see its log for what the node says.",
+  },
+  reverting: {
+    problem: "Commits to its contract revert.",
+    advice: "Check that the contract is a Notary. If not, move the device with etch device update.",
+  },
   refused: {
     problem: "The relay refuses what it sends.",
     advice: "Compare the chain and contract in its policy with the relay's, and see the refusal.",
@@ -22,9 +31,9 @@ const DIAGNOSES = {
     problem: "Its balance does not cover its next transaction.",
     advice: "Send it some ether, or check the treasury's balance and caps.",
   },
-  reverting: {
-    problem: "Commits to its contract revert.",
-    advice: "Check that the contract is a Notary. If not, move the device with etch device update.",
+  "wrong relay": {
+    problem: "Its policy names another relay key, so it frees nothing and its journal will fill.",
+    advice: "Send it this relay's address with etch device update.",
   },
   "over ceiling": {
     problem: "Fees are above what its policy allows for one transaction.",
@@ -42,6 +51,10 @@ const DIAGNOSES = {
     problem: "It has not been in touch for more than a day.",
     advice: "Check its power, its network, and the broker's log for a refused certificate.",
   },
+  "bytes lost": {
+    problem: "Some of its readings are on the chain, but the relay lacks their bytes.",
+    advice: "etch device show lists them. Restore them from the archive or a later backup.",
+  },
   retiring: {},
   syncing: {},
   ok: {},
@@ -50,6 +63,16 @@ const DIAGNOSES = {
 export type Status = keyof typeof DIAGNOSES;
 
 export const STATUSES = Object.keys(DIAGNOSES) as [Status, ...Status[]];
+
+/** The status that goes with each `hold` that a device can be told. */
+export const HOLD_STATUSES: [hold: number, status: Status][] = [
+  [Reason.wrongChain, "refused"],
+  [Reason.wrongContract, "refused"],
+  [Reason.overLimit, "refused"],
+  [Reason.noFunds, "no funds"],
+  [Reason.noNode, "no node"],
+  [Reason.commitsRevert, "reverting"],
+];
 
 export const diagnose = (status: Status): Diagnosis => DIAGNOSES[status];
 

@@ -8,6 +8,8 @@ export interface BlockHeader {
   number: number;
   hash: Hex;
   parentHash: Hex;
+  /** Unix time in milliseconds. */
+  time: number;
   /** Undefined on a chain without EIP-1559. */
   baseFee: bigint | undefined;
   transactions: Hex[];
@@ -59,6 +61,7 @@ export interface Receipt {
 }
 
 export interface SeenTransaction {
+  hash: Hex;
   nonce: number;
   to: Hex | undefined;
   value: bigint;
@@ -105,6 +108,7 @@ export function readHeader(value: unknown): BlockHeader {
     number: numberOf(block.number, "block number"),
     hash: hexOf(block.hash, "block hash", 32),
     parentHash: hexOf(block.parentHash, "parent hash", 32),
+    time: 1000 * numberOf(block.timestamp, "timestamp"),
     baseFee: block.baseFeePerGas == null ? undefined : amountOf(block.baseFeePerGas, "base fee"),
     transactions: listOf(block.transactions, "transactions") as Hex[],
   };
@@ -113,9 +117,8 @@ export function readHeader(value: unknown): BlockHeader {
 /** Undefined if the node has no such block. */
 export function readBlock(value: unknown): Block | undefined {
   if (value === null) return undefined;
-  const { number, hash } = readHeader(value);
-  const fields = objectOf(value, "block");
-  return { number, hash, time: 1000 * numberOf(fields.timestamp, "timestamp"), fields };
+  const { number, hash, time } = readHeader(value);
+  return { number, hash, time, fields: objectOf(value, "block") };
 }
 
 export function readLog(value: unknown): Log {
@@ -179,6 +182,7 @@ export function readReceipt(value: unknown): Receipt {
 export function readTransaction(value: unknown): SeenTransaction {
   const tx = objectOf(value, "transaction");
   return {
+    hash: hexOf(tx.hash, "transaction hash", 32),
     nonce: numberOf(tx.nonce, "nonce"),
     to: tx.to ? hexOf(tx.to, "destination", 20) : undefined,
     value: amountOf(tx.value, "value"),

@@ -17,6 +17,12 @@ const FIRST_PAUSE_MS = 100;
 const MAX_PAUSE_MS = 4000;
 /** How many refusals for rate in a row make a node count as down. */
 const MAX_PAUSES = 6;
+/** A node that asks for a longer wait counts as down until then. */
+const MAX_RETRY_AFTER_MS = 60_000;
+/** How many times each node is tried for one request, if it fails in a way that may pass. */
+const ROUNDS = 4;
+/** A gateway's trouble can pass for a limit on batches, so longer ones are tried again this often. */
+const REQUESTS_BEFORE_GROWING = 16;
 
 export interface HttpRpcOptions {
   urls: readonly string[];
@@ -29,6 +35,18 @@ export interface HttpRpcOptions {
 }
 
 export class WrongChainError extends NodeError {}
+
+/** A gateway or a connection failed, which says nothing of the request. */
+class PassingError extends NodeError {}
+
+/** Retry-After is a number of seconds or a date. Gives 0 if it is neither. */
+function waitOf(retryAfter?: string | null): number {
+  if (!retryAfter) return 0;
+  return (
+    (/^\d+$/.test(retryAfter) ? 1000 * Number(retryAfter) : Date.parse(retryAfter) - Date.now()) ||
+    0
+  );
+}
 
 function failureOf(error: unknown): RpcFailure {
   const { code, message } = Object(error);
@@ -63,6 +81,11 @@ class Endpoint {
   private readonly post: Post;
   private batchSize: number;
   private checked = false;
+  /** Refusals of whole batches in a row, and requests since their size was last put to the test. */
+  private refusals = 0;
+  private untroubled = 0;
+  /** From Retry-After, on the clock of `performance.now`. */
+  private opensAt = 0;
 
   constructor(
     url: string,
@@ -76,9 +99,18 @@ class Endpoint {
 
   private async exchange(calls: readonly RpcCall[]): Promise<RpcAnswer[]> {
     this.signal.throwIfAborted();
+    const wait = this.opensAt - performance.now();
+    if (wait > MAX_RETRY_AFTER_MS)
+      throw new NodeError(`it asks for a wait of ${Math.ceil(wait / 1000)} s`);
+    if (wait > 0) await sleep(wait, undefined, { signal: this.signal });
     this.options.onRequest?.(calls.length);
     const items = calls.map(({ method, params }, id) => ({ jsonrpc: "2.0", id, method, params }));
-    const { status, text } = await this.post(JSON.stringify(items.length === 1 ? items[0] : items));
+    const body = JSON.stringify(items.length === 1 ? items[0] : items);
+    const { status, text, retryAfter } = await this.post(body).catch((error) => {
+      throw error.code === "ECONNRESET" ? new PassingError(messageOf(error)) : error;
+    });
+    if (status >= 400) this.opensAt = performance.now() + waitOf(retryAfter);
+    if (status === 408 || status > 500) throw new PassingError(`HTTP ${status}`);
     if (status === 429) return calls.map(() => ({ error: { code: 429, message: "rate limit" } }));
     if (status === 413)
       return calls.map(() => ({ error: { code: 413, message: "batch too large" } }));
@@ -86,7 +118,7 @@ class Endpoint {
     try {
       reply = JSON.parse(text);
     } catch {
-      throw new NodeError(`HTTP ${status}, and not JSON`);
+      throw new (status === 500 ? PassingError : NodeError)(`HTTP ${status}, and not JSON`);
     }
     return matchAnswers(reply, calls.length);
   }
@@ -94,6 +126,9 @@ class Endpoint {
   /** Asks again, in smaller batches or after a pause, for whatever a limit kept from an answer. */
   private async ask(calls: readonly RpcCall[]): Promise<RpcAnswer[]> {
     const answers: RpcAnswer[] = [];
+    if (calls.length > this.batchSize && ++this.untroubled >= REQUESTS_BEFORE_GROWING) {
+      [this.batchSize, this.untroubled] = [this.options.batchSize, 0];
+    }
     let size = this.batchSize;
     for (let pauses = 0; answers.length < calls.length; ) {
       const chunk = calls.slice(answers.length, answers.length + size);
@@ -108,12 +143,13 @@ class Endpoint {
         answers.push(answer);
       }
       if (answers.length > before) pauses = 0;
+      if (!limit && chunk.length >= Math.min(calls.length, this.batchSize)) this.refusals = 0;
       if (!limit) continue;
       size = Math.ceil(chunk.length / 2);
       if (!isRateLimit(limit)) {
-        // Only a refusal of the whole batch is about its length, and worth remembering.
+        // Only a second refusal of a whole batch is about its length, and worth remembering.
         const isLight = JSON.stringify(chunk).length < HEAVY_REQUEST_SIZE;
-        if (answers.length === before && isLight) this.batchSize = size;
+        if (answers.length === before && isLight && this.refusals++ > 0) this.batchSize = size;
         continue;
       }
       if (pauses >= MAX_PAUSES && size === 1) throw new NodeError(limit.message);
@@ -167,20 +203,24 @@ export class HttpRpc implements Rpc {
   }
 
   async batch(calls: readonly RpcCall[]): Promise<RpcAnswer[]> {
-    const faults: string[] = [];
-    // Requests may overlap, so each keeps its own place, and a node that fails is left only once.
-    for (let at = this.current; faults.length < this.endpoints.length; ) {
-      const endpoint = this.endpoints[at] as Endpoint;
-      try {
-        return await endpoint.batch(calls);
-      } catch (error) {
-        faults.push(`${endpoint.url.host}: ${messageOf(error)}`);
-        this.options.onFailure?.(endpoint.url.host, messageOf(error));
-        if (this.current === at) this.rotate();
-        at = (at + 1) % this.endpoints.length;
+    const faults = new Map<Endpoint, string>();
+    // Requests may overlap, so each keeps its own order, and a node that fails is left only once.
+    let open = [...this.endpoints.slice(this.current), ...this.endpoints.slice(0, this.current)];
+    for (let round = 0; round < ROUNDS && open.length > 0; round++) {
+      if (round > 0)
+        await sleep(FIRST_PAUSE_MS * 3 ** (round - 1), undefined, { signal: this.closing.signal });
+      for (const endpoint of open) {
+        try {
+          return await endpoint.batch(calls);
+        } catch (error) {
+          faults.set(endpoint, `${endpoint.url.host}: ${messageOf(error)}`);
+          this.options.onFailure?.(endpoint.url.host, messageOf(error));
+          if (this.endpoints[this.current] === endpoint) this.rotate();
+          if (!(error instanceof PassingError)) open = open.filter((other) => other !== endpoint);
+        }
       }
     }
-    throw new NodeError(faults.join("; "));
+    throw new NodeError([...faults.values()].join("; "));
   }
 
   close(): void {

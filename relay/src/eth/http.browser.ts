@@ -7,6 +7,10 @@ export function openHttp(url: URL, timeoutMs: number, closing: AbortSignal): Pos
   return async (body) => {
     const signal = AbortSignal.any([closing, AbortSignal.timeout(timeoutMs)]);
     const response = await fetch(url, { method: "POST", headers, body, signal });
-    return { status: response.status, text: await response.text() };
+    return {
+      status: response.status,
+      text: await response.text(),
+      retryAfter: response.headers.get("retry-after"),
+    };
   };
 }

@@ -11,7 +11,7 @@ export function openHttp(url: URL, timeoutMs: number, closing: AbortSignal): Pos
   const { Agent, request: send } = url.protocol === "https:" ? https : http;
   const agent = new Agent({ keepAlive: true, timeout: 4000 });
   closing.addEventListener("abort", () => agent.destroy());
-  const headers = { "content-type": "application/json" };
+  const headers = { "content-type": "application/json", "user-agent": "etch" };
   return (body) =>
     new Promise((resolve, reject) => {
       const request = send(url, { method: "POST", agent, headers }, (response) => {
@@ -23,7 +23,11 @@ export function openHttp(url: URL, timeoutMs: number, closing: AbortSignal): Pos
           if (size > MAX_RESPONSE_SIZE) request.destroy(new Error("the answer is too large"));
         });
         response.on("end", () =>
-          resolve({ status: response.statusCode ?? 0, text: Buffer.concat(chunks).toString() }),
+          resolve({
+            status: response.statusCode ?? 0,
+            text: Buffer.concat(chunks).toString(),
+            retryAfter: response.headers["retry-after"],
+          }),
         );
       });
       const giveUp = () => request.destroy(new Error(`no answer in ${timeoutMs} ms`));

@@ -3,15 +3,25 @@ import type { RpcFailure } from "./rpc.js";
 /* The one place that knows how nodes word things. */
 
 export type Submission =
-  "accepted" | "outbid" | "underpriced" | "noFunds" | "gasTooLow" | "gasTooHigh" | "refused";
+  | "accepted"
+  | "nonceUsed"
+  | "outbid"
+  | "underpriced"
+  | "noFunds"
+  | "gasTooLow"
+  | "gasTooHigh"
+  | "refused";
 
 const SUBMISSIONS: [Submission, RegExp][] = [
   ["accepted", /already ?known|\bknown transaction|already imported|existing txn? with same hash/i],
-  // The nonce is used, perhaps by this very transaction. The blocks will tell.
-  ["accepted", /nonce too low|OldNonce|nonce has already been used/i],
+  // Perhaps by this very transaction.
+  ["nonceUsed", /nonce too low|OldNonce|nonce has already been used/i],
   ["outbid", /replacement|could not replace/i],
   ["underpriced", /underpriced|fee ?too ?low|less than block base fee/i],
-  ["underpriced", /below (the )?(configured )?minimum|gas price too low|maxFeePerGas.*too low/i],
+  [
+    "underpriced",
+    /below (the )?(configured )?minimum|(gas price|tip|priority fee) too low|maxFeePerGas.*too low/i,
+  ],
   ["noFunds", /insufficient ?funds|upfront cost exceeds|doesn't have enough funds|overdraft/i],
   ["gasTooLow", /intrinsic gas (too low|exceeds)|floor data gas|requires at least \d+ gas/i],
   [
@@ -47,8 +57,24 @@ export function isBatchLimit(error: RpcFailure): boolean {
   return nodeSays(error, /\bbatch(es|ing)?\b|response too large/i);
 }
 
-export function isUnknownMethod({ code, message }: RpcFailure): boolean {
+/** Whether an error is plainly the node's own trouble, so that asking again may do. */
+export function isPassing(error: RpcFailure): boolean {
+  const trouble =
+    /internal|time(d )?out|try again|unavailable|upstream|not found|in progress|missing trie|busy/i;
   return (
-    code === -32601 || /method.*(not (found|supported|available)|does not exist)/i.test(message)
+    isRateLimit(error) ||
+    (!isRevert(error) && (error.code === -32603 || trouble.test(error.message)))
   );
+}
+
+/**
+ * The tip to offer after a pool refused `offered` as under its minimum: the one that it names, or
+ * else double. Undefined for any other refusal.
+ */
+export function minimumTip(error: RpcFailure, offered: bigint): bigint | undefined {
+  if (classifySubmission(error) !== "underpriced" || /base ?fee/i.test(error.message))
+    return undefined;
+  const named = BigInt(/minimum\D{0,20}(\d{1,30})/i.exec(error.message)?.[1] ?? 0);
+  if (named > offered) return named;
+  return offered > 0n ? 2n * offered : 1_000_000n;
 }

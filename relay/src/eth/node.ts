@@ -9,6 +9,7 @@ import {
   type CommittedEvent,
   listOf,
   numberOf,
+  objectOf,
   type Receipt,
   readBlock,
   readEvent,
@@ -17,10 +18,8 @@ import {
   readReceipt,
   readTransaction,
   resultOf,
-  type SeenTransaction,
 } from "./answers.js";
 import { HttpRpc } from "./http-rpc.js";
-import { isUnknownMethod } from "./node-messages.js";
 import { NodeError, type Rpc, type RpcAnswer, type RpcCall, type RpcFailure } from "./rpc.js";
 
 export interface Probe {
@@ -52,9 +51,14 @@ function logFilter(query: LogQuery, from: number, to: number): object {
   return { ...query, fromBlock: quantity(from), toBlock: quantity(to) };
 }
 
-const headerCall = (block: number | string): RpcCall => ({
+const NODE_IS_BEHIND: RpcFailure = { code: 0, message: "the node is behind; try again" };
+
+/** Fewer than one in this many of a block's transactions, and their receipts are asked for singly. */
+const BLOCK_RECEIPTS_SHARE = 4;
+
+const headerCall = (block: number | string, full = false): RpcCall => ({
   method: "eth_getBlockByNumber",
-  params: [typeof block === "number" ? quantity(block) : block, false],
+  params: [typeof block === "number" ? quantity(block) : block, full],
 });
 
 export function estimateCall(tx: GasQuestion): RpcCall {
@@ -76,7 +80,6 @@ export function estimateCall(tx: GasQuestion): RpcCall {
 
 /** The one client of a node. It checks each answer, and throws a NodeError if it cannot be right. */
 export class ChainNode {
-  private hasBlockReceipts = true;
   /** The most blocks that this node is thought to search for logs at once. */
   private logRange = Number.MAX_SAFE_INTEGER;
 
@@ -102,7 +105,7 @@ export class ChainNode {
   }
 
   async headers(blocks: readonly (number | "latest")[]): Promise<BlockHeader[]> {
-    return (await this.results(blocks.map(headerCall))).map(readHeader);
+    return (await this.results(blocks.map((at) => headerCall(at)))).map(readHeader);
   }
 
   async header(block: number | "latest"): Promise<BlockHeader> {
@@ -118,45 +121,83 @@ export class ChainNode {
     return [readHeader(finalised.result), head];
   }
 
-  /** Every receipt of these blocks, in order. */
-  async receipts(blocks: readonly BlockHeader[]): Promise<Receipt[]> {
-    const full = blocks.filter((block) => block.transactions.length > 0);
-    const method = "eth_getBlockReceipts";
-    const answers = this.hasBlockReceipts
-      ? await this.batch(full.map(({ hash }) => ({ method, params: [hash] })))
-      : [];
-    if (answers.some(({ error }) => error && isUnknownMethod(error))) this.hasBlockReceipts = false;
-
-    const receipts: Receipt[] = [];
-    for (const [i, block] of full.entries()) {
-      const list = this.hasBlockReceipts
-        ? listOf(resultOf(answers[i], method), "receipts")
-        : await this.rawReceipts(block.transactions);
-      if (list.length < block.transactions.length) throw new NodeError("receipts are missing");
-      for (const receipt of list.map(readReceipt)) {
-        if (receipt.blockHash !== block.hash) throw new NodeError("a receipt is of another block");
-        receipts.push(receipt);
-      }
-    }
-    return receipts;
+  /** Undefined for each call that fails or gives null. Neither shows that a thing does not exist. */
+  private async found(calls: RpcCall[]): Promise<unknown[]> {
+    return (await this.batch(calls)).map(({ result }) => result ?? undefined);
   }
 
-  private rawReceipts(hashes: readonly Hex[]): Promise<unknown[]> {
-    return this.results(
-      hashes.map((hash) => ({ method: "eth_getTransactionReceipt", params: [hash] })),
-    );
+  /** These blocks, up to the first that the node lacks. */
+  async leadingHeaders(numbers: readonly number[]): Promise<BlockHeader[]> {
+    const results = await this.found(numbers.map((number) => headerCall(number)));
+    const missing = results.indexOf(undefined);
+    return results.slice(0, missing < 0 ? undefined : missing).map(readHeader);
+  }
+
+  /**
+   * Those of these blocks that the node has and holds to be final. Both are asked in one request,
+   * so that a backend which is behind, and on a dropped fork, gives itself away.
+   */
+  async finalHeaders(numbers: readonly number[], finality: Finality) {
+    const [tag, depth] = finality === "finalized" ? [finality, 0] : ["latest", finality];
+    const [mark, ...results] = await this.found([tag, ...numbers].map((at) => headerCall(at)));
+    const last = mark ? Math.max(0, readHeader(mark).number - depth) : -1;
+    const headers = results.filter(Boolean).map(readHeader);
+    return new Map(headers.filter(({ number }) => number <= last).map((h) => [h.number, h]));
+  }
+
+  /** Those that the node has. Each may be of a block that the chain has since dropped. */
+  async receipts(hashes: readonly Hex[]): Promise<Receipt[]> {
+    const calls = hashes.map((hash) => ({ method: "eth_getTransactionReceipt", params: [hash] }));
+    return (await this.found(calls)).filter(Boolean).map(readReceipt);
+  }
+
+  /**
+   * The receipts of some of a block's transactions, in order, as far as the node gives them. It
+   * asks in the cheaper of two ways, and then in the other: many nodes allow only one.
+   */
+  async receiptsIn(block: BlockHeader, hashes: readonly Hex[]): Promise<Receipt[]> {
+    const found = new Map<Hex, Receipt>();
+    const singly = () => this.receipts(hashes.filter((hash) => !found.has(hash)));
+    const together = async () => {
+      const [list] = await this.found([{ method: "eth_getBlockReceipts", params: [block.hash] }]);
+      return Array.isArray(list) ? list.map(readReceipt) : [];
+    };
+    const isMost = hashes.length * BLOCK_RECEIPTS_SHARE >= block.transactions.length;
+    for (const ask of isMost ? [together, singly] : [singly, together]) {
+      if (hashes.every((hash) => found.has(hash))) break;
+      for (const receipt of await ask()) {
+        if (receipt.blockHash === block.hash) found.set(receipt.hash, receipt);
+      }
+    }
+    return hashes.flatMap((hash) => found.get(hash) ?? []);
   }
 
   /** Leaves out any that a node still serves from a block that was reorganised away. */
   async canonicalReceipts(hashes: readonly Hex[]): Promise<Receipt[]> {
-    const receipts = (await this.rawReceipts(hashes)).filter(Boolean).map(readReceipt);
+    const receipts = await this.receipts(hashes);
     const headers = await this.headers(receipts.map((receipt) => receipt.blockNumber));
     return receipts.filter((receipt, i) => receipt.blockHash === headers[i]?.hash);
   }
 
-  async transactions(hashes: readonly Hex[]): Promise<SeenTransaction[]> {
-    const calls = hashes.map((hash) => ({ method: "eth_getTransactionByHash", params: [hash] }));
-    return (await this.results(calls)).map(readTransaction);
+  /** What one account sent in each of these blocks, read from the blocks themselves. */
+  async sentIn(address: Hex, numbers: readonly number[]) {
+    const blocks = await this.results(numbers.map((number) => headerCall(number, true)));
+    return blocks.map((block) => {
+      const header = readHeader(block);
+      const all = listOf(header.transactions, "transactions").map((tx) =>
+        objectOf(tx, "transaction"),
+      );
+      const sent = all.filter(({ from }) => `${from}`.toLowerCase() === address);
+      const hasAuthorisations = all.some(({ type }) => type === "0x4");
+      return { header, sent: sent.map(readTransaction), hasAuthorisations };
+    });
+  }
+
+  /** An account's transaction count after a block. Undefined if the node has no state for it. */
+  async countAt(address: Hex, block: number): Promise<number | undefined> {
+    const params = [address, quantity(block)];
+    const [count] = await this.found([{ method: "eth_getTransactionCount", params }]);
+    return count === undefined ? undefined : numberOf(count, "transaction count");
   }
 
   /** By hash (EIP-1898), so that neither a reorg nor a lagging node can answer for another block. */
@@ -178,9 +219,15 @@ export class ChainNode {
     return (await this.batch(calls)).map((answer) => answer.error);
   }
 
-  async estimate(questions: readonly GasQuestion[]): Promise<(number | RpcFailure)[]> {
-    const answers = await this.batch(questions.map(estimateCall));
-    return answers.map(({ result, error }) => error ?? numberOf(result, "gas estimate"));
+  /** An answer from a backend that lacks block `head` says nothing of the call, and is a failure. */
+  async estimate(questions: readonly GasQuestion[], head = 0): Promise<(number | RpcFailure)[]> {
+    if (questions.length === 0) return [];
+    const calls = [{ method: "eth_blockNumber", params: [] }, ...questions.map(estimateCall)];
+    const [height, ...answers] = await this.batch(calls);
+    const isBehind = head > 0 && !(Number(height?.result) >= head);
+    return answers.map(({ result, error }) =>
+      isBehind ? NODE_IS_BEHIND : (error ?? numberOf(result, "gas estimate")),
+    );
   }
 
   /** A device's events in final blocks `from` to `until`, which is `to` or as near as the node allows. */

@@ -2,7 +2,7 @@ import { type Hex, toHex } from "../protocol/bytes.js";
 import { encodeCommitCall } from "../protocol/commitment.js";
 import { HASHES, HashId, keccak256 } from "../protocol/hashes.js";
 import { amountOf, hexOf, numberOf, resultOf } from "./answers.js";
-import { estimateCall } from "./node.js";
+import { estimateCall, quantity } from "./node.js";
 import { isRevert } from "./node-messages.js";
 import type { Rpc } from "./rpc.js";
 
@@ -36,23 +36,35 @@ const L1_FEE_CALL = toHex(
   ]),
 );
 
+/** getOperatorFee(uint256), for more gas than a commit takes. It reverts before Isthmus. */
+const OPERATOR_FEE_CALL = toHex(
+  Buffer.concat([keccak256(Buffer.from("getOperatorFee(uint256)")).subarray(0, 4), word(50_000)]),
+);
+
 export interface Quote {
   gasPrice: bigint;
   /** Undefined if the node has no opinion. */
   tip: bigint | undefined;
-  l1Fee: bigint;
+  /** With any operator fee. Undefined if the node failed to say. */
+  l1Fee: bigint | undefined;
   /** What a commit needs on each contract, or null if it would leave no event. */
   gas: Map<Hex, number | null>;
 }
 
-/** What a commit costs now. */
-export async function fetchQuote(rpc: Rpc, contracts: readonly Hex[], oracle: Hex): Promise<Quote> {
-  const [gasPrice, tip, l1Fee, ...rest] = await rpc.batch([
+/** What a commit costs now. `head` keeps a backend that is behind from denying a new contract. */
+export async function fetchQuote(
+  rpc: Rpc,
+  contracts: readonly Hex[],
+  oracle: Hex,
+  head: number,
+): Promise<Quote> {
+  const [gasPrice, tip, l1Fee, operatorFee, ...rest] = await rpc.batch([
     { method: "eth_gasPrice", params: [] },
     { method: "eth_maxPriorityFeePerGas", params: [] },
     { method: "eth_call", params: [{ to: oracle, data: L1_FEE_CALL }, "latest"] },
+    { method: "eth_call", params: [{ to: oracle, data: OPERATOR_FEE_CALL }, "latest"] },
     ...contracts.flatMap((to) => [
-      { method: "eth_getCode", params: [to, "latest"] },
+      { method: "eth_getCode", params: [to, quantity(head)] },
       estimateCall({ from: SAMPLE_SENDER, to, data: SAMPLE_COMMIT }),
     ]),
   ]);
@@ -65,7 +77,9 @@ export async function fetchQuote(rpc: Rpc, contracts: readonly Hex[], oracle: He
   return {
     gasPrice: amountOf(resultOf(gasPrice, "eth_gasPrice"), "gas price"),
     tip: tip?.result ? amountOf(tip.result, "tip") : undefined,
-    l1Fee: amountOf(l1Fee?.result ?? "0x", "L1 fee"),
+    l1Fee: l1Fee?.result
+      ? amountOf(l1Fee.result, "L1 fee") + amountOf(operatorFee?.result ?? "0x", "operator fee")
+      : undefined,
     gas: new Map(gas),
   };
 }

@@ -21,7 +21,9 @@ export interface Rpc {
 }
 
 /** Sends one HTTP request to a node. */
-export type Post = (body: string) => Promise<{ status: number; text: string }>;
+export type Post = (
+  body: string,
+) => Promise<{ status: number; text: string; retryAfter?: string | null }>;
 
 /** The node is out of reach, or said something that cannot be right. Trying again is safe. */
 export class NodeError extends Error {

@@ -1,8 +1,10 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
+import { contradictsClock } from "../domain/clock.js";
+import { STATUSES } from "../domain/status.js";
 import { nameOf, Reason } from "../protocol/codes.js";
 import type { Observer } from "../service/options.js";
 import { readChain } from "../store/chain-state.js";
-import { fleetTotal } from "../store/fleet.js";
+import { countStatuses, fleetTotal, ownBalances } from "../store/fleet.js";
 import type { Store } from "../store/store.js";
 
 const LATENCY_BUCKETS = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10];
@@ -27,6 +29,18 @@ export class Metrics {
     this.gauge("final_block", "The last final block", chain("finalBlock"));
     this.gauge("transactions_waiting", "Stored, and not in a block", total("waiting"));
     this.gauge("accounts_held", "Accounts that cannot move", total("held"));
+    this.gauge("clock_contradicted", "Whether the chain shows the clock to be wrong", async () => {
+      const chain = await readChain(store);
+      return Number(chain.staleAt > 0 && contradictsClock(chain, chain.seenAt));
+    });
+    this.gauges("devices", "Devices with each status", "status", async () => {
+      const counts = await countStatuses(store);
+      return STATUSES.map((status) => [status, counts.get(status) ?? 0]);
+    });
+    this.gauges("treasury_balance_ether", "The treasury's balance", "address", async () => {
+      const rows = await ownBalances(store);
+      return rows.map(({ address, balance }) => [address, Number(balance) / 1e18]);
+    });
     this.gauge("holes", "Ranges of leaves that cannot be recovered", total("holes"));
   }
 
@@ -43,6 +57,26 @@ export class Metrics {
       // The other metrics are most wanted when the database is down.
       async collect() {
         this.set(await Promise.resolve(read()).catch(() => Number.NaN));
+      },
+    });
+  }
+
+  /** One for each value of a label. While the database is down there are none. */
+  private gauges(
+    name: string,
+    help: string,
+    label: string,
+    read: () => Promise<[string, number][]>,
+  ) {
+    new Gauge({
+      name: `etch_${name}`,
+      help,
+      labelNames: [label],
+      registers: [this.registry],
+      async collect() {
+        const values = await read().catch(() => []);
+        this.reset();
+        for (const [key, value] of values) this.set({ [label]: key }, value);
       },
     });
   }

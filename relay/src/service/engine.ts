@@ -8,6 +8,7 @@ import { pruneBatches } from "../store/final-batches.js";
 import { writeSample } from "../store/samples.js";
 import { archiveBatches } from "./archive/archiver.js";
 import { Follower } from "./follow/follower.js";
+import { InFlight } from "./follow/in-flight.js";
 import { Funder } from "./funding/funder.js";
 import { handleMessages, type Inbound } from "./ingest/messages.js";
 import { Lease, LeaseLostError } from "./lease.js";
@@ -44,8 +45,9 @@ export class Engine {
   private readonly follower: Follower;
   private readonly dispatcher: Dispatcher;
   private readonly funder: Funder | undefined;
+  /** The funder asks the node, so it runs at most once for each look at the chain. */
+  private mayFund = false;
   private readonly lastRun = {
-    follow: -Infinity,
     fund: -Infinity,
     archive: -Infinity,
     sample: -Infinity,
@@ -56,8 +58,9 @@ export class Engine {
     this.updater = new Updater(options);
     this.node = new ChainNode(guarded(options.rpc));
     this.lease = new Lease(this.updater);
-    this.follower = new Follower(options, this.node, this.lease);
-    this.dispatcher = new Dispatcher(options, this.node, this.lease);
+    const inFlight = new InFlight();
+    this.follower = new Follower(options, this.node, this.lease, inFlight);
+    this.dispatcher = new Dispatcher(options, this.node, this.lease, inFlight);
     this.funder =
       treasury &&
       settings.funding &&
@@ -116,15 +119,17 @@ export class Engine {
 
   private async drive(known: ChainState): Promise<boolean> {
     const { settings } = this.options;
-    let chain = known;
-    const pollMs = Math.min(settings.pollMs, settings.leaseMs / 3);
-    if (this.isDue("follow", pollMs)) chain = await this.follower.follow(chain);
-    else if (chain.fault !== null || !chain.headHash) return false;
+    const { lookedAt } = this.follower;
+    const chain = await this.follower.follow(known, await this.dispatcher.hasWork(known));
+    if (chain.fault !== null || !chain.headHash) return false;
+    await this.lease.renew(chain);
+    this.mayFund ||= this.follower.lookedAt !== lookedAt;
 
     let more = true;
     for (let pass = 0; more && pass < PASSES_PER_TICK; pass++)
       more = await this.dispatcher.pass(chain);
-    if (this.funder && this.isDue("fund", settings.retryMs)) {
+    if (this.funder && this.mayFund && this.isDue("fund", settings.retryMs)) {
+      this.mayFund = false;
       more = (await this.funder.fund(chain)) || more;
     }
     return (await this.archive(chain)) || more;

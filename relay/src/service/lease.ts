@@ -1,4 +1,5 @@
 import type { ChainState, Context } from "../domain/context.js";
+import { requestProbe } from "../domain/sender/observe.js";
 import { waitingAccounts } from "../store/accounts.js";
 import { extendLease, readChain, takeLease } from "../store/chain-state.js";
 import type { Update, Updater } from "./update.js";
@@ -14,6 +15,8 @@ export class LeaseLostError extends Error {
  */
 export class Lease {
   private epoch: number | undefined;
+  /** Another relay's lease, and when this one first saw it end there. */
+  private seen = { until: 0, at: 0 };
 
   constructor(private readonly updater: Updater) {}
 
@@ -32,14 +35,20 @@ export class Lease {
     if (this.covers(chain)) return chain;
     const now = this.updater.options.now();
     this.epoch = undefined;
-    if (chain.leaseUntil > now) return undefined;
-    this.epoch = await takeLease(store, name, now, now + settings.leaseMs);
+    if (chain.leaseUntil !== this.seen.until || now < this.seen.at)
+      this.seen = { until: chain.leaseUntil, at: now };
+    // A lease that nobody extends has lapsed, even if a clock has since stepped back.
+    if (chain.leaseUntil > now && now - this.seen.at <= settings.leaseMs) return undefined;
+    this.epoch = await takeLease(store, name, chain.leaseUntil, now + settings.leaseMs);
     if (this.epoch === undefined) return undefined;
     log?.info({ epoch: this.epoch }, "driving the accounts");
     return this.fenced(async (update, context) => {
-      // The last driver may have died with transactions that it had marked as sent.
+      // The last driver may have died with transactions that it had marked as sent, or seen mined.
       const accounts = await update.lockAndWatch(await waitingAccounts(update.work.session));
-      for (const { sender } of accounts.values()) sender.sentBelow = 0;
+      for (const { sender } of accounts.values()) {
+        sender.sentBelow = 0;
+        requestProbe(sender);
+      }
       update.finish(context);
       return context.chain;
     });
@@ -55,6 +64,13 @@ export class Lease {
       }
       return change(update, update.context(await readChain(session)));
     });
+  }
+
+  /** Keeps the lease while there is nothing to write. */
+  async renew({ leaseUntil }: ChainState): Promise<void> {
+    const { settings, now } = this.updater.options;
+    if (Math.abs(now() + settings.leaseMs - leaseUntil) >= settings.leaseMs / 3)
+      await this.fenced(async () => {});
   }
 
   async release(): Promise<void> {

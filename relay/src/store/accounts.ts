@@ -7,19 +7,23 @@ export async function addOwnAccount(session: Session, address: Hex): Promise<voi
   await insert(session, "accounts", [{ address }], "on conflict do nothing");
 }
 
-export const allAccounts = (session: Session) =>
-  column<Hex>(session, "select address from accounts");
-
 export const waitingAccounts = (session: Session) =>
   column<Hex>(session, "select address from accounts where waiting > 0");
 
-/** Up to `limit` that are due by the clock, and as many whose block has become final. */
-export function dueAccounts(session: Session, now: number, finalBlock: number, limit: number) {
+/** Up to `limit` of each: due by the clock, put off past `horizon`, and waiting for a final block. */
+export function dueAccounts(
+  session: Session,
+  [now, horizon]: [number, number],
+  finalBlock: number,
+  limit: number,
+) {
   const sql = `select address from (select address from accounts where due_at <= ?
       order by due_at limit ${limit}) as by_time
+    union all select address from (select address from accounts where due_at > ?
+      limit ${limit}) as by_step
     union all select address from (select address from accounts where due_block <= ?
       limit ${limit}) as by_block`;
-  return column<Hex>(session, sql, [now, finalBlock]);
+  return column<Hex>(session, sql, [now, horizon, finalBlock]);
 }
 
 /** Those with a transaction or an anchor in a block after this one. */

@@ -6,7 +6,7 @@ import type { Hex } from "../protocol/bytes.js";
 import { column, insert, inTransaction, query, type Session } from "./session.js";
 import { Table } from "./table.js";
 
-/** Kept from the last final block to the head, to notice a reorganisation. */
+/** A block that the relay has learned something from. It is kept until it is final or dropped. */
 export type Block = { number: number; hash: Hex };
 
 const CHAIN = new Table("chain", { ...new ChainState(), contracts: "" }, 1);
@@ -52,9 +52,15 @@ export function joinChain(store: Session, chainId: bigint, relay: Hex, contracts
   });
 }
 
-export function readBlocks(session: Session, numbers: number[]): Promise<Block[]> {
-  const keys = numbers.map((number) => [number]);
-  return BLOCKS.read(session, keys);
+export function readBlocks(session: Session): Promise<Block[]> {
+  return query(session, "select number, hash from blocks order by number");
+}
+
+/** Notes that something was learned from a block. False if another block has its number. */
+export async function relyOn(session: Session, block: Block): Promise<boolean> {
+  const [known] = await BLOCKS.read(session, [[block.number]]);
+  if (!known) await writeBlocks(session, [block]);
+  return !known || known.hash === block.hash;
 }
 
 export function writeBlocks(session: Session, blocks: readonly Block[]): Promise<void> {
@@ -74,11 +80,11 @@ export async function dropBlocksAfter(session: Session, ancestor: number): Promi
   await query(session, "delete from blocks where number > ?", [ancestor]);
 }
 
-/** The new epoch, or undefined if another relay holds the lease. */
-export async function takeLease(session: Session, name: string, now: number, until: number) {
+/** The new epoch, or undefined if the lease now lasts past `lapsed`. */
+export async function takeLease(session: Session, name: string, lapsed: number, until: number) {
   const sql = `update chain set driver = ?, lease_epoch = lease_epoch + 1, lease_until = ?
     where lease_until <= ? returning lease_epoch`;
-  return (await column<number>(session, sql, [name, until, now]))[0];
+  return (await column<number>(session, sql, [name, until, lapsed]))[0];
 }
 
 /** Locks the row for the rest of the transaction. False if the lease has passed to another. */

@@ -1,10 +1,13 @@
 // What the API, the fleet page and `etch device` show.
 
 import type { HoleKind } from "../domain/batch/holes.js";
-import { diagnose, STATUSES, STUCK, type Status } from "../domain/status.js";
+import { ChainState } from "../domain/context.js";
+import { BARS, holdOf } from "../domain/sender/sender.js";
+import { diagnose, HOLD_STATUSES, STATUSES, STUCK, type Status } from "../domain/status.js";
 import { NotFoundError } from "../evidence/final-batch.js";
 import type { Hex } from "../protocol/bytes.js";
 import { DeviceState, Reason } from "../protocol/codes.js";
+import { findChain } from "./chain-state.js";
 import { streamsOf } from "./final-batches.js";
 import { column, query, type Session } from "./session.js";
 
@@ -62,22 +65,45 @@ export interface FleetView {
 const STALLED_AFTER_MS = 10 * 60_000;
 const SILENT_AFTER_MS = 24 * 3_600_000;
 
+/** A lossy link can lose a `final` or two. */
+const MAX_UNHEEDED = 4;
+
+/** `holdOf` as SQL: its answer for each contract and each hold that an account can have. */
+function holdAt(chain: ChainState, now: number): string {
+  const holds = [Reason.none, Reason.noFunds, ...BARS];
+  const on = (contract: Hex | null) => {
+    const answerTo = (hold: number) => holdOf({ hold, remote: { contract } }, { chain, now });
+    return `case a.hold ${holds.map((hold) => `when ${hold} then ${answerTo(hold)}`).join(" ")} end`;
+  };
+  const special = chain.contracts.filter(
+    ({ address }) => /^0x\w+$/.test(address) && on(address) !== on(null),
+  );
+  const cases = special.map(({ address }) => `when '${address}' then ${on(address)}`);
+  return cases.length > 0 ? `case a.contract ${cases.join(" ")} else ${on(null)} end` : on(null);
+}
+
 /** Worked out in the database, so that counting and paging a large fleet fetch few rows. */
-function statusAt(time: number): string {
+function statusAt(chain: ChainState, time: number): string {
   // Whole minutes keep the statement the same from one request to the next.
   const now = time - (time % 60_000);
+  const hold = holdAt(chain, time);
+  const held = (status: Status) =>
+    `${hold} in (${HOLD_STATUSES.filter(([, name]) => name === status).map(([reason]) => reason)})`;
   const conditions: Record<Status, string> = {
     revoked: "d.revoked_at is not null",
     retired: `a.state = ${DeviceState.retired}`,
     fault: `a.state = ${DeviceState.fault}`,
-    refused: `a.state = ${DeviceState.refused} or a.refused_at > coalesce(a.last_contact, 0)`,
+    "no node": `a.last_contact is not null and ${held("no node")}`,
+    refused: `${held("refused")} or a.state = ${DeviceState.refused} or a.refused_at > coalesce(a.last_contact, 0)`,
     new: "a.last_contact is null",
-    "no funds": `a.hold = ${Reason.noFunds} or a.state = ${DeviceState.noFunds}`,
-    reverting: `a.hold = ${Reason.commitsRevert}`,
+    "no funds": `${held("no funds")} or a.state = ${DeviceState.noFunds}`,
+    reverting: held("reverting"),
+    "wrong relay": `a.unheeded >= ${MAX_UNHEEDED}`,
     "over ceiling": `a.state = ${DeviceState.overCeiling}`,
     "over budget": `a.state = ${DeviceState.overBudget}`,
     stalled: `a.waiting > 0 and a.waiting_since < ${now - STALLED_AFTER_MS}`,
     silent: `a.last_contact < ${now - SILENT_AFTER_MS}`,
+    "bytes lost": "exists (select 1 from holes where device = a.address and kind = 'bytes_lost')",
     retiring: "d.retired_at is not null",
     syncing: `a.state = ${DeviceState.syncing}`,
     ok: "1 = 1",
@@ -87,12 +113,14 @@ function statusAt(time: number): string {
 }
 
 /** A table of DeviceViews. The backlog is the last poll's journal, less what has become final since. */
-const fleet = () => `(select d.address, d.label, a.last_contact as "lastContact",
+const fleet = async (
+  session: Session,
+) => `(select d.address, d.label, a.last_contact as "lastContact",
     case when a.proven_end >= a.journal_end then 0
       when a.proven_end > a.journal_first then a.journal_end - a.proven_end
       else a.journal_end - a.journal_first end as backlog,
     case when a.probed_at is not null or a.balance <> '0' then a.balance end as balance,
-    ${statusAt(Date.now())} as status
+    ${statusAt((await findChain(session)) ?? new ChainState(), Date.now())} as status
   from devices as d join accounts as a on a.address = d.address) as fleet`;
 
 const hasStatus = (statuses: Status[]) => `status in (${statuses.map((name) => `'${name}'`)})`;
@@ -101,7 +129,7 @@ const hasStatus = (statuses: Status[]) => `status in (${statuses.map((name) => `
 export async function listDevices(session: Session, wanted: DeviceQuery = {}): Promise<DevicePage> {
   const { search, status, offset = 0, limit = 2 ** 31 - 1 } = wanted;
   const statuses = status === "stuck" ? STUCK : STATUSES.filter((name) => name === status);
-  const matching = `from ${fleet()} where ${status ? hasStatus(statuses) : "true"}
+  const matching = `from ${await fleet(session)} where ${status ? hasStatus(statuses) : "true"}
     ${search ? "and lower(address || ' ' || label) like lower(?) escape '!'" : ""}`;
   const values = search ? [`%${search.replace(/[!%_]/g, "!$&")}%`] : [];
   const [total = 0] = await column<number>(session, `select count(*) ${matching}`, values);
@@ -112,7 +140,7 @@ export async function listDevices(session: Session, wanted: DeviceQuery = {}): P
 
 export async function showDevice(session: Session, address: Hex): Promise<DeviceDetail> {
   const ask = <Row>(sql: string) => query<Row>(session, sql, [address]);
-  const [view] = await ask<DeviceView>(`select * from ${fleet()} where address = ?`);
+  const [view] = await ask<DeviceView>(`select * from ${await fleet(session)} where address = ?`);
   const [row] = await ask<DeviceDetail & { at: number | null; text: string }>(
     `select owner, enrolled_at as "enrolledAt", included as nonce, waiting,
        a.policy_version as "policyVersion",
@@ -136,7 +164,7 @@ export async function showDevice(session: Session, address: Hex): Promise<Device
 
 export async function showFleet(session: Session, minutes: number): Promise<FleetView> {
   const now = Date.now();
-  const totals = `select status, count(*) as "count", sum(backlog) as backlog from ${fleet()}
+  const totals = `select status, count(*) as "count", sum(backlog) as backlog from ${await fleet(session)}
     group by status order by 2 desc`;
   const groups = await query<{ status: Status; count: number; backlog: number }>(session, totals);
   const chain = `select chain_id as id, head_block as head, final_block as "final",
@@ -163,4 +191,17 @@ const TOTALS = {
 
 export async function fleetTotal(session: Session, name: keyof typeof TOTALS): Promise<number> {
   return (await column<number>(session, TOTALS[name]))[0] ?? 0;
+}
+
+/** How many devices have each status. */
+export async function countStatuses(session: Session): Promise<Map<Status, number>> {
+  const { statuses } = await showFleet(session, 0);
+  return new Map(statuses.map(({ status, count }) => [status, count]));
+}
+
+/** The balance, in wei, of each account whose key the relay holds, once the node has given it. */
+export function ownBalances(session: Session) {
+  const sql = `select address, balance from accounts as a where probed_at is not null
+    and not exists (select 1 from devices where address = a.address)`;
+  return query<{ address: Hex; balance: string }>(session, sql);
 }

@@ -29,9 +29,10 @@ export function openNonces(session: Session, treasury: Hex): Promise<number[]> {
   return column(session, sql, [treasury]);
 }
 
-export function since(session: Session, time: number) {
-  const sql = "select device, value from fundings where created_at > ?";
-  return query<Pick<Funding, "device" | "value">>(session, sql, [time]);
+/** Leaves out any that a wrong clock dated after `until`. */
+export function between(session: Session, time: number, until: number) {
+  const sql = "select device, value from fundings where created_at > ? and created_at < ?";
+  return query<Pick<Funding, "device" | "value">>(session, sql, [time, until]);
 }
 
 export const add = (session: Session, rows: Funding[]) => insert(session, "fundings", rows);

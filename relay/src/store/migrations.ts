@@ -118,6 +118,13 @@ const thirdVersion = (dialect: Dialect): string[] => [
   "alter table accounts add column aggregator text",
   "alter table batches add column salted bigint not null default 0",
   "alter table batches add column seed text",
+  "alter table chain add column head_time bigint not null default 0",
+  "alter table chain add column final_hash text",
+  "alter table chain add column min_tip text not null default '0'",
+  "alter table chain add column min_tip_at bigint not null default 0",
+  "alter table chain add column stale_at bigint not null default 0",
+  "alter table chain add column clock_lead bigint not null default 0",
+  "alter table accounts add column unheeded bigint not null default 0",
 ];
 
 /** Version n is the result of the first n entries. Append; never edit one that was released. */

@@ -3,7 +3,7 @@ import { generate, type Packet } from "mqtt-packet";
 import { downTopic, upTopic } from "../../../relay/src/protocol/topics.js";
 import { Chain } from "../../faults/simulation/chain.js";
 import { core, shell } from "../../faults/simulation/core.js";
-import { answer } from "../../faults/simulation/node.js";
+import { Provider } from "../../faults/simulation/provider.js";
 import { Random } from "../../faults/simulation/random.js";
 import { Relays } from "../../faults/simulation/relays.js";
 import { POLICY } from "../../faults/simulation/terms.js";
@@ -19,7 +19,8 @@ const EPOCH_MS = 1_800_000_000_000;
 export class Logger {
   readonly meter = { readings: 0, bytes: 0, connections: 0, timerWakeUps: 0, connectedMs: 0 };
   private readonly random = new Random(1);
-  private readonly chain = new Chain(this.random);
+  private readonly chain = new Chain(this.random, () => EPOCH_MS + this.nowMs);
+  private readonly provider = new Provider(this.chain, this.random);
   private readonly down: Buffer[] = [];
   private readonly relays: Relays;
   private readonly address: string;
@@ -36,7 +37,7 @@ export class Logger {
     this.relays = new Relays(
       {
         now: () => EPOCH_MS + this.nowMs,
-        ask: async (calls) => calls.map((call) => answer(this.chain, call)),
+        ask: async (calls) => this.provider.batch(calls),
         publish: (payload) => this.down.push(payload),
       },
       1,

@@ -46,9 +46,9 @@ export class Chain {
   nextBalance: bigint | undefined;
 
   constructor(
- private readonly random: Random,
- private readonly now: () => number,
-) {
+    private readonly random: Random,
+    private readonly now: () => number,
+  ) {
     const hash = toHex(Buffer.alloc(32));
     const genesis = { number: 0, hash, parentHash: hash, baseFee: this.baseFee, mined: [] };
     this.blocks = [{ ...genesis, time: now(), nonce: 0, balance: RICH }];

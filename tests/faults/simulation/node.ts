@@ -69,7 +69,8 @@ function blockAt({ chain, blocks, finalNumber }: Backend, at: At) {
 function stateAt(backend: Backend, at: At) {
   const block = blockAt(backend, at);
   if (!block) throw new Refusal("header not found");
-  if (backend.blocks.length - block.number > backend.keeps.state) throw new Refusal("missing trie node");
+  if (backend.blocks.length - block.number > backend.keeps.state)
+    throw new Refusal("missing trie node");
   return block;
 }
 

@@ -39,7 +39,8 @@ export class Provider {
 
   private backend(): Backend {
     const { blocks, finalNumber, head } = this.chain;
-    if (this.past.at(-1)?.blocks.at(-1) !== head) this.past.push({ blocks: [...blocks], finalNumber });
+    if (this.past.at(-1)?.blocks.at(-1) !== head)
+      this.past.push({ blocks: [...blocks], finalNumber });
     if (this.past.length > PAST_BACKENDS) this.past.shift();
     const view = this.happens("lagging") ? this.random.pick(this.past) : { blocks, finalNumber };
     return { ...view, chain: this.chain, keeps: this.keeps };

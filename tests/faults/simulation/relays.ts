@@ -1,5 +1,5 @@
 import Database from "better-sqlite3";
-import { engineSettings } from "../../../relay/src/domain/settings.js";
+import { DEFAULT_CATCH_UP_BLOCKS, engineSettings } from "../../../relay/src/domain/settings.js";
 import type { Rpc } from "../../../relay/src/eth/rpc.js";
 import { Engine } from "../../../relay/src/service/engine.js";
 import { enrol } from "../../../relay/src/store/enrolment.js";
@@ -44,7 +44,7 @@ export class Relays {
   constructor(
     private readonly surroundings: Surroundings,
     readonly count: number,
-    private readonly maxCatchUpBlocks: number,
+    private readonly maxCatchUpBlocks = DEFAULT_CATCH_UP_BLOCKS,
   ) {
     this.engines = Array.from({ length: count }, () => undefined);
   }
@@ -70,7 +70,11 @@ export class Relays {
       publish: (_, payload) => fuse > 0 && publish(payload),
       key: RELAY_KEY,
       name: `relay-${this.opened++}`,
-      settings: engineSettings({ chainId: CHAIN_ID, contract: NOTARY, maxCatchUpBlocks: this.maxCatchUpBlocks }),
+      settings: engineSettings({
+        chainId: CHAIN_ID,
+        contract: NOTARY,
+        maxCatchUpBlocks: this.maxCatchUpBlocks,
+      }),
     });
   }
 

@@ -125,7 +125,8 @@ const hostedNode: Actions = {
 const clockSteps: Actions = {
   stepClock(world) {
     const { random } = world;
-    world.clockError = random.pick([-1, -1, 0, 1]) * random.pick([3_600_000, 30 * DAY_MS, 365 * DAY_MS]);
+    world.clockError =
+      random.pick([-1, -1, 0, 1]) * random.pick([3_600_000, 30 * DAY_MS, 365 * DAY_MS]);
   },
 };
 

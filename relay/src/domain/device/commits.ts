@@ -9,7 +9,7 @@ import {
   placeKey,
   variantsAt,
 } from "../batch/batch.js";
-import type { ChainState, Context } from "../context.js";
+import type { Context } from "../context.js";
 import { forget, holdAttempt, latestAt, minedAt } from "../sender/attempts.js";
 import { callOutcomeAt, dropFinished, isFinished } from "../sender/finality.js";
 import type { Attempt } from "../sender/sender.js";
@@ -61,19 +61,26 @@ export function outcomeAt(device: Device, nonce: number) {
   return { nonce, outcome, hash: mined?.hash ?? ZERO_HASH };
 }
 
-/** Whether a commit at a final nonce may have been mined in a final block that was never read. */
-export function needsEventSearch({ sender, batches }: Device, chain: ChainState): boolean {
-  if (sender.unreadUntil === null || sender.unreadUntil > chain.finalBlock) return false;
-  return sender.attempts.some(
-    ({ nonce, payload }) =>
-      nonce < sender.finalNonce && payload && !hasAnchoredVariant(batches, payload),
-  );
+/**
+ * The lowest final nonce of a commit whose batch is not anchored, and may have been in a block that
+ * was never read. Infinity if there is none.
+ */
+export function firstDoubtfulNonce({ sender, batches }: Device): number {
+  if (sender.unreadUntil === null) return Infinity;
+  for (const { nonce, payload } of sender.attempts) {
+    if (nonce >= sender.finalNonce) break;
+    if (payload && !hasAnchoredVariant(batches, payload)) return nonce;
+  }
+  return Infinity;
 }
 
 /** A commit outlives its nonce: it is kept until the device has freed its batch, or moved it. */
 export function dropFinishedAttempts(device: Device, context: Context): void {
   const { sender, batches, stream } = device;
+  const doubtful = firstDoubtfulNonce(device);
   dropFinished(sender, (attempt) => {
+    // The batch may have moved to any later nonce, so what is known of those is still needed.
+    if (attempt.nonce >= doubtful) return false;
     const batch = attempt.payload;
     if (!batch) return isFinished(sender, attempt, context);
     if (stream === null) return false;
@@ -81,7 +88,6 @@ export function dropFinishedAttempts(device: Device, context: Context): void {
       if (attempt.nonce >= sender.oldestNonce) return false;
       return endOf(batch) <= device.journalFirst || !hasAnchoredVariant(batches, batch);
     }
-    if (sender.unreadUntil !== null && !hasAnchoredVariant(batches, batch)) return false;
     requestHoleScan(device, context);
     return true;
   });

@@ -21,6 +21,8 @@ export class DeviceRecord {
   aggregator: Hex | null = null;
   /** The furthest `end` that a `final` could name. A journal that starts later means a hole. */
   provenEnd = 0;
+  /** Polls in a row that show that it has not heeded a `final`. */
+  unheeded = 0;
   /** The gas that a transfer to the owner needs, or 0 if it would fail. */
   sweepGas: number | null = null;
   /** When to work out its holes again. */

@@ -83,10 +83,11 @@ export function finalOf(device: Device, context: Context): FinalBody | undefined
 /** Asks a retired device to send its balance to its owner. */
 export function sweepOf(device: Device, chain: ChainState): Downlink | undefined {
   const { sender, state, sweepGas } = device;
-  const idle = sender.oldestNonce === sender.included && sender.waiting === 0;
+  const idle = sender.finalNonce === sender.included && sender.waiting === 0;
   if (state !== DeviceState.retired || !idle || !sweepGas) return undefined;
   const gas = BigInt(sweepGas);
-  const cost = gas * feeCap(chain) + l1Cost(chain);
+  // The device may sign with an earlier, higher hint, and cannot then lower the value.
+  const cost = 2n * gas * feeCap(chain) + l1Cost(chain);
   const value = sender.balance - cost;
   // What a sweep leaves behind is less than its own cost, and is not worth another.
   return value > cost ? { type: "sweep", nonce: sender.included, value, gas } : undefined;

@@ -2,7 +2,7 @@ import { type Hex, NO_BYTES, ZERO_HASH } from "../../protocol/bytes.js";
 import { keccak256Hex } from "../../protocol/hashes.js";
 import { encodeRlp } from "../../protocol/rlp.js";
 import type { Transaction } from "../../protocol/transaction.js";
-import { Attempt, isCurrent, type Payload, type Sender } from "./sender.js";
+import { Attempt, isCurrent, type Payload, type Sender, SendResult } from "./sender.js";
 
 /* Finding, adding and removing a sender's attempts. */
 
@@ -33,6 +33,13 @@ export function heldAttempt(sender: Sender, { nonce, hash }: Pick<Attempt, "nonc
 /** The attempt that is known to have used a nonce. */
 export function minedAt(sender: Sender, nonce: number): Attempt | undefined {
   return attemptsAt(sender, nonce).find((a) => a.blockNumber !== null && a.hash !== ZERO_HASH);
+}
+
+/** Whether the relay has seen what used a nonce. A node's silence about a hash shows nothing. */
+export function isExplained(sender: Sender, nonce: number): boolean {
+  return attemptsAt(sender, nonce).some(({ hash, blockNumber, sendResult }) =>
+    hash === ZERO_HASH ? sendResult === SendResult.neverMined : blockNumber !== null,
+  );
 }
 
 /** Whether the relay has all of it, payload included. */

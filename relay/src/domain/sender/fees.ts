@@ -61,3 +61,10 @@ export function replacing(old: bigint, chain: ChainState): bigint {
   if (old === 0n) return feeCap(chain) === 0n ? 0n : 1n;
   return old + (old + 9n) / 10n;
 }
+
+/** A minimum tip is forgotten after this long, in case the node or its rule has changed. */
+const MIN_TIP_LIFE_MS = 6 * 3_600_000;
+
+export function withMinimum(tip: bigint, { minTip, minTipAt }: ChainState, now: number): bigint {
+  return Math.abs(now - minTipAt) < MIN_TIP_LIFE_MS ? larger(tip, minTip) : tip;
+}

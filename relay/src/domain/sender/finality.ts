@@ -1,7 +1,7 @@
 import { ZERO_HASH } from "../../protocol/bytes.js";
 import { Outcome } from "../../protocol/codes.js";
 import type { ChainState, Context } from "../context.js";
-import { attemptsAt, isCall, latestAt, minedAt } from "./attempts.js";
+import { isExplained, latestAt, minedAt } from "./attempts.js";
 import { type Attempt, isCurrent, type Payload, type Sender, SendResult } from "./sender.js";
 
 /* The end of a transaction: its nonce becomes final, its outcome is told, and it is dropped. */
@@ -28,10 +28,8 @@ export function awaitFinality(sender: Sender, block: number | null, chain: Chain
 /** How the call at a final nonce ended. Undefined if there is none, or the relay cannot tell yet. */
 export function callOutcomeAt(sender: Sender, nonce: number) {
   const attempt = latestAt(sender, nonce);
-  if (!attempt) return undefined;
+  if (!attempt || !isExplained(sender, nonce)) return undefined;
   const mined = minedAt(sender, nonce);
-  const calls = mined ? [] : attemptsAt(sender, nonce).filter(isCall);
-  if (calls.some((call) => call.sendResult !== SendResult.neverMined)) return undefined;
   let outcome: number = Outcome.nonceTaken;
   if (mined?.intent === attempt.intent) {
     outcome = mined.succeeded ? Outcome.succeeded : Outcome.reverted;
@@ -44,7 +42,12 @@ export function isFinished(sender: Sender, attempt: Attempt, { settings }: Conte
   const { nonce } = attempt;
   const told = nonce < sender.oldestNonce;
   if (!attempt.raw) {
-    return told || nonce < sender.finalNonce - settings.backlog || attempt.hash === ZERO_HASH;
+    const saysNothing = attempt.hash === ZERO_HASH && attempt.sendResult !== SendResult.neverMined;
+    return (
+      told ||
+      saysNothing ||
+      (nonce < sender.finalNonce - settings.backlog && !latestAt(sender, nonce))
+    );
   }
   if (sender.remote?.stream === null) return false;
   // A repeated old poll can make the live stream look erased, and its calls still need outcomes.

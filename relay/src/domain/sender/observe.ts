@@ -1,8 +1,8 @@
-import type { Receipt } from "../../eth/answers.js";
+import type { Receipt, SeenTransaction } from "../../eth/answers.js";
 import type { Probe } from "../../eth/node.js";
 import { ZERO_HASH } from "../../protocol/bytes.js";
 import type { Context } from "../context.js";
-import { addAttempt } from "./attempts.js";
+import { addAttempt, attemptsAt, intentOf } from "./attempts.js";
 import { larger } from "./fees.js";
 import { type Attempt, type Sender, SendResult } from "./sender.js";
 
@@ -39,8 +39,40 @@ export function observeProbe(sender: Sender, probe: Probe, { chain, now }: Conte
     addAttempt(sender, probe.count - 1, ZERO_HASH, now).blockNumber = chain.headBlock;
     raiseCount(sender, probe.count, probe.count, chain.headBlock, now);
   }
+  if (probe.balance > sender.balance) {
+    // The node may charge more than the relay knows of, so only the node can say that this is enough.
+    for (const attempt of sender.attempts) {
+      if (attempt.sendResult !== SendResult.noFunds) continue;
+      attempt.sendResult = SendResult.none;
+      sender.sentBelow = 0;
+    }
+  }
   sender.balance = probe.balance;
   sender.probedAt = Math.max(now, 1);
+}
+
+/** For a transaction in a final block that the relay did not read. It may be one that it never held. */
+export function observeFound(sender: Sender, tx: SeenTransaction, receipt: Receipt, now: number) {
+  let attempt = attemptsAt(sender, tx.nonce).find(({ hash }) => hash === tx.hash);
+  if (!attempt) {
+    attempt = addAttempt(sender, tx.nonce, tx.hash, now);
+    attempt.intent = intentOf(tx);
+  }
+  recordReceipt(attempt, receipt);
+}
+
+/** For a nonce that was used by this final block, and that no transaction of the account has. */
+export function observeAuthorised(sender: Sender, nonce: number, block: number, now: number) {
+  const mark =
+    attemptsAt(sender, nonce).find(({ hash }) => hash === ZERO_HASH) ??
+    addAttempt(sender, nonce, ZERO_HASH, now);
+  mark.blockNumber = block;
+  mark.sendResult = SendResult.neverMined;
+}
+
+/** Makes the relay ask for the count and balance again, while it goes on with those that it has. */
+export function requestProbe(sender: Sender): void {
+  if (sender.probedAt !== null) sender.probedAt = 0;
 }
 
 /** Forgets every block after this one. */

@@ -1,11 +1,10 @@
+import { MAX_BACKOFF_MS } from "../clock.js";
 import { type ChainState, type Context, contractOf } from "../context.js";
 import { attemptsAt, attemptsFrom, isCall, isComplete, latestAt } from "./attempts.js";
 import { gasNeeded, isStalled, isUnusable, needsResigning, worstCost } from "./fees.js";
 import { type Attempt, isCurrent, isOverCeiling, type Sender, SendResult } from "./sender.js";
 
 /* Which of a sender's attempts go to the node, and when. */
-
-const MAX_BACKOFF_MS = 300_000;
 
 /** The attempts that a node could take now, from the lowest missing nonce up. */
 export interface Queue {

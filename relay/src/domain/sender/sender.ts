@@ -13,7 +13,7 @@ export const SendResult = {
   underpriced: 1,
   noFunds: 2,
   refused: 3,
-  /** Its nonce is final, and the node has no receipt for it. */
+  /** Only with a hash of zeros: an authorisation (EIP-7702) used the nonce, and no transaction. */
   neverMined: 4,
   /** The pool holds a transaction at its nonce that it does not beat. */
   outbid: 5,
@@ -123,9 +123,19 @@ export function noteRefusal(sender: Sender, reason: number, text: string, now: n
   sender.refusedText = text;
 }
 
-/** The Reason why the sender cannot move, counting those that hold every account. */
-export function holdOf({ hold, remote }: Sender, context: Context): number {
-  if (context.chain.seenAt === 0 && context.chain.fault === null) return hold;
+/** The Reasons for which the relay serves a device nothing. They outrank any other. */
+export const BARS: readonly number[] = [Reason.wrongChain, Reason.wrongContract, Reason.overLimit];
+
+/**
+ * The Reason why a sender cannot move, counting those that hold every account. A device is told
+ * this, and its status on the fleet page follows from it.
+ */
+export function holdOf(
+  { hold, remote }: { hold: number; remote?: Pick<RemoteSigner, "contract"> },
+  context: Pick<Context, "chain" | "now">,
+): number {
+  const { chain } = context;
+  if (BARS.includes(hold) || (chain.staleAt === 0 && chain.fault === null)) return hold;
   if (lacksNode(context)) return Reason.noNode;
-  return contractOf(context.chain, remote?.contract)?.reverts ? Reason.commitsRevert : hold;
+  return contractOf(chain, remote?.contract)?.reverts ? Reason.commitsRevert : hold;
 }

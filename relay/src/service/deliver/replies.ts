@@ -1,3 +1,4 @@
+import { contradictsClock } from "../../domain/clock.js";
 import { type Context, lacksNode } from "../../domain/context.js";
 import { storedNonce } from "../../domain/device/commits.js";
 import type { Device } from "../../domain/device/device.js";
@@ -25,6 +26,7 @@ export interface Snapshot {
   provenEnd: number;
   finalNonce: number;
   outcomes: number;
+  sweepGas: number | null;
 }
 
 /** Undefined unless there is a device that the relay talks to. */
@@ -32,8 +34,17 @@ export function snapshotOf(device: Device | undefined): Snapshot | undefined {
   if (!device?.enrolled || device.stream === null) return undefined;
   const { included, hold, finalNonce, probedAt } = device.sender;
   const [stored, outcomes] = [storedNonce(device), outcomesOf(device).length];
-  const { provenEnd } = device;
-  return { stored, included, hold, probed: probedAt !== null, provenEnd, finalNonce, outcomes };
+  const { provenEnd, sweepGas } = device;
+  return {
+    stored,
+    included,
+    hold,
+    probed: probedAt !== null,
+    provenEnd,
+    finalNonce,
+    outcomes,
+    sweepGas,
+  };
 }
 
 export function publishReply({ key, observer, publish }: EngineOptions, to: Hex, reply: Reply) {
@@ -68,8 +79,8 @@ export class Replies {
   addAnswer(device: Device, poll: Poll, context: Context): void {
     const { address } = device.sender;
     const { chain, now } = context;
-    if (poll.wantsClock && chain.headHash) {
-      const block = { blockNumber: chain.headBlock, blockHash: chain.headHash };
+    if (poll.wantsClock && chain.finalHash && !contradictsClock(chain, now)) {
+      const block = { blockNumber: chain.finalBlock, blockHash: chain.finalHash };
       this.add(address, { type: "clock", tag: poll.tag, timeMs: now, ...block });
     }
     this.addFinal(device, context);
@@ -86,7 +97,12 @@ export class Replies {
       after.outcomes > before.outcomes;
     if (moreIsFinal) this.addFinal(device, context);
     if (withResigns) this.addResigns(device, context);
+    // A retired device has no cause to poll again.
+    const maySweep = (moreIsFinal || after.sweepGas !== before.sweepGas) && !lacksNode(context);
+    const sweep = maySweep ? sweepOf(device, context.chain) : undefined;
+    this.add(device.sender.address, sweep);
     const moved =
+      sweep ||
       after.stored !== before.stored ||
       after.included > before.included ||
       after.hold !== before.hold ||

@@ -1,107 +1,87 @@
 import { type MinedCommitment, unanchorAfter } from "../../domain/batch/batch.js";
 import { type Context, contractOf } from "../../domain/context.js";
 import type { Device } from "../../domain/device/device.js";
-import { addAttempt, intentOf, isCall } from "../../domain/sender/attempts.js";
-import { observeMined, rewind } from "../../domain/sender/observe.js";
-import type { Attempt } from "../../domain/sender/sender.js";
-import type { CommittedEvent, Receipt, SeenTransaction } from "../../eth/answers.js";
+import { observeMined, observeProbe, requestProbe, rewind } from "../../domain/sender/observe.js";
+import type { Attempt, Sender } from "../../domain/sender/sender.js";
+import type { Receipt } from "../../eth/answers.js";
+import type { Probe } from "../../eth/node.js";
+import { NodeError } from "../../eth/rpc.js";
 import type { Hex } from "../../protocol/bytes.js";
-import { encodeCommitCall } from "../../protocol/commitment.js";
-import { accountsMinedAfter, allAccounts } from "../../store/accounts.js";
-import { dropBlocksAfter } from "../../store/chain-state.js";
+import { accountsMinedAfter } from "../../store/accounts.js";
+import { dropBlocksAfter, relyOn } from "../../store/chain-state.js";
+import type { Session } from "../../store/session.js";
 import { recordAnchors } from "../anchor/anchors.js";
 import type { Update } from "../update.js";
 
 /* Applies blocks, and the loss of blocks, to the accounts that they touch. */
 
+/** Any contract can log what looks like a commitment, so only ours count. */
+export function commitmentsIn(receipt: Receipt, { chain }: Context): MinedCommitment[] {
+  return receipt.events
+    .filter(({ device, contract }) => device === receipt.from && contractOf(chain, contract))
+    .map(({ contract, commitment }) => ({ contract, commitment, source: receipt }));
+}
+
 /**
- * Any contract can log what looks like a commitment. One from a contract that is not ours counts
- * only if the device committed it there, since the operator may yet name that contract as ours.
+ * For the receipts of attempts that were in flight. `missed` are senders whose attempts may have
+ * been mined unseen. Says whether a commit failed.
  */
-function wasCommitted(
-  event: CommittedEvent,
-  receipt: Receipt,
-  held?: Attempt,
-  seen?: SeenTransaction,
-): boolean {
-  if (receipt.from !== event.device || receipt.to !== event.contract) return false;
-  return held ? !isCall(held) : seen?.data.equals(encodeCommitCall(event.commitment)) === true;
-}
-
-export interface Applied {
-  /** Transactions from our accounts that the relay never held. If any, nothing was changed. */
-  unknown: Hex[];
-  commitFailed: boolean;
-}
-
 export async function applyReceipts(
   update: Update,
   receipts: readonly Receipt[],
-  lookedUp: ReadonlyMap<Hex, SeenTransaction>,
+  missed: readonly Hex[],
   context: Context,
-): Promise<Applied> {
-  const applied: Applied = { unknown: [], commitFailed: false };
-  if (receipts.length === 0) return applied;
-  const addresses = new Set<Hex>();
-  for (const { from, to, events } of receipts) {
-    addresses.add(from);
-    if (to) addresses.add(to);
-    for (const { device } of events) addresses.add(device);
-  }
+): Promise<boolean> {
+  const addresses = new Set(missed);
+  for (const { from, to } of receipts) addresses.add(from).add(to ?? from);
   const accounts = await update.lockAndWatch(addresses);
 
   const held = new Map<Hex, Attempt>();
   for (const { sender } of accounts.values()) {
-    for (const attempt of sender.attempts)
+    for (const attempt of sender.attempts) {
       if (attempt.blockNumber === null) held.set(attempt.hash, attempt);
+    }
   }
+  let commitFailed = false;
   const mined = new Map<Device, MinedCommitment[]>();
   for (const receipt of receipts) {
-    const { from, hash } = receipt;
-    if (accounts.has(from) && !held.has(hash) && !lookedUp.has(hash)) applied.unknown.push(hash);
-    for (const event of receipt.events) {
-      const { contract, commitment } = event;
-      const device = accounts.get(event.device)?.device;
-      if (!device) continue;
-      const isGenuine =
-        contractOf(context.chain, contract) ||
-        wasCommitted(event, receipt, held.get(hash), lookedUp.get(hash));
-      if (!isGenuine) continue;
-      if (!mined.has(device)) mined.set(device, []);
-      mined.get(device)?.push({ contract, commitment, source: receipt });
-    }
-  }
-  if (applied.unknown.length > 0) return applied;
-
-  for (const receipt of receipts) {
-    // A payment in: ask for the balance again.
     const payee = receipt.to && accounts.get(receipt.to)?.sender;
-    if (payee && payee.probedAt !== null) payee.probedAt = 0;
+    if (payee) requestProbe(payee);
+    const account = accounts.get(receipt.from);
+    const attempt = held.get(receipt.hash);
+    if (account && !attempt) requestProbe(account.sender);
+    if (!account || !attempt) continue;
 
-    const sender = accounts.get(receipt.from)?.sender;
-    if (!sender) continue;
-    let attempt = held.get(receipt.hash);
-    if (!attempt) {
-      const seen = lookedUp.get(receipt.hash) as SeenTransaction;
-      attempt = addAttempt(sender, seen.nonce, receipt.hash, context.now);
-      attempt.intent = intentOf(seen);
-      attempt.value = seen.value;
-    }
+    const { sender, device } = account;
     observeMined(sender, attempt, receipt, context.now);
     update.counters.spentGwei += Number(receipt.paid) / 1e9;
-    if (attempt.payload && receipt.events.length === 0) applied.commitFailed = true;
+    commitFailed ||= attempt.payload !== undefined && receipt.events.length === 0;
+    if (!device) continue;
+    const own = mined.get(device) ?? [];
+    for (const commitment of commitmentsIn(receipt, context)) own.push(commitment);
+    mined.set(device, own);
+  }
+  for (const address of missed) {
+    const sender = accounts.get(address)?.sender;
+    if (sender?.waiting) requestProbe(sender);
   }
   await recordAnchors(update.work, mined, context);
-  return applied;
+  return commitFailed;
 }
 
-export async function applyRewind(
-  update: Update,
-  ancestor: number,
-  everyone: boolean,
-): Promise<void> {
+/** For a probe at the chain's head. A count that has risen holds only while that block does. */
+export async function applyProbe(session: Session, sender: Sender, probe: Probe, context: Context) {
+  const { headBlock: number, headHash, finalBlock } = context.chain;
+  const isNews = probe.count > sender.included && number > finalBlock;
+  if (isNews && !(await relyOn(session, { number, hash: headHash as Hex }))) {
+    throw new NodeError("the node gives two blocks for one number");
+  }
+  observeProbe(sender, probe, context);
+}
+
+export async function applyRewind(update: Update, ancestor: number): Promise<void> {
   const { session } = update.work;
-  const touched = await (everyone ? allAccounts(session) : accountsMinedAfter(session, ancestor));
+  const touched = await accountsMinedAfter(session, ancestor);
   for (const { sender, device } of (await update.lockAndWatch(touched)).values()) {
     rewind(sender, ancestor);
     if (device) unanchorAfter(device.batches, ancestor);

@@ -1,6 +1,8 @@
+import { contradictsClock } from "../../domain/clock.js";
 import type { ChainState } from "../../domain/context.js";
-import { larger } from "../../domain/sender/fees.js";
-import type { BlockHeader, SeenTransaction } from "../../eth/answers.js";
+import { larger, withMinimum } from "../../domain/sender/fees.js";
+import { IDLE_FACTOR } from "../../domain/settings.js";
+import type { BlockHeader, Receipt } from "../../eth/answers.js";
 import type { ChainNode } from "../../eth/node.js";
 import { fetchQuote, type Quote } from "../../eth/quote.js";
 import { NodeError } from "../../eth/rpc.js";
@@ -16,12 +18,8 @@ import {
 import type { Lease } from "../lease.js";
 import type { EngineOptions } from "../options.js";
 import { applyReceipts, applyRewind } from "./blocks.js";
-
-/** How much is read, and then committed, at once. */
-const BLOCKS_PER_UPDATE = 64;
-const RECEIPTS_PER_UPDATE = 2000;
-/** A head that stands still this long may be one node's fault, so another is asked. */
-const STILL_HEAD_MS = 60_000;
+import type { InFlight } from "./in-flight.js";
+import { Pace } from "./pace.js";
 
 /** Where the node says that the chain stands. */
 interface Heads {
@@ -30,14 +28,30 @@ interface Heads {
   final: { number: number; hash?: Hex };
 }
 
-function setFees(chain: ChainState, { baseFee }: BlockHeader, quote: Quote, fixedTip?: bigint) {
+/** What was found in the blocks after the relay's head. */
+interface Findings {
+  /** As far as the node could show. */
+  head: BlockHeader;
+  blocks: Block[];
+  receipts: Receipt[];
+  /** Senders whose attempts may have been mined unseen. */
+  missed: Hex[];
+}
+
+function setFees(
+  chain: ChainState,
+  { baseFee }: BlockHeader,
+  quote: Quote,
+  now: number,
+  fixedTip?: bigint,
+) {
   const { gasPrice } = quote;
   const legacy = baseFee === undefined;
   chain.transactionType = legacy ? TransactionType.legacy : TransactionType.dynamicFee;
   // Nodes of free chains still suggest a tip, which an empty account could not pay.
   const suggested = gasPrice && (quote.tip ?? larger(0n, gasPrice - (baseFee ?? 0n)));
-  chain.tip = fixedTip ?? (legacy ? gasPrice : suggested);
-  chain.l1Fee = quote.l1Fee;
+  chain.tip = fixedTip ?? withMinimum(legacy ? gasPrice : suggested, chain, now);
+  chain.l1Fee = quote.l1Fee ?? chain.l1Fee;
   for (const contract of chain.contracts) {
     const gas = quote.gas.get(contract.address);
     if (gas === undefined) continue;
@@ -46,52 +60,80 @@ function setFees(chain: ChainState, { baseFee }: BlockHeader, quote: Quote, fixe
   }
 }
 
-/** Reads each block once, in order, and undoes those that the chain drops. */
+const lostFinal = ({ finalBlock }: ChainState) =>
+  new NodeError(
+    `the node's chain lacks block ${finalBlock}, which was final: the node is behind, or the chain was reset`,
+  );
+
+/**
+ * Keeps up with the chain's head and its final block. It reads the blocks between only while
+ * transactions are in flight. It relies on each block that it learns something from, and undoes
+ * that if the chain drops the block. None counts as final until the node shows it to be.
+ */
 export class Follower {
   private quotedAt = -Infinity;
-  private movedAt: number | undefined;
+  /** The lowest block that is relied on and not final. */
+  private awaited = Infinity;
+  private readonly pace: Pace;
 
   constructor(
     private readonly options: EngineOptions,
     private readonly node: ChainNode,
     private readonly lease: Lease,
-  ) {}
+    private readonly inFlight: InFlight,
+  ) {
+    this.pace = new Pace(options.settings);
+  }
 
-  /** Follows the chain to the head that the node has now. */
-  async follow(start: ChainState): Promise<ChainState> {
-    const { settings } = this.options;
-    const heads = await this.heads();
-    let chain = start;
-    if (!chain.headHash || heads.final.number - chain.headBlock > settings.maxCatchUpBlocks) {
-      chain = await this.skipTo(await this.node.header(heads.final.number));
-    }
-    const { head } = heads;
-    if (head.number <= chain.headBlock && head.hash !== chain.headHash) {
-      // A node that merely lags agrees with the blocks that the relay has.
-      if (head.hash !== (await this.hashAt(head.number)))
-        chain = await this.undo(chain, head.number);
-    }
-    while (chain.headBlock < head.number) {
-      const blocks = await this.nextBlocks(chain, head);
-      if (blocks.length > 0) {
-        chain = await this.extend(chain, blocks, heads);
-      } else {
-        const before = chain.headBlock;
-        chain = await this.undo(chain, before);
-        if (chain.headBlock === before) throw new NodeError("the node's blocks do not join up");
-      }
-    }
+  get lookedAt(): number {
+    return this.pace.lookedAt;
+  }
 
+  /** Looks at the chain if it is time. `busy` says that the dispatcher has work, which needs that. */
+  async follow(chain: ChainState, busy: boolean): Promise<ChainState> {
     const now = this.options.now();
-    if (chain.headHash !== start.headHash || this.movedAt === undefined) this.movedAt = now;
-    if (now - this.movedAt >= STILL_HEAD_MS) {
-      this.movedAt = now;
-      this.node.rpc.rotate?.();
+    // A probe may have come to rely on the head.
+    if (busy) this.awaited = -Infinity;
+    let blocks = this.inFlight.size > 0 ? 1 : Math.max(0, this.awaited - chain.finalBlock);
+    if (busy || chain.fault !== null || !chain.headHash) blocks = 0;
+    if (!this.pace.isDue(now, blocks, this.inFlight.lastAt)) return chain;
+    this.pace.lookedAt = now;
+    const next = await this.look(chain, busy || this.inFlight.size > 0);
+    if (busy) this.awaited = -Infinity;
+    if (this.pace.hasStood(now)) this.node.rpc.rotate?.();
+    return next;
+  }
+
+  private async look(start: ChainState, busy: boolean): Promise<ChainState> {
+    const { settings, store, now } = this.options;
+    const heads = await this.heads();
+    const { head } = heads;
+    if (head.number < start.headBlock) {
+      // Most likely one backend is behind. If all stay so, the chain has become shorter.
+      if (Math.abs(now() - start.seenAt) < 2 * settings.leaseMs + this.pace.idleMs) return start;
+      if (head.number < start.finalBlock) throw lostFinal(start);
     }
-    const changed =
-      Math.min(heads.final.number, chain.headBlock) > chain.finalBlock || chain.fault !== null;
-    const stale = now - chain.seenAt >= settings.leaseMs / 3 || this.needsQuote(chain);
-    return changed || stale ? this.extend(chain, [], heads) : chain;
+    const relied = (await readBlocks(store)).filter(({ number }) => number > start.finalBlock);
+    const joins = head.hash === start.headHash || head.parentHash === start.headHash;
+    const dropped = joins ? undefined : await this.firstDropped(relied, head);
+    if (dropped) return this.look(await this.undo(start, dropped), busy);
+
+    const found = await this.read(start, head);
+    const settled = await this.finalise(start, [...relied, ...found.blocks], heads, found.head);
+    if (settled.dropped && relied.includes(settled.dropped))
+      return this.undo(start, settled.dropped);
+    const contracts = start.contracts.map(({ address }) => address);
+    const quote = this.needsQuote(start, busy)
+      ? await fetchQuote(this.node.rpc, contracts, settings.l1FeeOracle, found.head.number)
+      : undefined;
+
+    const isNews = found.head.hash !== start.headHash || settled.final || found.missed.length > 0;
+    const isStale = Math.abs(now() - start.seenAt) >= settings.leaseMs / 3 || start.fault !== null;
+    const chain = isNews || isStale || quote ? await this.save(found, settled.final, quote) : start;
+    this.awaited =
+      [...relied, ...found.blocks].find(({ number }) => number > chain.finalBlock)?.number ??
+      Infinity;
+    return chain;
   }
 
   private async heads(): Promise<Heads> {
@@ -104,131 +146,121 @@ export class Follower {
     return { head, final: { number: Math.max(0, head.number - finality) } };
   }
 
-  private async hashAt(number: number): Promise<Hex | undefined> {
-    return (await readBlocks(this.options.store, [number]))[0]?.hash;
-  }
-
-  /** The blocks that come next, or none if the chain no longer passes through our head. */
-  private async nextBlocks(chain: ChainState, head: BlockHeader): Promise<BlockHeader[]> {
-    const count = Math.min(head.number - chain.headBlock, BLOCKS_PER_UPDATE);
-    const numbers = Array.from({ length: count }, (_, i) => chain.headBlock + 1 + i);
-    const headers = await this.node.headers(numbers.filter((number) => number !== head.number));
-    if (headers.length < count) headers.push(head);
-
-    const blocks: BlockHeader[] = [];
-    let receipts = 0;
-    for (const [i, header] of headers.entries()) {
-      const joins = header.parentHash === (blocks.at(-1)?.hash ?? chain.headHash);
-      if (!joins || header.number !== numbers[i] || receipts >= RECEIPTS_PER_UPDATE) break;
-      receipts += header.transactions.length;
-      blocks.push(header);
+  /** The lowest of these blocks that the chain no longer has, if it lacks the highest. */
+  private async firstDropped(relied: Block[], head: BlockHeader): Promise<Block | undefined> {
+    const top = relied.at(-1);
+    if (!top) return undefined;
+    if (top.number <= head.number) {
+      const [theirs] =
+        top.number === head.number ? [head] : await this.node.leadingHeaders([top.number]);
+      if (!theirs || theirs.hash === top.hash) return undefined;
     }
-    return blocks;
+    const theirs = await this.node.leadingHeaders(relied.map(({ number }) => number));
+    return relied.find(({ hash }, i) => theirs[i]?.hash !== hash) ?? top;
   }
 
-  private needsQuote({ contracts }: ChainState): boolean {
+  private async read(chain: ChainState, head: BlockHeader): Promise<Findings> {
+    const { inFlight } = this;
+    const { settings, now } = this.options;
+    const missed = inFlight.expire(now(), settings.stallMs);
+    const found: Findings = { head, blocks: [], receipts: [], missed };
+    if (inFlight.size === 0 || head.hash === chain.headHash) return found;
+    const count = head.number - chain.headBlock;
+    if (count < 1 || count > settings.maxCatchUpBlocks) {
+      return { ...found, missed: [...missed, ...inFlight.take()] };
+    }
+    const numbers = Array.from({ length: count - 1 }, (_, i) => chain.headBlock + 1 + i);
+    const headers = await this.node.leadingHeaders(numbers);
+    if (headers.length === numbers.length) headers.push(head);
+    else if (headers.length === 0) return { ...found, missed: [...missed, ...inFlight.take()] };
+
+    for (const header of headers) {
+      const ours = header.transactions.filter((hash) => inFlight.has(hash));
+      const receipts = await this.node.receiptsIn(header, ours);
+      if (receipts.length > 0) found.blocks.push({ number: header.number, hash: header.hash });
+      for (const receipt of receipts) found.receipts.push(receipt);
+      const senders = inFlight.take(ours);
+      if (receipts.length < ours.length) missed.push(...new Set(senders));
+    }
+    return { ...found, head: headers.at(-1) as BlockHeader };
+  }
+
+  /** The new final block, if the node shows as final each block up to it that is relied on. */
+  private async finalise(
+    chain: ChainState,
+    relied: Block[],
+    { final }: Heads,
+    head: BlockHeader,
+  ): Promise<{ final?: Block; dropped?: Block }> {
+    const isNew =
+      final.number > chain.finalBlock || (final.number === chain.finalBlock && !chain.finalHash);
+    if (!isNew || final.number > head.number) return {};
+    const due = relied.filter(({ number }) => number <= final.number);
+    const numbers = [chain.finalBlock, ...due.map(({ number }) => number)];
+    if (!final.hash) numbers.push(final.number);
+    const theirs = await this.node.finalHeaders(
+      [...new Set(numbers)],
+      this.options.settings.finality,
+    );
+
+    const old = theirs.get(chain.finalBlock);
+    if (old && chain.finalHash && old.hash !== chain.finalHash) throw lostFinal(chain);
+    const doubted = due.find(({ number, hash }) => theirs.get(number)?.hash !== hash);
+    if (doubted) return theirs.has(doubted.number) ? { dropped: doubted } : {};
+    const hash = final.hash ?? theirs.get(final.number)?.hash;
+    // Probes are made at the head, so one that is final must be the final block itself.
+    if (!hash || (final.number === head.number && hash !== head.hash)) return {};
+    return { final: { number: final.number, hash } };
+  }
+
+  private needsQuote({ contracts }: ChainState, busy: boolean): boolean {
+    const { now, settings } = this.options;
     const unquoted = contracts.some(({ gas, reverts }) => gas === 0 && !reverts);
-    return unquoted || this.options.now() - this.quotedAt >= this.options.settings.quoteMs;
-  }
-
-  private async extend(from: ChainState, blocks: BlockHeader[], heads: Heads): Promise<ChainState> {
-    const { settings } = this.options;
-    const receipts = await this.node.receipts(blocks);
-    const atHead = (blocks.at(-1)?.number ?? from.headBlock) >= heads.head.number;
-    const contracts = from.contracts.map(({ address }) => address);
-    const quote =
-      atHead && this.needsQuote(from)
-        ? await fetchQuote(this.node.rpc, contracts, settings.l1FeeOracle)
-        : undefined;
-    const finalBlock = await this.finalAfter(from, blocks, heads);
-
-    const lookedUp = new Map<Hex, SeenTransaction>();
-    for (;;) {
-      const { chain, unknown, commitFailed } = await this.lease.fenced(async (update, context) => {
-        const { chain, now } = context;
-        const { session } = update.work;
-        const applied = await applyReceipts(update, receipts, lookedUp, context);
-        if (applied.unknown.length > 0) return { chain, ...applied };
-
-        await writeBlocks(session, blocks);
-        if (finalBlock > chain.finalBlock) {
-          await dropBlocksBefore(session, finalBlock);
-          chain.finalBlock = finalBlock;
-        }
-        chain.headBlock = blocks.at(-1)?.number ?? chain.headBlock;
-        chain.headHash = blocks.at(-1)?.hash ?? chain.headHash;
-        if (atHead) {
-          chain.baseFee = heads.head.baseFee ?? 0n;
-          chain.seenAt = now;
-          chain.fault = null;
-        }
-        if (quote) setFees(chain, heads.head, quote, settings.tipWei);
-        await writeChain(session, chain);
-        update.finish(context);
-        return { chain, ...applied };
-      });
-      if (unknown.length === 0) {
-        if (quote) this.quotedAt = this.options.now();
-        if (commitFailed) this.quotedAt = -Infinity;
-        return chain;
-      }
-      const seen = await this.node.transactions(unknown);
-      for (const [i, hash] of unknown.entries()) lookedUp.set(hash, seen[i] as SeenTransaction);
-    }
-  }
-
-  /** A block is final only if the one that the node calls final is the one that the relay read. */
-  private async finalAfter(from: ChainState, blocks: BlockHeader[], { final, head }: Heads) {
-    if (final.number <= from.finalBlock) return from.finalBlock;
-    const [number, hash] = final.hash ? [final.number, final.hash] : [head.number, head.hash];
-    const ours =
-      number > from.headBlock
-        ? blocks.find((block) => block.number === number)?.hash
-        : await this.hashAt(number);
-    return ours === hash ? final.number : from.finalBlock;
-  }
-
-  /** Goes back to the last block, no higher than `from`, that is still on the chain. */
-  private async undo(chain: ChainState, from: number): Promise<ChainState> {
-    for (let top = from; top >= chain.finalBlock; top -= BLOCKS_PER_UPDATE) {
-      const length = Math.min(BLOCKS_PER_UPDATE, top - chain.finalBlock + 1);
-      const numbers = Array.from({ length }, (_, i) => top - i);
-      const ours = await readBlocks(this.options.store, numbers);
-      const theirs = await this.node.headers(numbers);
-      const ancestor = theirs.find(({ hash }) => ours.some((block) => block.hash === hash));
-      if (!ancestor) continue;
-      const depth = chain.headBlock - ancestor.number;
-      if (depth === 0) return chain;
-      this.options.log?.warn({ ancestor: ancestor.number, depth }, "the chain was reorganised");
-      this.options.observer?.reorganised?.(depth);
-      return this.moveHead(ancestor, false);
-    }
-    throw new NodeError(
-      `the node's chain lacks block ${chain.finalBlock}, which was final: the node is behind, or the chain was reset`,
+    return (
+      unquoted || Math.abs(now() - this.quotedAt) >= settings.quoteMs * (busy ? 1 : IDLE_FACTOR)
     );
   }
 
-  /** Starts afresh from a final block. Each account finds out from a probe what it has missed. */
-  private skipTo(block: Block): Promise<ChainState> {
-    this.options.log?.info({ block: block.number }, "following the chain from a final block");
-    return this.moveHead(block, true);
-  }
-
-  private moveHead(block: Block, skipping: boolean): Promise<ChainState> {
+  private save(found: Findings, final: Block | undefined, quote: Quote | undefined) {
+    const { settings, log } = this.options;
+    const { head } = found;
     return this.lease.fenced(async (update, context) => {
-      const { chain } = context;
+      const { chain, now } = context;
       const { session } = update.work;
-      if (chain.headHash)
-        await applyRewind(update, skipping ? chain.finalBlock : block.number, skipping);
-      chain.headBlock = block.number;
-      chain.headHash = block.hash;
-      if (skipping) {
-        chain.finalBlock = block.number;
-        await writeBlocks(session, [block]);
+      const commitFailed = await applyReceipts(update, found.receipts, found.missed, context);
+      await writeBlocks(session, found.blocks);
+      if (final) {
+        await dropBlocksBefore(session, final.number + 1);
+        [chain.finalBlock, chain.finalHash] = [final.number, final.hash];
       }
+      const wasContradicted = contradictsClock(chain, chain.seenAt);
+      chain.clockLead = this.pace.observe(chain, head, now);
+      [chain.headBlock, chain.headHash, chain.headTime] = [head.number, head.hash, head.time];
+      [chain.seenAt, chain.staleAt, chain.fault] = [now, now + this.pace.lifeMs, null];
+      chain.baseFee = head.baseFee ?? 0n;
+      if (!wasContradicted && contradictsClock(chain, now)) {
+        log?.warn(
+          { now, block: head.time },
+          "the chain contradicts the clock, so devices get no time",
+        );
+      }
+      if (quote) setFees(chain, head, quote, now, settings.tipWei);
+      if (quote || commitFailed) this.quotedAt = commitFailed ? -Infinity : now;
       await writeChain(session, chain);
       update.finish(context);
       return chain;
+    });
+  }
+
+  /** Forgets what was learned from this block on. */
+  private undo(chain: ChainState, { number }: Block): Promise<ChainState> {
+    const depth = chain.headBlock - number + 1;
+    this.options.log?.warn({ block: number, depth }, "the chain was reorganised");
+    this.options.observer?.reorganised?.(depth);
+    return this.lease.fenced(async (update, context) => {
+      await applyRewind(update, number - 1);
+      update.finish(context);
+      return context.chain;
     });
   }
 }

@@ -1,19 +1,20 @@
+import { randomBytes } from "node:crypto";
 import type { Account } from "../../domain/account.js";
 import type { ChainState, Context } from "../../domain/context.js";
 import { feeCap, l1Cost, withMargin } from "../../domain/sender/fees.js";
 import { callOutcomeAt } from "../../domain/sender/finality.js";
-import { observeProbe } from "../../domain/sender/observe.js";
 import { afterQueue, queueOf } from "../../domain/sender/queue.js";
 import { resignsOf } from "../../domain/sender/resign.js";
-import type { Sender } from "../../domain/sender/sender.js";
+import { type Sender, SendResult } from "../../domain/sender/sender.js";
 import { DAY_MS, type FundingSettings } from "../../domain/settings.js";
 import type { ChainNode, Probe } from "../../eth/node.js";
-import { classifySubmission } from "../../eth/node-messages.js";
-import { type Hex, NO_BYTES } from "../../protocol/bytes.js";
+import { classifySubmission, isPassing } from "../../eth/node-messages.js";
+import { type Hex, NO_BYTES, toHex } from "../../protocol/bytes.js";
 import type { SigningKey } from "../../protocol/keys.js";
 import { addOwnAccount } from "../../store/accounts.js";
 import * as fundings from "../../store/fundings.js";
 import type { Session } from "../../store/session.js";
+import { applyProbe } from "../follow/blocks.js";
 import type { Lease } from "../lease.js";
 import type { EngineOptions } from "../options.js";
 import { resignCall, signCall } from "../send/local-signer.js";
@@ -21,9 +22,11 @@ import { resignCall, signCall } from "../send/local-signer.js";
 /** Top-ups that may wait for a block at once. */
 const WINDOW = 256;
 const WARNING_INTERVAL_MS = 60_000;
-/** A device's own code (EIP-7702) runs on a top-up, at the treasury's cost, up to this. */
+/** A device's own code (EIP-7702) runs on a top-up, at the treasury's cost, up to this much more. */
 const GAS_CAP_IN_COMMITS = 4;
 const LEAST_GAS_CAP = 100_000;
+/** Nobody has its key. It is new to each process, so that nobody has paid it either. */
+const EMPTY_ACCOUNT = toHex(randomBytes(20));
 /** How long a device whose top-up would fail leaves its place in the queue to others. */
 const SKIP_MS = 60_000;
 
@@ -68,14 +71,17 @@ export class Funder {
       const { session } = update.work;
       const accounts = await update.lockAndWatch(addresses);
       const treasury = (accounts.get(this.key.address) as Account).sender;
-      observeProbe(treasury, own as Probe, context);
+      await applyProbe(session, treasury, own as Probe, context);
       await this.closeFinal(session, treasury, open);
       const resigns = resignsOf(treasury, context).filter((r) => !this.isTooDear(r.gas, r.fee));
       for (const terms of resigns) resignCall(this.key, treasury, terms, context);
+      for (const { device, probe } of candidates) {
+        await applyProbe(session, (accounts.get(device) as Account).sender, probe, context);
+      }
       const needy = candidates.filter((candidate) => {
         const { sender, device } = accounts.get(candidate.device) as Account;
-        observeProbe(sender, candidate.probe, context);
-        const short = queueOf(sender, context).blocked?.by === "funds";
+        const { ready, blocked } = queueOf(sender, context);
+        const short = blocked?.by === "funds" || ready[0]?.sendResult === SendResult.noFunds;
         return device?.enrolled && (short || sender.balance < this.terms.belowWei);
       });
       const funded = await this.topUp(session, treasury, needy, context);
@@ -90,23 +96,31 @@ export class Funder {
   }
 
   private async payable(devices: Hex[], probes: Probe[], { contracts }: ChainState) {
-    const gasCap = Math.max(LEAST_GAS_CAP, ...contracts.map(({ gas }) => GAS_CAP_IN_COMMITS * gas));
-    const estimates = await this.node.estimate(
-      devices.map((to) => ({ from: this.key.address, to, value: this.terms.amountWei, gasCap })),
-    );
+    if (devices.length === 0) return [];
+    const payment = { from: this.key.address, value: this.terms.amountWei };
+    // Creating an account may cost far more than a plain transfer does (EIP-8037).
+    const [creation] = await this.node.estimate([{ ...payment, to: EMPTY_ACCOUNT }]);
+    if (typeof creation !== "number") {
+      this.warn(`a top-up would fail: ${creation?.message}`);
+      return [];
+    }
+    const gasCap =
+      creation + Math.max(LEAST_GAS_CAP, ...contracts.map(({ gas }) => GAS_CAP_IN_COMMITS * gas));
+    const estimates = await this.node.estimate(devices.map((to) => ({ ...payment, to, gasCap })));
     return devices.flatMap((device, i): Candidate[] => {
       const gas = estimates[i];
       if (typeof gas === "number") return [{ device, probe: probes[i] as Probe, gas }];
       this.warn(`a top-up of ${device} would fail: ${gas?.message}`);
-      // An empty treasury is no fault of the device's.
-      if (classifySubmission(gas) !== "noFunds") this.skippedAt.set(device, this.options.now());
+      // Neither an empty treasury nor the node's own trouble is the device's fault.
+      if (gas && classifySubmission(gas) !== "noFunds" && !isPassing(gas))
+        this.skippedAt.set(device, this.options.now());
       return [];
     });
   }
 
   private warn(reason: string): void {
     const now = this.options.now();
-    if (now - this.warnedAt < WARNING_INTERVAL_MS) return;
+    if (Math.abs(now - this.warnedAt) < WARNING_INTERVAL_MS) return;
     this.warnedAt = now;
     this.options.log?.warn({ treasury: this.key.address, reason }, "a device is not topped up");
   }
@@ -123,7 +137,8 @@ export class Funder {
   private async withinCaps(devices: Hex[]): Promise<Hex[]> {
     if (devices.length === 0) return devices;
     const { amountWei, dailyWei, deviceDailyWei } = this.terms;
-    const today = await fundings.since(this.options.store, this.options.now() - DAY_MS);
+    const now = this.options.now();
+    const today = await fundings.between(this.options.store, now - DAY_MS, now + DAY_MS);
     const given = new Map<Hex, bigint>();
     let left = dailyWei;
     for (const { device, value } of today) {

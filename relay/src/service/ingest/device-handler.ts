@@ -95,6 +95,8 @@ export class DeviceHandler {
 
     device.contract = poll.contract;
     device.sender.oldestNonce = poll.oldest;
+    const isUnheeded = poll.first === device.journalFirst && poll.first < device.provenEnd;
+    device.unheeded = isUnheeded ? device.unheeded + 1 : 0;
     device.journalFirst = poll.first;
     device.journalEnd = poll.end;
     if (poll.first > device.provenEnd) {

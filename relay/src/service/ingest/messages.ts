@@ -73,12 +73,14 @@ async function receive(update: Update, shares: Map<Hex, Share>, lease: Lease) {
     for (const why of handler.limiter.refusals) replies.add(address, why);
 
     const { poll, barred } = handler;
-    if (!poll) continue;
-    reconcile(account, context, update.counters, update.sending);
-    if (device.latestPolicy > poll.policyVersion) {
-      const policies = await policiesAfter(work.session, address, poll.policyVersion, MAX_POLICIES);
+    // A device whose hints are fresh sends a batch with no poll, and may then fall silent.
+    const { latestPolicy, policyVersion } = device;
+    if (latestPolicy > policyVersion && (poll || handler.reassembler.completed > 0)) {
+      const policies = await policiesAfter(work.session, address, policyVersion, MAX_POLICIES);
       for (const policy of policies) replies.add(address, { type: "policy", ...policy });
     }
+    if (!poll) continue;
+    reconcile(account, context, update.counters, update.sending);
     if (barred) replies.add(address, barredProgress(poll, barred));
     else replies.addAnswer(device, poll, context);
   }
