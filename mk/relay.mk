@@ -1,5 +1,5 @@
-# The relay's tests start their own anvil, Mosquitto and PostgreSQL.
-TEST_PACKAGES += mosquitto postgresql
+# The relay's tests start their own anvil, Mosquitto and PostgreSQL. Prometheus has promtool.
+TEST_PACKAGES += mosquitto postgresql prometheus
 
 # geth takes minutes to build, so it is built once, outside $(BUILD), by the targets that need it.
 # `make test` uses it if it is there.

@@ -74,7 +74,7 @@ export function isPassing(error: RpcFailure): boolean {
 export function minimumTip(error: RpcFailure, offered: bigint): bigint | undefined {
   if (classifySubmission(error) !== "underpriced" || /base ?fee/i.test(error.message))
     return undefined;
-  const named = BigInt(/minimum\D{0,20}(\d{1,30})/i.exec(error.message)?.[1] ?? 0);
+  const named = BigInt(/.*minimum\D{0,20}(\d{1,30})/i.exec(error.message)?.[1] ?? 0);
   if (named > offered) return named;
   return offered > 0n ? 2n * offered : 1_000_000n;
 }

@@ -83,7 +83,8 @@ export async function enrol(store: Session, devices: readonly Enrolment[]): Prom
 /** The relay refuses it from its next message on, and never funds it. False if it is unknown. */
 export async function revoke(store: Session, given: string): Promise<boolean> {
   const [address, now] = [given.toLowerCase(), Date.now()];
-  const sql = `update devices set revoked_at = coalesce(revoked_at, ?), ${changed(now)}
+  const sql = `update devices set ${changed(now)},
+    revoked_at = case when revoked_at is null or retired_at > revoked_at then ? else revoked_at end
     where address = ? returning 1`;
   if ((await query(store, sql, [now, address])).length === 0) return false;
   // A relay archives it too, but may be stopped. This machine may not have the archive at all.

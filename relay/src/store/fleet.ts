@@ -65,7 +65,7 @@ export interface FleetView {
 const STALLED_AFTER_MS = 10 * 60_000;
 const SILENT_AFTER_MS = 24 * 3_600_000;
 
-/** A lossy link can lose a `final` or two. */
+/** Released firmware does not name its relay, but ignores its `final`. A link can lose a few. */
 const MAX_UNHEEDED = 4;
 
 /** `holdOf` as SQL: its answer for each contract and each hold that an account can have. */
@@ -98,7 +98,8 @@ function statusAt(chain: ChainState, time: number): string {
     new: "a.last_contact is null",
     "no funds": `${held("no funds")} or a.state = ${DeviceState.noFunds}`,
     reverting: held("reverting"),
-    "wrong relay": `a.unheeded >= ${MAX_UNHEEDED}`,
+    "wrong relay": `a.unheeded >= ${MAX_UNHEEDED}
+      or a.relay_prefix <> (select substr(relay, 1, 10) from chain)`,
     "over ceiling": `a.state = ${DeviceState.overCeiling}`,
     "over budget": `a.state = ${DeviceState.overBudget}`,
     stalled: `a.waiting > 0 and a.waiting_since < ${now - STALLED_AFTER_MS}`,

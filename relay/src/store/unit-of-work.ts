@@ -41,6 +41,7 @@ export interface CacheEntry {
 interface LockedRow {
   address: Hex;
   revision: number;
+  /** Null also if it was told to retire after it was revoked, so that it can return its balance. */
   revokedAt: number | null;
   owner: Hex | null;
   /** Null if the address has no enrolment. */
@@ -79,7 +80,7 @@ export class UnitOfWork {
     const rows = await query<LockedRow>(
       session,
       `select a.address, a.revision, d.owner, d.policy_version as "latestPolicy",
-         d.revoked_at as "revokedAt"
+         case when d.retired_at > d.revoked_at then null else d.revoked_at end as "revokedAt"
        from accounts as a left join devices as d on d.address = a.address
        where a.address in (select k.value from ${eachItem(session, "text")})
        ${session.dialect === "postgres" ? "order by a.address for update of a" : ""}`,

@@ -15,9 +15,8 @@ const WORDINGS: Record<Submission, string[]> = {
     "INTERNAL_ERROR: existing txn with same hash",
     "transaction already imported",
     "Known transaction: 0xabcd",
-    "nonce too low: next nonce 5, tx nonce 4",
-    "OldNonce",
   ],
+  nonceUsed: ["nonce too low: next nonce 5, tx nonce 4", "OldNonce"],
   outbid: [
     "replacement transaction underpriced",
     "Replacement transaction underpriced",

@@ -28,11 +28,13 @@ async function keptOf(vary: (serial: number) => Partial<Commitment>): Promise<nu
     return { address: chain.contract, topics: [COMMITTED, zeroPadValue(rogue.address, 32)], data };
   });
   bench.tamper = ({ method }, answer) => {
-    if (method === "eth_getBlockReceipts") answer.result[0].logs.push(...logs);
+    if (method === "eth_getBlockReceipts")
+      answer.result.find(({ from }) => from === rogue.address)?.logs.push(...logs);
     return answer;
   };
+  rogue.call(rogue.address, 30_000n);
   honest.record(3);
-  await bench.until(() => honest.idle);
+  await bench.until(() => honest.idle && rogue.idle);
   await assertNotarisedOnce(chain.provider, honest);
   const rows = bench.store.db.selectFrom("batches").select("root");
   return (await rows.where("device", "=", rogue.address).execute()).length;

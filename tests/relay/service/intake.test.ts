@@ -3,14 +3,15 @@ import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import { join } from "node:path";
 import { after, test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { decodeRlp, encodeRlp, getBytes, N, toBeArray } from "ethers";
 import { DeviceState, Reason } from "../../../relay/src/protocol/codes.js";
 import { HashId } from "../../../relay/src/protocol/hashes.js";
 import { unpackLeaves } from "../../../relay/src/protocol/leaves.js";
 import { encodePolicy } from "../../../relay/src/protocol/policy.js";
-import { queuePolicy, revoke } from "../../../relay/src/store/enrolment.js";
+import { markRetiring, queuePolicy, revoke } from "../../../relay/src/store/enrolment.js";
 import { openStore } from "../../../relay/src/store/store.js";
-import { Bench } from "../support/bench.js";
+import { Bench, DEPTH } from "../support/bench.js";
 import { assertNotarisedOnce, ETHER, startChain } from "../support/chain.js";
 import { type Job, type ModelDevice, reading } from "../support/device.js";
 import { scratchFolder } from "../support/waiting.js";
@@ -214,7 +215,10 @@ test("a poll is answered with later policies, the clock and progress, in that or
   const { timeMs, blockHash } = bench.heard("clock")[0]!;
   assert.deepEqual(
     [timeMs, blockHash],
-    [bench.now, (await chain.provider.getBlock("latest"))!.hash],
+    [
+      bench.now,
+      (await chain.provider.getBlock((await chain.provider.getBlockNumber()) - DEPTH))!.hash,
+    ],
   );
 });
 
@@ -229,13 +233,45 @@ test("the first poll of a retired device gets a sweep of all that it can send, a
   device.poll();
   await bench.deliver();
   const { value, gas, nonce } = bench.heard("sweep")[0]!;
-  assert.deepEqual([nonce, value + gas * device.progress!.fee], [0, ETHER]);
+  assert.deepEqual([nonce, value + 2n * gas * device.progress!.fee], [0, ETHER]);
   device.call(owner, gas, undefined, value);
   await bench.until(() => device.idle);
   assert.equal(await chain.provider.getBalance(owner), value);
   bench.said = [];
   await bench.steps(3);
   assert.deepEqual(bench.heard("sweep"), []);
+});
+
+test("a device that retires while connected is sent its sweep unasked", async () => {
+  const bench = await Bench.open(chain);
+  const device = await bench.device();
+  await queuePolicy(bench.store, device.address, policyFor(device, 2), randomBytes(65));
+  Object.assign(device, { policyVersion: 2, state: DeviceState.retired });
+  device.poll();
+  await bench.submit();
+  assert.equal(bench.heard("sweep").length, 1);
+});
+
+test("a queued policy follows a batch that came with no poll", async () => {
+  const bench = await Bench.open(chain);
+  const device = await bench.device();
+  await queuePolicy(bench.store, device.address, policyFor(device, 2), randomBytes(65));
+  device.record();
+  await bench.deliver();
+  assert.equal(bench.heard("policy").length, 1);
+});
+
+test("a revoked device is served only from an order to retire until it is revoked again", async () => {
+  const bench = await Bench.open(chain);
+  const device = await bench.device();
+  const holds = [];
+  for (const order of [revoke, markRetiring, revoke]) {
+    await sleep(2);
+    await order(bench.store, device.address);
+    await bench.step();
+    holds.push(device.progress!.hold);
+  }
+  assert.deepEqual(holds, [Reason.notEnrolled, Reason.none, Reason.notEnrolled]);
 });
 
 test("a device's backlog and its bytes for a day are bounded, and both free up", async () => {

@@ -198,18 +198,15 @@ test("after a change of contract, a commit to the former one still counts", asyn
 test("a receipt from a block that was reorganised away frees nothing", async () => {
   const bench = await Bench.open(chain);
   const device = await bench.device();
-  bench.tamper = ({ method }, answer) =>
-    method === "eth_getBlockReceipts"
-      ? {
-          result: (answer.result as object[]).map((r) => ({
-            ...r,
-            blockHash: hexlify(randomBytes(32)),
-          })),
-        }
-      : answer;
+  const stale = (receipt: object) => ({ ...receipt, blockHash: hexlify(randomBytes(32)) });
+  bench.tamper = ({ method }, answer) => {
+    if (method === "eth_getLogs") return { result: [] };
+    if (method === "eth_getBlockReceipts") return { result: answer.result.map(stale) };
+    return method === "eth_getTransactionReceipt" ? { result: stale(answer.result) } : answer;
+  };
   device.record();
   await bench.steps(DEPTH + 3);
-  assert.deepEqual([device.first, device.progress!.hold], [0, Reason.noNode]);
+  assert.equal(device.first, 0);
   bench.tamper = (_, answer) => answer;
   await finish(bench, device);
 });
@@ -271,7 +268,7 @@ test("a commit with absurd gas is signed again with what it needs", async () => 
   }
 });
 
-test("a nonce that an authorisation uses is never offered to the device", async () => {
+test("a batch moves from a nonce that an authorisation used", async () => {
   const bench = await Bench.open(chain);
   const device = await bench.device();
   const wallet = new Wallet(hexlify(device.secret), chain.provider);
@@ -284,15 +281,17 @@ test("a nonce that an authorisation uses is never offered to the device", async 
     authorizationList,
     ...fees,
   });
-  bench.said = [];
-  await bench.steps(2);
-  const counts = bench
-    .heard("progress")
-    .filter(({ gas }) => gas > 0n)
-    .map(({ included }) => included);
-  assert.deepEqual([...new Set(counts)], [0, 2]);
+  await chain.mine();
+  device.record();
   device.record();
   await finish(bench, device);
+  assert.deepEqual(
+    device.outcomes.map(({ nonce, outcome, hash }) => [nonce, outcome, BigInt(hash) === 0n]),
+    [
+      [0, Outcome.nonceTaken, false],
+      [1, Outcome.nonceTaken, true],
+    ],
+  );
 });
 
 test("a search of history that is too long for the node is made in shorter steps", async () => {

@@ -19,7 +19,7 @@ import { ModelDevice } from "./device.js";
 export const DEPTH = 2;
 
 export class Bench {
-  now = Date.UTC(2030, 0);
+  now = Date.now();
   store!: Store;
   engine!: Engine;
   readonly key = signingKey(randomBytes(32));
@@ -32,6 +32,9 @@ export class Bench {
   deaf = false;
   /** May change what the node says. */
   tamper: (call: RpcCall, answer: RpcAnswer) => RpcAnswer = (_, answer) => answer;
+  /** May answer a call, which then never reaches the node. */
+  intercept: (call: RpcCall) => RpcAnswer | undefined | Promise<RpcAnswer | undefined> = () =>
+    undefined;
   /** May hold up a request to the node, or fail it. */
   beforeAsking: (calls: readonly RpcCall[]) => Promise<void> = async () => {};
   private readonly http: HttpRpc;
@@ -72,7 +75,9 @@ export class Bench {
       rpc: {
         batch: async (calls) => {
           await this.beforeAsking(calls);
-          return (await this.http.batch(calls)).map((answer, i) => this.tamper(calls[i]!, answer));
+          const own = await Promise.all(calls.map(this.intercept));
+          const answers = await this.http.batch(calls.filter((_, i) => !own[i]));
+          return calls.map((call, i) => own[i] ?? this.tamper(call, answers.shift()!));
         },
       },
       publish: (device, payload) => {
