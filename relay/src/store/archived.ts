@@ -66,7 +66,8 @@ export async function refillEnrolments(session: Session, records: readonly Enrol
     `${name} = case when ${later} then excluded.${name} else devices.${name} end`;
   const merge = `on conflict (address) do update
     set ${["label", "owner", "tls_key", "changed_at"].map(take)},
-      revoked_at = coalesce(devices.revoked_at, excluded.revoked_at)
+      revoked_at = case when excluded.revoked_at > coalesce(devices.revoked_at, 0)
+        then excluded.revoked_at else devices.revoked_at end
     where ${later} or devices.revoked_at is null and excluded.revoked_at is not null returning 1`;
   let changed = 0;
   for (let at = 0; at < records.length; at += ROWS_PER_STATEMENT) {
