@@ -39,6 +39,7 @@ services:
         FROM node:24
         COPY etch.tgz /tmp/
         RUN npm install --global /tmp/etch.tgz
+        RUN install -d -o node /var/lib/etch
         USER node
     command: [etch, relay, --config, /etc/etch/relay.yaml]
     init: true
@@ -52,6 +53,7 @@ services:
     environment:
       ETCH_DATABASE: postgres://etch@postgres/etch
       PGPASSWORD: ${POSTGRES_PASSWORD}
+      ETCH_ARCHIVE_DIRECTORY: /var/lib/etch
       ETCH_BROKER_URL: mqtts://mosquitto:8884
       ETCH_HTTP_HOST: 0.0.0.0
       ETCH_HTTP_TOKEN: ${ETCH_HTTP_TOKEN:?set it in .env}
@@ -61,6 +63,8 @@ services:
       interval: 15s
     volumes:
       - ./etch:/etc/etch:ro
+      - archive:/var/lib/etch
 
 volumes:
+  archive:
   database:

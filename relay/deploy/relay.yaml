@@ -1,5 +1,7 @@
-# A relay beside Mosquitto. docs/operators/relay.md lists every setting.
+# A relay beside Mosquitto. docs/operators/settings.md lists every setting.
 database: /var/lib/etch/etch.db
+# The archive is /var/lib/etch/etch.db.archive, unless you name a directory on another disk.
+# archive: { directory: /mnt/archive }
 
 key:
   keystore: /etc/etch/relay-key.json

@@ -45,7 +45,7 @@ export async function readStart(path: string): Promise<string> {
 const SYSTEM_NAME =
   /^(\..*|lost\+found|__MACOSX|@eaDir|\$RECYCLE\.BIN|System Volume Information)$/i;
 
-async function findJsonLines(folder: string): Promise<string[]> {
+async function findJsonLines(folder: string, suffixes: string[]): Promise<string[]> {
   const entries = await readdir(folder, { withFileTypes: true }).catch((error) =>
     Promise.reject(fileError(folder, error)),
   );
@@ -54,20 +54,20 @@ async function findJsonLines(folder: string): Promise<string[]> {
     const path = join(folder, entry.name);
     // An archive may link to a day that was moved to another disk.
     const target = entry.isSymbolicLink() ? await stat(path).catch(() => entry) : entry;
-    if (target.isDirectory()) found.push(await findJsonLines(path));
-    else if (path.endsWith(".jsonl")) found.push([path]);
+    if (target.isDirectory()) found.push(await findJsonLines(path, suffixes));
+    else if (suffixes.some((suffix) => path.endsWith(suffix))) found.push([path]);
   }
   return found.flat();
 }
 
-async function listJsonLines(path: string): Promise<string[]> {
+export async function listJsonLines(path: string, suffixes = [".jsonl"]): Promise<string[]> {
   if (!(await stat(path)).isDirectory()) return [path];
-  const paths = await findJsonLines(path);
-  if (paths.length === 0) throw new UserError(`${path} holds no .jsonl files`);
+  const paths = await findJsonLines(path, suffixes);
+  if (paths.length === 0) throw new UserError(`${path} holds no ${suffixes.join(" or ")} files`);
   return paths.sort();
 }
 
-/** Takes files, and directories of `.jsonl` files such as the relay's archive. */
+/** Takes files, and directories of `.jsonl` files. */
 export async function* openExports(paths: string[]) {
   for (const path of paths) {
     const names = await listJsonLines(path).catch((error) =>

@@ -16,6 +16,7 @@ import { requireToken } from "../transport/http/access.js";
 import { requireTls } from "../transport/mqtt/link.js";
 import type { Config } from "./config.js";
 import { connectNodes, listenerOf, openKey, openLink, readBrokerFiles } from "./parts.js";
+import { readReceivers } from "./webhooks.js";
 
 const BROKER_WAIT_MS = 5000;
 
@@ -89,6 +90,7 @@ export async function checkStart(config: Config, given: Partial<Keys>, besideRel
   const key = given.key ?? (await attempt(() => openKey("key", config.key)));
   const treasury =
     funding && (given.treasury ?? (await attempt(() => openKey("funding", funding))));
+  await attempt(() => readReceivers(config));
   await attempt(() => checkArchive(config.archive));
   const stored = await attempt(() => inspectStore(config.database));
   if (stored && stored.chainId !== `${chain.id}`) {

@@ -9,7 +9,7 @@ import { OP_STACK_ORACLE } from "../eth/quote.js";
 import { isPostgresUrl } from "../store/store.js";
 import { topicPrefix } from "../transport/mqtt/prefix.js";
 
-/* docs/operators/relay.md explains each setting. */
+/* docs/operators/settings.md explains each setting. */
 
 const MAX_FILE_SIZE = 1 << 20;
 
@@ -140,6 +140,13 @@ const SCHEMA = section({
       "To prune, name the directory.",
     )
     .prefault({}),
+  webhooks: z
+    .record(
+      z.string(),
+      section({ url: setting(url("https", "http")), secretFile: path }),
+      "It must give each receiver under a name.",
+    )
+    .default({}),
   sawtooth: section({ url: setting(url("https", "http")) }).optional(),
   limits: section({
     messagesPerSecond: count(1).default(500),
@@ -245,6 +252,10 @@ export async function loadConfig(given?: string, env = process.env): Promise<Con
     }
     const override = env[`ETCH_${place.join("_").replace(/[A-Z]/g, "_$&").toUpperCase()}`];
     if (override) put(tree, place, override);
+  }
+  for (const receiver of isTree(tree.webhooks) ? Object.values(tree.webhooks) : []) {
+    if (!file || !isTree(receiver) || typeof receiver.secretFile !== "string") continue;
+    receiver.secretFile &&= resolve(dirname(file), receiver.secretFile);
   }
   if (Object.keys(tree).length === 0) {
     throw new UserError("there is no configuration: give --config, or set ETCH_CONFIG");

@@ -23,6 +23,7 @@ import { type Config, type ConfigInput, parseConfig } from "./config.js";
 import { Metrics } from "./metrics.js";
 import { connectNodes, openLink, settingsOf } from "./parts.js";
 import { Ticker } from "./ticker.js";
+import { readReceivers, Webhook } from "./webhooks.js";
 
 /** A relay that failed to write is not ready for this long, unless it has written since. */
 const STORE_FAULT_MS = 30_000;
@@ -141,6 +142,13 @@ async function assemble(config: Config, overrides: Overrides, cleanups: Cleanup[
   metrics.gauge("ready", "Whether this relay is ready", async () => Number(await ready()));
   metrics.gauge("driving", "Whether this relay holds the lease", () => Number(engine.driving));
   metrics.gauge("inbox_messages", "Messages that wait for a commit", () => inbox.waiting);
+
+  const webhooks = (await readReceivers(config)).map(
+    (receiver) => new Webhook(receiver, store, () => engine.driving, log),
+  );
+  cleanups.push(() => Promise.all(webhooks.map((webhook) => webhook.stop())));
+  const failing = () => webhooks.filter(({ failures }) => engine.driving && failures > 0).length;
+  metrics.gauge("webhooks_failing", "Receivers whose last message failed", failing);
 
   const { registry } = metrics;
   let httpUrl: string | undefined;

@@ -6,16 +6,17 @@ import type { TestContext } from "node:test";
 import { enrol } from "../../../relay/src/store/enrolment.js";
 import { openStore } from "../../../relay/src/store/store.js";
 import { stopChild } from "../../../relay/src/tools/runners/child.js";
+import { CLI } from "../cli/cli.js";
 import { assertNotarisedOnce, type TestChain } from "./chain.js";
 import { ModelDevice } from "./device.js";
 import type { startMosquitto } from "./servers.js";
-import { connect, FROM_SOURCE, makeKeystore, QUICK, spawnRelay, writeConfig } from "./site.js";
+import { connect, makeKeystore, QUICK, spawnRelay, writeConfig } from "./site.js";
 import { scratchFolder, until } from "./waiting.js";
 
 /** Its exit code, a space, and all that it printed. */
 export const etch = (...args: string[]) =>
   new Promise<string>((resolve) =>
-    execFile(FROM_SOURCE[0]!, [...FROM_SOURCE.slice(1), ...args], (error, out, err) =>
+    execFile(process.execPath, [CLI, ...args], (error, out, err) =>
       resolve(`${error?.code ?? 0} ${out}${err}`),
     ),
   );
@@ -64,7 +65,7 @@ export function openFleet(
       return device;
     },
     async start(file = config) {
-      const relay = await spawnRelay(file);
+      const relay = await spawnRelay(file, [process.execPath, CLI]);
       const stop = (signal?: NodeJS.Signals) => stopChild(relay.child, signal);
       t.after(() => stop());
       const get = async (route: string) =>

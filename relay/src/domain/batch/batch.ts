@@ -55,7 +55,8 @@ export const placeOf = ({ stream, first }: Commitment) => ({ stream, firstIndex:
 
 export const placeKey = ({ stream, firstIndex }: BatchPlace): string => `${stream}${firstIndex}`;
 
-export const endOf = (batch: Batch): number => batch.firstIndex + batch.leafCount;
+export const endOf = (batch: Pick<Batch, "firstIndex" | "leafCount">): number =>
+  batch.firstIndex + batch.leafCount;
 
 export const isStored = (batch: Batch): boolean => batch.storedAt !== null;
 

@@ -1,10 +1,8 @@
 // Shows an archive to `etch audit` and `etch proof` as if it were export files.
 
 import { readFileSync, statSync } from "node:fs";
-import { readdir } from "node:fs/promises";
-import { join } from "node:path";
 import { UserError } from "../../common/errors.js";
-import { fileError, openExports } from "../../common/files.js";
+import { fileError, listJsonLines, openExports } from "../../common/files.js";
 import type { ExportFile } from "../../evidence/audit/lines.js";
 import { exportLines } from "../../evidence/export.js";
 import type { Hex } from "../../protocol/bytes.js";
@@ -31,15 +29,6 @@ async function* linesOf(path: string, entries: IndexEntry[]): AsyncGenerator<str
   }
 }
 
-async function filesIn(path: string): Promise<string[]> {
-  if (!statSync(path).isDirectory()) return [path];
-  const names = (await readdir(path, { recursive: true })).filter(
-    (name) => name.endsWith(".jsonl") || name.endsWith(SEGMENT_SUFFIX),
-  );
-  if (names.length === 0) throw new UserError(`${path} holds no export files, and no archive`);
-  return names.sort().map((name) => join(path, name));
-}
-
 /** Takes export files, segments, and directories of either. */
 export async function* openEvidence(
   paths: string[],
@@ -53,7 +42,7 @@ export async function* openEvidence(
   };
   for (const path of paths) {
     try {
-      for (const name of await filesIn(path)) {
+      for (const name of await listJsonLines(path, [".jsonl", SEGMENT_SUFFIX])) {
         if (name.endsWith(SEGMENT_SUFFIX)) {
           const entries = (await findBatches(name, devices && new Set(devices))).filter(isWanted);
           if (entries.length > 0) yield { name, stream: () => linesOf(name, entries) };

@@ -54,7 +54,7 @@ export class Archive {
       Promise.reject(fileError(this.directory, error)),
     );
     names.sort();
-    const segments = names.filter((name) => name.endsWith(SEGMENT_SUFFIX));
+    const segments = names.filter((name) => name.endsWith(SEGMENT_SUFFIX) && !name.startsWith("."));
     return { segments, days: names.filter(isDayFolder) };
   }
 

@@ -11,6 +11,7 @@ import { checkProof } from "../../evidence/proof/check.js";
 import { formatProof, MAX_PROOF_SIZE, ProofError } from "../../evidence/proof/proof.js";
 import { CannotCheckError } from "../../evidence/verdict.js";
 import type { Hex } from "../../protocol/bytes.js";
+import { readFeed } from "../../service/feed/feed.js";
 import { readChain } from "../../store/chain-state.js";
 import { proofFromStore } from "../../store/final-batches.js";
 import { listDevices, showDevice, showFleet } from "../../store/fleet.js";
@@ -62,6 +63,10 @@ const devicesQuery = z.object({
   limit,
 });
 const readingsQuery = z.object({ stream, from: z.literal("last").or(index).default(0), limit });
+const feedQuery = z.object({
+  after: z.string().default(""),
+  limit: whole(1, 10_000).default(1000),
+});
 const proofQuery = z.object({ stream, offline: z.stringbool().default(false) });
 
 /** The relay stands in for the user: its own chain and contracts, and a device that it enrolled. */
@@ -103,6 +108,10 @@ export function addApi(app: FastifyInstance, options: ApiOptions): void {
   const { store, node } = options;
 
   app.get("/api/fleet", ({ query }) => showFleet(store, fleetQuery.parse(query).minutes));
+  app.get("/api/feed", async ({ query }) => {
+    const { after, limit } = feedQuery.parse(query);
+    return (await readFeed(store, after, limit)).page;
+  });
   app.get("/api/devices", ({ query }) => listDevices(store, devicesQuery.parse(query)));
   app.get("/api/devices/:address", ({ params }) =>
     showDevice(store, ofDevice.parse(params).address),
