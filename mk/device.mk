@@ -3,6 +3,10 @@ LINUX_PORT_SOURCES := $(wildcard modules/port/linux/*.c)
 RIG_SOURCES := $(addprefix tests/support/,ram_flash.c rig.c model_relay.c cut_life.c signer_doubles.c)
 TIDY_SOURCES += $(LINUX_PORT_SOURCES)
 
+# The Linux device reports the package's version as its firmware's.
+HOST_CFLAGS += -DETCH_VERSION=$(shell sed -n 's/^  "version": "\(.*\)",$$/\1/p' package.json)
+$(call fast,modules/port/linux/main.c): package.json
+
 $(BUILD)/etch-device: $(call fast,$(LINUX_PORT_SOURCES)) $(FAST_CORE)
 	@$(CC) $^ -o $@
 

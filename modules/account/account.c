@@ -46,17 +46,35 @@ static int bind_to_key(struct etch_account *account)
 	return etch_pending_restart(&account->pending, &checkpoint);
 }
 
-void etch_account_load_identity(struct etch_account *account)
+static void read_identity(struct etch_account *account)
 {
 	const struct etch_signer *signer = account->config.signer;
 
 	account->identity_error = signer->ops->identity(signer->context, &account->identity);
+}
+
+static void adopt_identity(struct etch_account *account)
+{
+	struct etch_checkpoint checkpoint = account->pending.checkpoint;
+
 	if (account->identity_error == 0 && bind_to_key(account) != 0) {
 		account->identity_error = -EIO;
+	}
+	/* A signer that failed as the stream began was taken to have a key, and has none. */
+	if (account->identity_error == -ENOENT && checkpoint.key_is_older) {
+		checkpoint.key_is_older = false;
+		etch_account_set_error(account,
+				       etch_pending_checkpoint(&account->pending, &checkpoint));
 	}
 	if (account->identity_error != 0 && account->identity_error != -ENOENT) {
 		etch_account_set_error(account, -EIO);
 	}
+}
+
+void etch_account_load_identity(struct etch_account *account)
+{
+	read_identity(account);
+	adopt_identity(account);
 }
 
 int etch_account_open(struct etch_account *account, const struct etch_account_config *config)
@@ -67,12 +85,13 @@ int etch_account_open(struct etch_account *account, const struct etch_account_co
 	}
 	RETURN_IF_ERROR(etch_pending_open(&account->pending, config->pending, config->slots,
 					  config->slot_count));
+	read_identity(account);
 	RETURN_IF_ERROR(etch_jobs_open(account));
 
 	/* A random first tag keeps answers to an earlier boot's polls from passing as fresh. */
 	RETURN_IF_ERROR(config->entropy->fill(config->entropy->context, (uint8_t *)&account->tag,
 					      sizeof(account->tag)));
-	etch_account_load_identity(account);
+	adopt_identity(account);
 	account->reported = etch_account_state(account);
 	return 0;
 }
@@ -178,12 +197,53 @@ void etch_account_end_stream(struct etch_account *account)
 	account->stream_ended = true;
 }
 
+bool etch_account_key_is_older(const struct etch_account *account)
+{
+	return account->pending.checkpoint.key_is_older;
+}
+
+const struct etch_refusals *etch_account_refusals(const struct etch_account *account)
+{
+	return &account->pending.refusals;
+}
+
+void etch_account_save_refusals(struct etch_account *account, const struct etch_refusals *refusals)
+{
+	if (!account->pending.needs_reload) {
+		etch_account_set_error(account,
+				       etch_pending_store_refusals(&account->pending, refusals));
+	}
+}
+
+void etch_account_request_clock(struct etch_account *account)
+{
+	/* One that is on its way is fresh enough, and a second poll would void its answer. */
+	if (account->clock_request == ETCH_CLOCK_REQUEST_NONE) {
+		account->clock_request = ETCH_CLOCK_REQUEST_UNSENT;
+		account->session.poll_wanted = true;
+		account->session.backoff_ms = 0;
+	}
+}
+
+bool etch_account_awaits_clock(const struct etch_account *account)
+{
+	return account->clock_request != ETCH_CLOCK_REQUEST_NONE;
+}
+
+bool etch_account_clock_is_imminent(const struct etch_account *account)
+{
+	return account->session.up && (account->clock_request == ETCH_CLOCK_REQUEST_UNSENT ||
+				       account->clock_request == ETCH_CLOCK_REQUEST_SENT);
+}
+
 bool etch_account_accept_time(struct etch_account *account, const struct etch_relay_time *time)
 {
-	bool is_answer = account->wants_clock && time->tag == account->tag;
-
-	account->wants_clock &= !is_answer;
-	return is_answer;
+	if (!account->polled_for_clock || time->tag != account->tag) {
+		return false;
+	}
+	account->polled_for_clock = false;
+	account->clock_request = ETCH_CLOCK_REQUEST_NONE;
+	return true;
 }
 
 bool etch_account_may_sweep(const struct etch_account *account, uint64_t nonce)
@@ -198,6 +258,9 @@ bool etch_account_may_sweep(const struct etch_account *account, uint64_t nonce)
 void etch_account_set_link(struct etch_account *account, bool up)
 {
 	account->session = (struct etch_session){.up = up, .awaiting = true};
+	if (etch_account_awaits_clock(account)) {
+		account->clock_request = ETCH_CLOCK_REQUEST_UNSENT;
+	}
 
 	/* The first answer says what the relay lacks. */
 	ETCH_FOR_EACH_SLOT(&account->pending, slot) {

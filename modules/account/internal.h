@@ -42,12 +42,13 @@ static inline void wake_by(uint64_t *wake_ms, uint64_t time_ms)
 void etch_account_load_identity(struct etch_account *account);
 /* Stops signing until a retry. Ignores 0, and -EINPROGRESS: something else must end first. */
 void etch_account_set_error(struct etch_account *account, int error);
+/* Whether a new batch should wait, as a clock leaf is about to be added to it. */
+bool etch_account_clock_is_imminent(const struct etch_account *account);
 void etch_account_report_state(struct etch_account *account);
 
 /* jobs.c */
 int etch_jobs_open(struct etch_account *account);
 struct etch_event etch_job_event(enum etch_event_type type, const struct etch_slot *slot);
-uint64_t etch_jobs_due_ms(const struct etch_account *account, enum etch_queue_id id);
 int etch_jobs_prepare_next(struct etch_account *account, struct etch_job *out,
 			   enum etch_queue_id id);
 /* Works the job out afresh from what the log now holds of its entries that are not final. */

@@ -53,7 +53,7 @@ static uint64_t job_limit(const struct etch_account *account, enum etch_queue_id
 	return limit;
 }
 
-uint64_t etch_jobs_due_ms(const struct etch_account *account, enum etch_queue_id id)
+uint64_t etch_account_due_ms(const struct etch_account *account, enum etch_queue_id id)
 {
 	const struct etch_queue *queue = &account->config.queues[id];
 	uint64_t first = account->pending.unsigned_from[id];
@@ -72,7 +72,7 @@ int etch_jobs_prepare_next(struct etch_account *account, struct etch_job *out,
 	const struct etch_queue *queue = &account->config.queues[id];
 
 	*out = (struct etch_job){.queue = id, .first = account->pending.unsigned_from[id]};
-	return queue->ops->prepare(queue->context, out, job_limit(account, id));
+	return queue->ops->prepare(queue->context, out, job_limit(account, id), false);
 }
 
 int etch_jobs_prepare_again(struct etch_account *account, struct etch_job *job)
@@ -82,7 +82,7 @@ int etch_jobs_prepare_again(struct etch_account *account, struct etch_job *job)
 	uint64_t end = job->first + job->count;
 
 	job->first = job->first > freed ? job->first : freed;
-	return queue->ops->prepare(queue->context, job, end);
+	return queue->ops->prepare(queue->context, job, end, true);
 }
 
 int etch_jobs_release_logs(struct etch_account *account)
@@ -139,7 +139,7 @@ int etch_jobs_drop_call(struct etch_account *account, const struct etch_slot *ca
 static int begin_stream(struct etch_account *account)
 {
 	const struct etch_entropy *entropy = account->config.entropy;
-	struct etch_checkpoint checkpoint = {0};
+	struct etch_checkpoint checkpoint = {.key_is_older = account->identity_error != -ENOENT};
 
 	RETURN_IF_ERROR(entropy->fill(entropy->context, checkpoint.stream, ETCH_STREAM_SIZE));
 	for (int id = 0; id < ETCH_QUEUE_COUNT; id++) {

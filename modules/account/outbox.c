@@ -133,11 +133,12 @@ static uint64_t due_ms(void *context, uint64_t first)
 	return 0;
 }
 
-static int prepare(void *context, struct etch_job *job, uint64_t limit)
+static int prepare(void *context, struct etch_job *job, uint64_t limit, bool take_all)
 {
 	struct etch_outbox *outbox = context;
 	int error = -ENOMSG;
 
+	(void)take_all;
 	for (job->count = 0; error == -ENOMSG; job->count++) {
 		if (job->first + job->count == limit || job->count == UINT16_MAX) {
 			return -ECANCELED;

@@ -5,8 +5,9 @@
 #include <errno.h>
 #include <string.h>
 
-/* Row 0 is the checkpoint, and row 1 + n is slot n. Both are RLP items, with no list round them. */
+/* Row 1 + n is slot n. Every row is RLP items, with no list round them. */
 #define CHECKPOINT_KEY 0
+#define REFUSALS_KEY   UINT32_MAX
 
 static void encode_checkpoint(struct etch_row *row, const struct etch_checkpoint *checkpoint)
 {
@@ -18,6 +19,7 @@ static void encode_checkpoint(struct etch_row *row, const struct etch_checkpoint
 	etch_rlp_put_u64(&writer, checkpoint->freed[ETCH_QUEUE_CALLS]);
 	etch_rlp_put_u64(&writer, checkpoint->readings);
 	etch_rlp_put_bytes(&writer, checkpoint->address, ETCH_ADDRESS_SIZE);
+	etch_rlp_put_u64(&writer, checkpoint->key_is_older);
 	row->key = CHECKPOINT_KEY;
 	row->size = writer.size;
 }
@@ -33,6 +35,29 @@ static int decode_checkpoint(struct etch_checkpoint *out, const struct etch_row 
 	out->freed[ETCH_QUEUE_CALLS] = etch_rlp_get_u64(&reader);
 	out->readings = etch_rlp_get_u64(&reader);
 	etch_rlp_get_fixed(&reader, out->address, ETCH_ADDRESS_SIZE);
+	out->key_is_older = etch_rlp_more(&reader) && etch_rlp_get_u32(&reader) != 0;
+	return failed ? -EXDEV : 0;
+}
+
+static void encode_refusals(struct etch_row *row, const struct etch_refusals *refusals)
+{
+	struct etch_rlp_writer writer = ETCH_RLP_WRITER(row->bytes, sizeof(row->bytes));
+
+	etch_rlp_put_u64(&writer, refusals->count);
+	etch_rlp_put_u64(&writer, refusals->is_lower_bound);
+	etch_rlp_put_u64(&writer, refusals->index);
+	row->key = REFUSALS_KEY;
+	row->size = writer.size;
+}
+
+static int decode_refusals(struct etch_refusals *out, const struct etch_row *row)
+{
+	bool failed = false;
+	struct etch_rlp_reader reader = ETCH_RLP_READER(row->bytes, row->size, &failed);
+
+	out->count = etch_rlp_get_u32(&reader);
+	out->is_lower_bound = etch_rlp_get_u32(&reader) != 0;
+	out->index = etch_rlp_get_u64(&reader);
 	return failed ? -EXDEV : 0;
 }
 
@@ -150,6 +175,8 @@ static int replay(struct etch_pending *pending, const struct etch_storage *stora
 		if (row.key == CHECKPOINT_KEY) {
 			error = decode_checkpoint(&pending->checkpoint, &row);
 			pending->has_checkpoint = true;
+		} else if (row.key == REFUSALS_KEY) {
+			error = decode_refusals(&pending->refusals, &row);
 		} else {
 			error = replay_job(pending, beyond, &row);
 		}
@@ -229,8 +256,11 @@ static int copy_rows(struct etch_pending *pending, struct etch_table *fresh)
 	struct etch_row row;
 
 	encode_checkpoint(&row, &pending->checkpoint);
-
 	RETURN_IF_ERROR(etch_table_put(fresh, &row));
+	if (pending->refusals.count > 0) {
+		encode_refusals(&row, &pending->refusals);
+		RETURN_IF_ERROR(etch_table_put(fresh, &row));
+	}
 	ETCH_FOR_EACH_SLOT(pending, slot) {
 		RETURN_IF_ERROR(etch_table_get(&pending->table, &row, slot->place));
 		RETURN_IF_ERROR(etch_table_put(fresh, &row));
@@ -306,6 +336,16 @@ int etch_pending_checkpoint(struct etch_pending *pending, const struct etch_chec
 	pending->checkpoint = *checkpoint;
 	pending->has_checkpoint = true;
 	derive(pending);
+	return 0;
+}
+
+int etch_pending_store_refusals(struct etch_pending *pending, const struct etch_refusals *refusals)
+{
+	struct etch_row row;
+
+	encode_refusals(&row, refusals);
+	RETURN_IF_ERROR(put(pending, &row));
+	pending->refusals = *refusals;
 	return 0;
 }
 

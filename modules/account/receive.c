@@ -31,6 +31,10 @@ static void on_progress(struct etch_account *account, const struct etch_progress
 	if (advanced || progress->included > old.included) {
 		etch_uplink_reset_backoff(account);
 	}
+	/* The clock comes before the answer, so by now it is lost, or the relay has none. */
+	if (is_answer && account->clock_request != ETCH_CLOCK_REQUEST_UNSENT) {
+		account->clock_request = ETCH_CLOCK_REQUEST_NONE;
+	}
 	if (is_answer) {
 		etch_sender_resend(account, advanced);
 	}

@@ -38,7 +38,7 @@ uint64_t etch_sender_due_ms(const struct etch_account *account)
 	uint64_t due = oldest_lost(account) != NULL ? next_resign_ms(&account->sender) : ETCH_NEVER;
 
 	for (enum etch_queue_id id = 0; id < ETCH_QUEUE_COUNT; id++) {
-		uint64_t queue_due = etch_jobs_due_ms(account, id);
+		uint64_t queue_due = etch_account_due_ms(account, id);
 
 		due = queue_due < due ? queue_due : due;
 	}
@@ -169,7 +169,7 @@ static int sign_next(struct etch_account *account)
 
 	/* A call that must wait, for the budget or for those before it, holds up no batch. */
 	for (size_t i = 0; slot != NULL && i < ETCH_QUEUE_COUNT; i++) {
-		int error = etch_jobs_due_ms(account, order[i]) <= now
+		int error = etch_account_due_ms(account, order[i]) <= now
 				    ? sign_new(account, slot, order[i])
 				    : -EINPROGRESS;
 
@@ -264,7 +264,7 @@ bool etch_sender_sign_due(struct etch_account *account, uint64_t now, uint64_t *
 	if (account->error != 0) {
 		return false;
 	}
-	if (!window_is_open(account)) {
+	if (!window_is_open(account) || etch_account_clock_is_imminent(account)) {
 		return true;
 	}
 	if (now - session->priced_at_ms >= PRICE_LIFE_MS) {

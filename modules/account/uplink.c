@@ -1,9 +1,12 @@
 /* Messages to the relay: uploads of signed jobs, and polls with their back-off. */
 #include "internal.h"
 
+#define RELAY_PREFIX_SIZE 4
+
 bool etch_uplink_is_idle(const struct etch_account *account)
 {
-	return !account->session.awaiting && etch_jobs_all_stored(account) &&
+	return !account->session.awaiting && !etch_account_awaits_clock(account) &&
+	       etch_jobs_all_stored(account) &&
 	       etch_sender_due_ms(account) > etch_account_now(account);
 }
 
@@ -69,6 +72,17 @@ int etch_uplink_upload(struct etch_account *account, struct etch_rlp_writer *mes
 	return error == -ECANCELED ? etch_jobs_drop_call(account, slot, ETCH_EVENT_DAMAGED) : error;
 }
 
+static bool poll_for_clock(struct etch_account *account)
+{
+	if (account->clock_request == ETCH_CLOCK_REQUEST_UNSENT) {
+		account->clock_request = ETCH_CLOCK_REQUEST_SENT;
+	} else if (account->clock_request == ETCH_CLOCK_REQUEST_SENT) {
+		account->clock_request = ETCH_CLOCK_REQUEST_REPEATED;
+	}
+	account->polled_for_clock = account->wants_clock || etch_account_awaits_clock(account);
+	return account->polled_for_clock;
+}
+
 void etch_uplink_poll(struct etch_account *account, struct etch_rlp_writer *message)
 {
 	const struct etch_terms *terms = &account->identity.terms;
@@ -91,8 +105,11 @@ void etch_uplink_poll(struct etch_account *account, struct etch_rlp_writer *mess
 	etch_rlp_put_u64(message, pending->checkpoint.freed[ETCH_QUEUE_BATCHES]);
 	etch_rlp_put_u64(message, account->config.queues[ETCH_QUEUE_BATCHES].log->next);
 	etch_rlp_put_u64(message, session->polled_state);
-	etch_rlp_put_u64(message, account->wants_clock);
+	etch_rlp_put_u64(message, poll_for_clock(account));
 	etch_rlp_put_u64(message, terms->version);
+	etch_rlp_put_bytes(message, terms->relay, RELAY_PREFIX_SIZE);
+	etch_rlp_put_bytes(message, terms->aggregator,
+			   etch_terms_has_aggregator(terms) ? ETCH_ADDRESS_SIZE : 0);
 
 	ETCH_FOR_EACH_SLOT(pending, slot) {
 		slot->flags &= ~SLOT_RECENT;

@@ -2,14 +2,20 @@
 
 #include "record.h"
 
-#define LABEL_SIZE     28
+#define LABEL_SIZE_1   28
+#define LABEL_SIZE     (LABEL_SIZE_1 + 8 + ETCH_LOG_SECRET_SIZE)
 #define WRITE_ATTEMPTS 3
+
+static const struct label_kind sector_label = {RECORD_SECTOR, {LABEL_SIZE_1, LABEL_SIZE}};
 
 struct label {
 	uint8_t stream[ETCH_STREAM_SIZE];
 	uint32_t number;
 	uint64_t first;
 	uint64_t tally;
+	bool has_secret;
+	uint64_t secret_from;
+	uint8_t secret[ETCH_LOG_SECRET_SIZE];
 };
 
 static uint32_t sector_start(const struct etch_log *log, uint32_t number)
@@ -24,7 +30,14 @@ static uint32_t sector_end(const struct etch_log *log, uint32_t number)
 
 static uint32_t entries_start(const struct etch_log *log, uint32_t number)
 {
-	return sector_start(log, number) + etch_label_span(log->storage, LABEL_SIZE);
+	size_t size = number < log->upgraded ? LABEL_SIZE_1 : LABEL_SIZE;
+
+	return sector_start(log, number) + etch_label_span(log->storage, size);
+}
+
+static uint32_t sector_room(const struct etch_log *log)
+{
+	return log->storage->sector_size - etch_label_span(log->storage, LABEL_SIZE);
 }
 
 static uint32_t head_room(const struct etch_log *log)
@@ -37,6 +50,17 @@ static uint32_t spare_sectors(const struct etch_log *log)
 	return log->storage->sector_count - (log->opened - log->tail);
 }
 
+/* A sector of format 1 takes more entries only while there is nowhere else for them. */
+static bool is_due_to_upgrade(const struct etch_log *log)
+{
+	return !log->has_secret && spare_sectors(log) > 0;
+}
+
+static uint32_t usable_head_room(const struct etch_log *log)
+{
+	return is_due_to_upgrade(log) ? 0 : head_room(log);
+}
+
 /* Records keep an index's low 32 bits; a ring never spans half that many. */
 static uint64_t index_near(uint64_t near, uint32_t key)
 {
@@ -45,14 +69,20 @@ static uint64_t index_near(uint64_t near, uint32_t key)
 
 static int read_label(const struct etch_log *log, struct label *out, uint32_t number)
 {
-	uint8_t fields[LABEL_SIZE];
+	uint8_t fields[LABEL_SIZE] = {0};
+	int format =
+		etch_label_read(log->storage, fields, sector_start(log, number), &sector_label);
 
-	RETURN_IF_ERROR(etch_label_read(log->storage, fields, sizeof(fields),
-					sector_start(log, number), RECORD_SECTOR));
+	if (format < 0) {
+		return format;
+	}
 	memcpy(out->stream, fields, ETCH_STREAM_SIZE);
 	out->number = get_le32(&fields[8]);
-	out->first = get_le32(&fields[12]) | (uint64_t)get_le32(&fields[16]) << 32;
-	out->tally = get_le32(&fields[20]) | (uint64_t)get_le32(&fields[24]) << 32;
+	out->first = get_le64(&fields[12]);
+	out->tally = get_le64(&fields[20]);
+	out->has_secret = format > 1;
+	out->secret_from = out->has_secret ? get_le64(&fields[28]) : UINT64_MAX;
+	memcpy(out->secret, &fields[36], ETCH_LOG_SECRET_SIZE);
 	return 0;
 }
 
@@ -61,6 +91,7 @@ static int open_sector(struct etch_log *log)
 {
 	const struct etch_storage *storage = log->storage;
 	uint32_t start = sector_start(log, log->opened);
+	uint64_t secret_from = log->secret_from < log->next ? log->secret_from : log->next;
 	uint8_t fields[LABEL_SIZE];
 
 	if (spare_sectors(log) == 0) {
@@ -68,17 +99,19 @@ static int open_sector(struct etch_log *log)
 	}
 	memcpy(fields, log->stream, ETCH_STREAM_SIZE);
 	put_le32(&fields[8], log->opened);
-	put_le32(&fields[12], (uint32_t)log->next);
-	put_le32(&fields[16], (uint32_t)(log->next >> 32));
-	put_le32(&fields[20], (uint32_t)log->tally);
-	put_le32(&fields[24], (uint32_t)(log->tally >> 32));
+	put_le64(&fields[12], log->next);
+	put_le64(&fields[20], log->tally);
+	put_le64(&fields[28], secret_from);
+	memcpy(&fields[36], log->secret, ETCH_LOG_SECRET_SIZE);
 
 	/* Should this fail half-way, the label may stand, and nothing may go before it. */
 	if (log->opened > 0) {
 		log->offset = sector_end(log, log->opened - 1);
 	}
 	RETURN_IF_ERROR(storage->erase(storage->context, start, storage->sector_size));
-	RETURN_IF_ERROR(etch_label_write(storage, start, RECORD_SECTOR, fields, sizeof(fields)));
+	RETURN_IF_ERROR(etch_label_write(storage, start, &sector_label, fields));
+	log->secret_from = secret_from;
+	log->has_secret = true;
 	log->offset = entries_start(log, log->opened++);
 	return 0;
 }
@@ -127,6 +160,7 @@ static int scan_head(struct etch_log *log, const struct label *head)
 int etch_log_mount(struct etch_log *log, const struct etch_storage *storage)
 {
 	struct label head = {0};
+	uint32_t upgraded = UINT32_MAX;
 
 	*log = (struct etch_log){.storage = storage};
 	if (!etch_record_fits_geometry(storage)) {
@@ -146,6 +180,9 @@ int etch_log_mount(struct etch_log *log, const struct etch_storage *storage)
 		if (log->opened == 0 || label.first < log->oldest) {
 			log->oldest = label.first;
 		}
+		if (label.has_secret && label.number < upgraded) {
+			upgraded = label.number;
+		}
 		if (label.number >= log->opened) {
 			head = label;
 			log->opened = label.number + 1;
@@ -155,6 +192,10 @@ int etch_log_mount(struct etch_log *log, const struct etch_storage *storage)
 		return 0;
 	}
 	memcpy(log->stream, head.stream, ETCH_STREAM_SIZE);
+	memcpy(log->secret, head.secret, ETCH_LOG_SECRET_SIZE);
+	log->has_secret = head.has_secret;
+	log->secret_from = head.secret_from;
+	log->upgraded = head.has_secret ? upgraded : log->opened;
 	log->tail = log->opened > storage->sector_count ? log->opened - storage->sector_count : 0;
 	return scan_head(log, &head);
 }
@@ -188,6 +229,10 @@ int etch_log_append(struct etch_log *log, const uint8_t *entry, size_t size, boo
 		return -EMSGSIZE;
 	}
 	RETURN_IF_ERROR(log->needs_rescan ? rescan(log) : 0);
+
+	if (is_due_to_upgrade(log)) {
+		RETURN_IF_ERROR(open_sector(log));
+	}
 
 	int error = 0;
 	uint32_t span = etch_record_span(log->storage, size);
@@ -286,15 +331,13 @@ int etch_log_release(struct etch_log *log, uint64_t index)
 uint32_t etch_log_room(const struct etch_log *log, size_t size)
 {
 	uint32_t span = etch_record_span(log->storage, size);
-	uint32_t usable = log->storage->sector_size - entries_start(log, 0);
 
-	return head_room(log) / span + spare_sectors(log) * (usable / span);
+	return usable_head_room(log) / span + spare_sectors(log) * (sector_room(log) / span);
 }
 
 uint32_t etch_log_free_bytes(const struct etch_log *log)
 {
-	return head_room(log) +
-	       spare_sectors(log) * (log->storage->sector_size - entries_start(log, 0));
+	return usable_head_room(log) + spare_sectors(log) * sector_room(log);
 }
 
 bool etch_log_half_full_after(const struct etch_log *log, const struct etch_log_cursor *cursor)

@@ -158,11 +158,12 @@ uint32_t etch_label_span(const struct etch_storage *storage, size_t size)
 	return 2 * etch_record_span(storage, GEOMETRY_SIZE + size);
 }
 
-int etch_label_write(const struct etch_storage *storage, uint32_t offset, enum record_type type,
-		     const uint8_t *fields, size_t size)
+int etch_label_write(const struct etch_storage *storage, uint32_t offset,
+		     const struct label_kind *kind, const uint8_t *fields)
 {
 	uint8_t payload[GEOMETRY_SIZE + LABEL_SIZE_MAX];
-	struct record label = {type, JOURNAL_FORMAT, (uint16_t)(GEOMETRY_SIZE + size)};
+	size_t size = kind->sizes[JOURNAL_FORMAT - 1];
+	struct record label = {kind->type, JOURNAL_FORMAT, (uint16_t)(GEOMETRY_SIZE + size)};
 
 	put_le32(payload, storage->sector_size);
 	put_le32(&payload[4], storage->sector_count);
@@ -172,29 +173,34 @@ int etch_label_write(const struct etch_storage *storage, uint32_t offset, enum r
 				 payload);
 }
 
-int etch_label_read(const struct etch_storage *storage, uint8_t *fields, size_t size,
-		    uint32_t offset, enum record_type type)
+int etch_label_read(const struct etch_storage *storage, uint8_t *fields, uint32_t offset,
+		    const struct label_kind *kind)
 {
 	uint8_t payload[GEOMETRY_SIZE + LABEL_SIZE_MAX] = {0};
 	uint32_t limit = offset + storage->sector_size;
 	struct record label;
 	int error = etch_record_read(storage, &label, payload, sizeof(payload), offset, limit);
 
-	if (error == -EBADMSG) {
-		offset += etch_label_span(storage, size) / 2;
-		error = etch_record_read(storage, &label, payload, sizeof(payload), offset, limit);
+	/* Where the second copy lies depends on the format. */
+	for (size_t i = 0; error == -EBADMSG && i < JOURNAL_FORMAT; i++) {
+		uint32_t second = offset + etch_label_span(storage, kind->sizes[i]) / 2;
+
+		error = etch_record_read(storage, &label, payload, sizeof(payload), second, limit);
 	}
 	RETURN_IF_ERROR(error);
-	if (label.type != type) {
+	if (label.type != kind->type) {
 		return -EXDEV;
 	}
-	if (label.key != JOURNAL_FORMAT) {
+	if (label.key == 0 || label.key > JOURNAL_FORMAT) {
 		return -ENOTSUP;
 	}
+
+	size_t size = kind->sizes[label.key - 1];
+
 	if (label.size != GEOMETRY_SIZE + size || get_le32(payload) != storage->sector_size ||
 	    get_le32(&payload[4]) != storage->sector_count) {
 		return -EXDEV;
 	}
 	memcpy(fields, &payload[GEOMETRY_SIZE], size);
-	return 0;
+	return (int)label.key;
 }

@@ -10,7 +10,7 @@
 
 #include <stdbool.h>
 
-#define JOURNAL_FORMAT 1
+#define JOURNAL_FORMAT 2
 
 enum record_type {
 	RECORD_SECTOR = 1,
@@ -28,14 +28,26 @@ struct record {
 
 static inline void put_le32(uint8_t *out, uint32_t value)
 {
-	for (int i = 0; i < 4; i++) {
-		out[i] = (uint8_t)(value >> 8 * i);
-	}
+	out[0] = (uint8_t)value;
+	out[1] = (uint8_t)(value >> 8);
+	out[2] = (uint8_t)(value >> 16);
+	out[3] = (uint8_t)(value >> 24);
 }
 
 static inline uint32_t get_le32(const uint8_t *bytes)
 {
 	return bytes[0] | bytes[1] << 8 | bytes[2] << 16 | (uint32_t)bytes[3] << 24;
+}
+
+static inline void put_le64(uint8_t *out, uint64_t value)
+{
+	put_le32(out, (uint32_t)value);
+	put_le32(&out[4], (uint32_t)(value >> 32));
+}
+
+static inline uint64_t get_le64(const uint8_t *bytes)
+{
+	return get_le32(bytes) | (uint64_t)get_le32(&bytes[4]) << 32;
 }
 
 bool etch_record_fits_geometry(const struct etch_storage *storage);
@@ -70,18 +82,27 @@ int etch_record_erased_from(const struct etch_storage *storage, uint32_t *out, u
 			    uint32_t limit);
 
 /* A label opens a sector or a bank. It holds the format and the geometry, and is kept twice. */
-#define LABEL_SIZE_MAX 28
+#define LABEL_SIZE_MAX 52
+
+struct label_kind {
+	enum record_type type;
+	uint8_t sizes[JOURNAL_FORMAT]; /* Of its fields, in each format from 1. */
+};
 
 uint32_t etch_label_span(const struct etch_storage *storage, size_t size);
-int etch_label_write(const struct etch_storage *storage, uint32_t offset, enum record_type type,
-		     const uint8_t *fields, size_t size);
+
+/** Writes in the latest format. */
+int etch_label_write(const struct etch_storage *storage, uint32_t offset,
+		     const struct label_kind *kind, const uint8_t *fields);
 
 /**
+ * Reads as many fields as the label's format has, and returns that format.
+ *
  * @retval -EBADMSG There is no label.
  * @retval -ENOTSUP It is of a later format.
  * @retval -EXDEV   It is of another kind, or was written with another geometry.
  */
-int etch_label_read(const struct etch_storage *storage, uint8_t *fields, size_t size,
-		    uint32_t offset, enum record_type type);
+int etch_label_read(const struct etch_storage *storage, uint8_t *fields, uint32_t offset,
+		    const struct label_kind *kind);
 
 #endif

@@ -4,6 +4,8 @@
 
 #define LABEL_SIZE 4
 
+static const struct label_kind bank_label = {RECORD_BANK, {LABEL_SIZE, LABEL_SIZE}};
+
 uint32_t etch_table_bank_size(const struct etch_table *table)
 {
 	return table->storage->sector_count / 2 * table->storage->sector_size;
@@ -32,13 +34,13 @@ int etch_table_mount(struct etch_table *table, const struct etch_storage *storag
 	}
 	for (uint32_t bank = 0; bank < 2; bank++) {
 		uint8_t label[LABEL_SIZE];
-		int error = etch_label_read(storage, label, sizeof(label),
-					    bank * etch_table_bank_size(table), RECORD_BANK);
+		int format = etch_label_read(storage, label, bank * etch_table_bank_size(table),
+					     &bank_label);
 
-		if (error == 0 && get_le32(label) > table->generation) {
+		if (format > 0 && get_le32(label) > table->generation) {
 			table->generation = get_le32(label);
-		} else if (error != 0 && error != -EBADMSG) {
-			return error;
+		} else if (format < 0 && format != -EBADMSG) {
+			return format;
 		}
 	}
 	if (table->generation == 0) {
@@ -117,6 +119,5 @@ int etch_table_commit(const struct etch_table *fresh)
 	uint8_t label[LABEL_SIZE];
 
 	put_le32(label, fresh->generation);
-	return etch_label_write(fresh->storage, bank_start(fresh), RECORD_BANK, label,
-				sizeof(label));
+	return etch_label_write(fresh->storage, bank_start(fresh), &bank_label, label);
 }

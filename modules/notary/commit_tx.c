@@ -23,20 +23,16 @@ static int upload(void *context, struct etch_rlp_writer *message, uint32_t *posi
 	const struct etch_job *job = &signed_job->job;
 
 	if (*position > 0 && *position < job->count) {
-		etch_rlp_put_u64(message, ETCH_MESSAGE_LEAVES);
-		etch_rlp_put_bytes(message, notary->log.stream, ETCH_STREAM_SIZE);
-		etch_rlp_put_u64(message, job->first + *position);
-	} else {
-		size_t size = etch_tx_size(tx, &signed_job->signature);
-
-		etch_rlp_put_u64(message, ETCH_MESSAGE_COMMIT);
-		RETURN_IF_ERROR(etch_tx_encode(etch_rlp_put_space(message, size), tx,
-					       &signed_job->signature, 0, size));
-		*position = *position == ETCH_UPLOAD_BARE ? job->count : 0;
+		return etch_batch_put_more(notary, message, position, job);
 	}
-	RETURN_IF_ERROR(etch_batch_put_leaves(notary, message, position, job));
-	*position %= job->count;
-	return 0;
+
+	size_t size = etch_tx_size(tx, &signed_job->signature);
+
+	etch_rlp_put_u64(message, ETCH_MESSAGE_COMMIT);
+	RETURN_IF_ERROR(etch_tx_encode(etch_rlp_put_space(message, size), tx,
+				       &signed_job->signature, 0, size));
+	*position = *position == ETCH_UPLOAD_BARE ? job->count : 0;
+	return etch_batch_put_start(notary, message, position, job);
 }
 
 const struct etch_tx_ops etch_commit_tx = {describe, upload};

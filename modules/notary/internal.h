@@ -8,12 +8,13 @@
 #include <errno.h>
 #include <string.h>
 
-#define COMMITMENT_SIZE 64
-
 /* A job's note: the root, the hash that made it, and the contract that it was signed for. */
 #define NOTE_ROOT     0
 #define NOTE_HASH     ETCH_HASH_SIZE
 #define NOTE_CONTRACT (NOTE_HASH + 1)
+
+/* Set in the byte at NOTE_HASH. */
+#define NOTE_SALTED 0x80
 
 /* commit_tx.c */
 extern const struct etch_tx_ops etch_commit_tx;
@@ -22,12 +23,18 @@ extern const struct etch_tx_ops etch_commit_tx;
 extern const struct etch_queue_ops etch_batch_queue;
 
 /* Writes a sealed batch's header, and then its root. */
-void etch_batch_commitment(const struct etch_notary *notary, uint8_t out[COMMITMENT_SIZE],
+void etch_batch_commitment(const struct etch_notary *notary, uint8_t out[ETCH_COMMITMENT_SIZE],
 			   const struct etch_job *job);
 
-/* Writes a list of as many of a batch's leaves as fit, and advances @p position past them. */
-int etch_batch_put_leaves(struct etch_notary *notary, struct etch_rlp_writer *message,
-			  uint32_t *position, const struct etch_job *job);
+/*
+ * These write as many of a batch's leaves as fit, and advance @p position past them, or to 0 at the
+ * end. The first ends the message that carries the commitment, and adds the seed. The second is a
+ * whole `leaves` message.
+ */
+int etch_batch_put_start(struct etch_notary *notary, struct etch_rlp_writer *message,
+			 uint32_t *position, const struct etch_job *job);
+int etch_batch_put_more(struct etch_notary *notary, struct etch_rlp_writer *message,
+			uint32_t *position, const struct etch_job *job);
 
 /* leaves.c */
 
@@ -37,10 +44,24 @@ int etch_leaves_read(struct etch_notary *notary, struct etch_log_cursor *cursor,
 /* The time since boot at which the leaf just read was written, if that was in this boot. */
 uint64_t etch_leaves_written_ms(const struct etch_notary *notary);
 
-/* Appends any boot, clock or refused leaf that is due, and then this leaf. */
+/* Appends any boot, refused or clock leaf that is due. */
+int etch_leaves_append_notes(struct etch_notary *notary);
+
+/* Appends those, and then this leaf. */
 int etch_leaves_append(struct etch_notary *notary, uint64_t *index, enum etch_leaf_kind kind,
 		       const uint8_t *payload, size_t size);
 
-void etch_leaves_set_clock(struct etch_notary *notary, const struct etch_relay_time *time);
+/* refusals.c */
+
+/* Takes up the count that an earlier boot left, unless a leaf has reported it. */
+int etch_refusals_restore(struct etch_notary *notary);
+void etch_refusals_add(struct etch_notary *notary);
+
+/* clock.c */
+
+/* Asks the relay for its clock if a batch is about to close. Returns whether any poll should. */
+bool etch_clock_step(struct etch_notary *notary);
+void etch_clock_request(struct etch_notary *notary);
+void etch_clock_receive(struct etch_notary *notary, const struct etch_relay_time *time);
 
 #endif

@@ -1,6 +1,11 @@
 /* Leaves into and out of the log, with the notes that an auditor needs between the readings. */
 #include "internal.h"
 
+#include <etch/big_endian.h>
+
+/* A clock leaf is the longest note: a prefix, two numbers, the source, and three strings. */
+#define NOTE_PAYLOAD_MAX (2 + 2 * 9 + 1 + 2 * (1 + 32) + 1 + ETCH_FIRMWARE_VERSION_MAX)
+
 int etch_leaves_read(struct etch_notary *notary, struct etch_log_cursor *cursor, uint64_t index)
 {
 	uint8_t *leaf = &notary->leaf[1];
@@ -14,11 +19,6 @@ int etch_leaves_read(struct etch_notary *notary, struct etch_log_cursor *cursor,
 	return size;
 }
 
-static uint64_t unix_offset_ms(const struct etch_notary *notary)
-{
-	return notary->clock_set ? notary->clock.unix_ms - notary->clock_set_at_ms : 0;
-}
-
 uint64_t etch_leaves_written_ms(const struct etch_notary *notary)
 {
 	const uint8_t *leaf = &notary->leaf[1];
@@ -28,7 +28,7 @@ uint64_t etch_leaves_written_ms(const struct etch_notary *notary)
 	for (int i = 1; i <= ETCH_LEAF_TIME_SIZE; i++) {
 		time = time << 8 | leaf[i];
 	}
-	time -= (leaf[0] & ETCH_LEAF_UNIX_TIME) ? unix_offset_ms(notary) : 0;
+	time -= (leaf[0] & ETCH_LEAF_UNIX_TIME) ? notary->clock.offset_ms : 0;
 	return time < now ? time : now;
 }
 
@@ -36,82 +36,99 @@ static int append(struct etch_notary *notary, enum etch_leaf_kind kind, const ui
 		  size_t size)
 {
 	uint8_t *leaf = &notary->leaf[1];
-	uint64_t time = etch_account_now(&notary->account) + unix_offset_ms(notary);
+	uint64_t time = etch_account_now(&notary->account) + notary->clock.offset_ms;
 
-	leaf[0] = (uint8_t)(kind | (notary->clock_set ? ETCH_LEAF_UNIX_TIME : 0));
-	for (int i = ETCH_LEAF_TIME_SIZE; i > 0; i--, time >>= 8) {
-		leaf[i] = (uint8_t)time;
-	}
+	leaf[0] = (uint8_t)(kind | (notary->clock.is_set ? ETCH_LEAF_UNIX_TIME : 0));
+	leaf[1] = (uint8_t)(time >> 40);
+	leaf[2] = (uint8_t)(time >> 32);
+	etch_put_be32(&leaf[3], (uint32_t)time);
 	if (size > 0) {
 		memcpy(&leaf[ETCH_LEAF_HEADER_SIZE], payload, size);
 	}
-	return etch_log_append(&notary->log, leaf, ETCH_LEAF_HEADER_SIZE + size,
-			       etch_leaf_is_users(kind));
+	RETURN_IF_ERROR(etch_log_append(&notary->log, leaf, ETCH_LEAF_HEADER_SIZE + size,
+					etch_leaf_is_users(kind)));
+	notary->lacks_clock_leaf = kind != ETCH_LEAF_CLOCK;
+	return 0;
+}
+
+static int append_list(struct etch_notary *notary, enum etch_leaf_kind kind,
+		       struct etch_rlp_writer *items)
+{
+	etch_rlp_end_list(items, 0);
+	return append(notary, kind, items->buffer, items->size);
+}
+
+static void put_firmware(struct etch_rlp_writer *items, const struct etch_firmware *firmware)
+{
+	const char *version = firmware->version != NULL ? firmware->version : "";
+	size_t size = strlen(version);
+
+	/* The cut must not fall within a character. */
+	while (size > ETCH_FIRMWARE_VERSION_MAX || (size > 0 && (version[size] & 0xc0) == 0x80)) {
+		size--;
+	}
+	etch_rlp_put_bytes(items, (const uint8_t *)version, size);
+	etch_rlp_put_bytes(items, firmware->hash, firmware->hash != NULL ? 32 : 0);
 }
 
 static int note_boot(struct etch_notary *notary)
 {
-	static const uint8_t torn = 1;
-	int error = append(notary, ETCH_LEAF_BOOT, &torn, notary->log.torn ? 1 : 0);
+	uint8_t payload[NOTE_PAYLOAD_MAX];
+	struct etch_rlp_writer items = ETCH_RLP_WRITER(payload, sizeof(payload));
+	bool key_is_older = notary->log.next == 0 && etch_account_key_is_older(&notary->account);
 
-	notary->boot_noted = error == 0;
-	return error;
+	etch_rlp_put_u64(&items, (notary->log.torn ? ETCH_BOOT_TORN : 0) |
+					 (key_is_older ? ETCH_BOOT_KEY_IS_OLDER : 0));
+	put_firmware(&items, &notary->firmware);
+	RETURN_IF_ERROR(append_list(notary, ETCH_LEAF_BOOT, &items));
+	notary->boot_noted = true;
+	return 0;
 }
 
 static int note_clock(struct etch_notary *notary)
 {
-	uint8_t payload[56];
-	struct etch_rlp_writer writer = ETCH_RLP_WRITER(payload, sizeof(payload));
+	uint8_t payload[NOTE_PAYLOAD_MAX];
+	struct etch_rlp_writer items = ETCH_RLP_WRITER(payload, sizeof(payload));
 
-	etch_rlp_put_u64(&writer, etch_account_now(&notary->account));
-	etch_rlp_put_u64(&writer, notary->clock.block_number);
-	etch_rlp_put_bytes(&writer, notary->clock.block_hash, sizeof(notary->clock.block_hash));
-	etch_rlp_end_list(&writer, 0);
-
-	int error = append(notary, ETCH_LEAF_CLOCK, payload, writer.size);
-
-	notary->clock_unnoted = error != 0;
-	return error;
+	etch_rlp_put_u64(&items, etch_account_now(&notary->account));
+	etch_rlp_put_u64(&items, notary->clock.block_number);
+	etch_rlp_put_bytes(&items, notary->clock.block_hash, sizeof(notary->clock.block_hash));
+	etch_rlp_put_u64(&items, ETCH_TIME_SOURCE_RELAY);
+	put_firmware(&items, &notary->firmware);
+	RETURN_IF_ERROR(append_list(notary, ETCH_LEAF_CLOCK, &items));
+	notary->clock.is_unnoted = false;
+	return 0;
 }
 
 static int note_refused(struct etch_notary *notary)
 {
 	uint8_t payload[8];
-	struct etch_rlp_writer writer = ETCH_RLP_WRITER(payload, sizeof(payload));
+	struct etch_rlp_writer items = ETCH_RLP_WRITER(payload, sizeof(payload));
 
-	etch_rlp_put_u64(&writer, notary->refused);
-	etch_rlp_end_list(&writer, 0);
+	etch_rlp_put_u64(&items, notary->refusals.count);
+	if (notary->refusals.is_lower_bound) {
+		etch_rlp_put_u64(&items, 1);
+	}
+	RETURN_IF_ERROR(append_list(notary, ETCH_LEAF_REFUSED, &items));
+	notary->refusals = (struct etch_refusals){0};
+	return 0;
+}
 
-	int error = append(notary, ETCH_LEAF_REFUSED, payload, writer.size);
-
-	notary->refused = error == 0 ? 0 : notary->refused;
-	return error;
+/* etch_refusals_restore() relies on this order. */
+int etch_leaves_append_notes(struct etch_notary *notary)
+{
+	RETURN_IF_ERROR(notary->boot_noted ? 0 : note_boot(notary));
+	RETURN_IF_ERROR(notary->refusals.count > 0 ? note_refused(notary) : 0);
+	return notary->clock.is_unnoted ? note_clock(notary) : 0;
 }
 
 int etch_leaves_append(struct etch_notary *notary, uint64_t *index, enum etch_leaf_kind kind,
 		       const uint8_t *payload, size_t size)
 {
-	RETURN_IF_ERROR(notary->boot_noted ? 0 : note_boot(notary));
-	RETURN_IF_ERROR(notary->clock_unnoted ? note_clock(notary) : 0);
-	RETURN_IF_ERROR(notary->refused > 0 ? note_refused(notary) : 0);
+	RETURN_IF_ERROR(etch_leaves_append_notes(notary));
 	RETURN_IF_ERROR(append(notary, kind, payload, size));
 	if (index != NULL) {
 		*index = notary->log.next - 1;
 	}
 	return 0;
-}
-
-void etch_leaves_set_clock(struct etch_notary *notary, const struct etch_relay_time *time)
-{
-	bool dates_earlier_leaves = notary->boot_noted && !notary->clock_set;
-
-	notary->clock = *time;
-	notary->clock_set_at_ms = etch_account_now(&notary->account);
-	notary->clock_set = true;
-	notary->clock_unnoted = true;
-
-	/* Otherwise the note waits for a reading, so that an idle device writes nothing. */
-	if (dates_earlier_leaves && !notary->stream_ended) {
-		(void)note_clock(notary);
-	}
 }

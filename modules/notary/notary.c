@@ -2,8 +2,10 @@
 
 #include <etch/sha256.h>
 
-/* A crystal drifts a few seconds in a day. */
-#define CLOCK_LIFE_MS (24 * 3600 * 1000ULL)
+static void hurry(struct etch_notary *notary)
+{
+	notary->due_below = notary->log.next;
+}
 
 static void end_stream(struct etch_notary *notary)
 {
@@ -11,16 +13,23 @@ static void end_stream(struct etch_notary *notary)
 	etch_account_end_stream(&notary->account);
 }
 
-static int find_end(struct etch_notary *notary)
+static int read_last_leaf(struct etch_notary *notary, uint64_t first_unsigned)
 {
 	struct etch_log_cursor cursor = {0};
 	int size =
 		notary->log.next == 0 ? 0 : etch_leaves_read(notary, &cursor, notary->log.next - 1);
 
-	if (size > 0 && etch_leaf_kind(&notary->leaf[1]) == ETCH_LEAF_END) {
+	if (size <= 0) {
+		return size;
+	}
+
+	enum etch_leaf_kind kind = etch_leaf_kind(&notary->leaf[1]);
+
+	notary->lacks_clock_leaf = kind != ETCH_LEAF_CLOCK && first_unsigned < notary->log.next;
+	if (kind == ETCH_LEAF_END) {
 		end_stream(notary);
 	}
-	return size < 0 ? size : 0;
+	return 0;
 }
 
 int etch_notary_open(struct etch_notary *notary, const struct etch_notary_config *config)
@@ -46,8 +55,13 @@ int etch_notary_open(struct etch_notary *notary, const struct etch_notary_config
 	notary->hasher = config->hasher;
 	notary->batch_size = config->batch_size;
 	notary->batch_age_ms = config->batch_age_ms;
+	notary->firmware = config->firmware;
 
 	RETURN_IF_ERROR(etch_log_mount(&notary->log, config->readings));
+	if (!notary->log.has_secret) {
+		RETURN_IF_ERROR(config->entropy->fill(config->entropy->context, notary->log.secret,
+						      sizeof(notary->log.secret)));
+	}
 	if (config->calls != NULL) {
 		RETURN_IF_ERROR(etch_outbox_open(&notary->outbox, &account.queues[ETCH_QUEUE_CALLS],
 						 config->calls, &notary->account));
@@ -55,12 +69,13 @@ int etch_notary_open(struct etch_notary *notary, const struct etch_notary_config
 	RETURN_IF_ERROR(etch_account_open(&notary->account, &account));
 
 	/* The age of an earlier boot's leaves cannot be known. */
-	etch_notary_flush(notary);
+	hurry(notary);
 
 	uint64_t first = etch_account_first_unsigned(&notary->account, ETCH_QUEUE_BATCHES);
 
 	RETURN_IF_ERROR(etch_log_seek(&notary->log, &notary->seal_cursor, first));
-	return find_end(notary);
+	RETURN_IF_ERROR(etch_refusals_restore(notary));
+	return read_last_leaf(notary, first);
 }
 
 int etch_notary_provision(struct etch_notary *notary, const uint8_t *policy, size_t size)
@@ -89,11 +104,13 @@ static int record(struct etch_notary *notary, uint64_t *index, enum etch_leaf_ki
 
 	int error = etch_leaves_append(notary, index, kind, payload, size);
 
-	notary->refused += error == -ENOSPC && notary->refused < UINT32_MAX;
+	if (error == -ENOSPC) {
+		etch_refusals_add(notary);
+	}
 
 	/* In a small journal, a batch that waited to be full would never be. */
 	if (error == -ENOSPC || etch_log_half_full_after(&notary->log, &notary->seal_cursor)) {
-		etch_notary_flush(notary);
+		hurry(notary);
 	}
 	return error;
 }
@@ -148,7 +165,17 @@ int etch_notary_send(struct etch_notary *notary, uint64_t *id, const struct etch
 
 void etch_notary_flush(struct etch_notary *notary)
 {
-	notary->flush_until = notary->log.next;
+	notary->flush_below = notary->log.next;
+	notary->is_flushing = true;
+	etch_clock_request(notary);
+}
+
+void etch_notary_flush_unless_idle(struct etch_notary *notary)
+{
+	hurry(notary);
+	if (notary->lacks_clock_leaf) {
+		etch_notary_flush(notary);
+	}
 }
 
 void etch_notary_status(const struct etch_notary *notary, struct etch_status *out)
@@ -163,6 +190,9 @@ void etch_notary_status(const struct etch_notary *notary, struct etch_status *ou
 void etch_notary_set_link(struct etch_notary *notary, bool up)
 {
 	etch_account_set_link(&notary->account, up);
+	if (up && notary->lacks_clock_leaf) {
+		etch_clock_request(notary);
+	}
 }
 
 /* Returns the balance to the owner. The nonce makes a repeat of the request harmless. */
@@ -190,23 +220,19 @@ void etch_notary_receive(struct etch_notary *notary, const uint8_t *message, siz
 	} else if (downlink.type != ETCH_MESSAGE_CLOCK) {
 		etch_account_receive(account, &downlink);
 	} else if (etch_account_accept_time(account, &downlink.clock)) {
-		etch_leaves_set_clock(notary, &downlink.clock);
+		etch_clock_receive(notary, &downlink.clock);
 	}
 }
 
 size_t etch_notary_step(struct etch_notary *notary, uint8_t message[ETCH_MESSAGE_MAX],
 			uint64_t *wake_ms)
 {
-	struct etch_account *account = &notary->account;
-	bool wants_clock = !notary->clock_set ||
-			   etch_account_now(account) - notary->clock_set_at_ms >= CLOCK_LIFE_MS;
-
 	if (is_retiring(notary) && !notary->stream_ended) {
 		/* A full journal takes the last leaf once a batch is final. */
 		if (etch_leaves_append(notary, NULL, ETCH_LEAF_END, NULL, 0) == 0) {
 			end_stream(notary);
 		}
-		etch_notary_flush(notary);
+		notary->flush_below = notary->log.next;
 	}
-	return etch_account_step(account, message, wake_ms, wants_clock);
+	return etch_account_step(&notary->account, message, wake_ms, etch_clock_step(notary));
 }

@@ -179,12 +179,12 @@ static void hear_poll(struct etch_rlp_reader *reader)
 	etch_rlp_get_u64(reader);
 	relay.reported_state = etch_rlp_get_u32(reader);
 	relay.polls++;
-	if (etch_rlp_get_u32(reader) != 0) {
+	if (etch_rlp_get_u32(reader) != 0 && relay.clock_block != 0) {
 		struct etch_rlp_writer writer = begin(ETCH_MESSAGE_CLOCK);
 
 		etch_rlp_put_u64(&writer, tag);
 		etch_rlp_put_u64(&writer, 1800000000000 + rig.signer.clock.now_ms);
-		etch_rlp_put_u64(&writer, 7);
+		etch_rlp_put_u64(&writer, relay.clock_block);
 		etch_rlp_put_bytes(&writer, rig_owner_key, 32);
 		deliver(&writer);
 	}
@@ -246,6 +246,10 @@ static void hear_commit(struct etch_rlp_reader *reader)
 	tx->held &= memcmp(tx->root, &calldata.bytes[36], 32) == 0;
 	memcpy(tx->root, &calldata.bytes[36], 32);
 	hear_leaves(reader, tx->first);
+	tx->is_salted = calldata.bytes[4] == 2;
+	if (tx->is_salted) {
+		etch_rlp_get_fixed(reader, tx->seed, sizeof(tx->seed));
+	}
 }
 
 static void hear_call(struct etch_rlp_reader *reader)
@@ -277,11 +281,21 @@ static void hear_call(struct etch_rlp_reader *reader)
 static void check_batch(struct model_tx *tx)
 {
 	struct etch_merkle tree;
+	struct etch_salts salts;
 	uint8_t root[32];
 
+	etch_salts_init(&salts, tx->seed, rig.notary.log.stream);
 	etch_merkle_init(&tree, rig.config.hasher);
 	for (uint32_t i = tx->first; i < tx->first + tx->count; i++) {
-		CHECK_OK(etch_merkle_add(&tree, relay.leaves[i].bytes, relay.leaves[i].size));
+		uint8_t leaf[sizeof(relay.leaves[i].bytes) + ETCH_SALT_SIZE];
+		size_t size = relay.leaves[i].size;
+
+		memcpy(leaf, relay.leaves[i].bytes, 1 + size);
+		if (tx->is_salted) {
+			etch_salts_apply(&salts, &leaf[1], size);
+			size += ETCH_SALT_SIZE;
+		}
+		CHECK_OK(etch_merkle_add(&tree, leaf, size));
 	}
 	CHECK_OK(etch_merkle_root(&tree, root));
 	tx->held = memcmp(root, tx->root, sizeof(root)) == 0;
@@ -325,6 +339,7 @@ void relay_init(void)
 {
 	memset(&relay, 0, sizeof(relay));
 	relay.mines = relay.finalises = true;
+	relay.clock_block = 7;
 	relay.fee = 100;
 	relay.gas_limit = 30000;
 }

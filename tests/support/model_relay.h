@@ -17,6 +17,8 @@ struct model_tx {
 	uint16_t count;
 	uint16_t call_size;
 	uint8_t root[32];
+	uint8_t seed[ETCH_SEED_SIZE];
+	bool is_salted;
 	uint8_t outcome; /**< Set it before mining to make the transaction fail. */
 	bool is_call;
 	bool held;
@@ -25,7 +27,7 @@ struct model_tx {
 struct model_leaf {
 	uint8_t size;
 	bool committed;
-	uint8_t bytes[1 + ETCH_LEAF_HEADER_SIZE + 48]; /**< From the second byte. */
+	uint8_t bytes[1 + ETCH_LEAF_HEADER_SIZE + 52]; /**< From the second byte. */
 };
 
 struct model_relay {
@@ -38,6 +40,7 @@ struct model_relay {
 	uint64_t gas_limit;
 	uint64_t included;
 	uint64_t final;
+	uint64_t clock_block; /**< What `clock` names. 0: the relay sends none. */
 
 	uint32_t polls;
 	uint64_t oldest;

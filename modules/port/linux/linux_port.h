@@ -29,6 +29,9 @@ int replace_file(int directory, const char *name, const uint8_t *bytes, size_t s
 extern const struct etch_clock linux_clock;
 extern const struct etch_entropy linux_entropy;
 
+/** The SHA-256 of the running program's file. */
+int linux_program_hash(uint8_t out[32]);
+
 /** Frames over TCP to a bridge on this machine. Set the port, and the socket to -1. */
 struct bridge_link {
 	uint16_t port;

@@ -23,6 +23,9 @@
 #define CALLS_SIZE        (256 * 1024)
 #define WORDS_MAX         8
 
+#define QUOTE(text)   #text
+#define QUOTED(macro) QUOTE(macro)
+
 struct device {
 	struct file_flash readings;
 	struct file_flash pending;
@@ -34,6 +37,7 @@ struct device {
 	struct etch_slot slots[SLOT_COUNT];
 	struct etch_notary notary;
 	struct bridge_link link;
+	uint8_t program_hash[32];
 	char line[2 * ETCH_TX_SIZE_MAX];
 	size_t line_size;
 };
@@ -101,8 +105,12 @@ static void open_device(struct device *device, const struct options *options)
 					    .batch_size = (uint16_t)options->batch_size,
 					    .batch_age_ms = options->batch_age_ms,
 					    .window = (uint8_t)options->window,
-					    .on_event = log_event};
+					    .on_event = log_event,
+					    .firmware.version = QUOTED(ETCH_VERSION)};
 
+	if (linux_program_hash(device->program_hash) == 0) {
+		config.firmware.hash = device->program_hash;
+	}
 	open_flash(&device->readings, directory, "readings", options->journal_kib * 1024);
 	open_flash(&device->pending, directory, "pending", 2 * PENDING_BANK_SIZE);
 	open_flash(&device->calls, directory, "calls", CALLS_SIZE);

@@ -1,6 +1,9 @@
 #include "linux_port.h"
 
+#include <etch/sha256.h>
+
 #include <errno.h>
+#include <stdio.h>
 #include <sys/random.h>
 #include <time.h>
 
@@ -21,6 +24,27 @@ static int fill(void *context, uint8_t *out, size_t size)
 {
 	(void)context;
 	return getentropy(out, size) == 0 ? 0 : -EIO;
+}
+
+int linux_program_hash(uint8_t out[32])
+{
+	FILE *program = fopen("/proc/self/exe", "rbe");
+	struct etch_sha256 hash;
+	uint8_t piece[4096];
+
+	if (program == NULL) {
+		return -errno;
+	}
+	etch_sha256_init(&hash);
+	while (!feof(program) && !ferror(program)) {
+		etch_sha256_update(&hash, piece, fread(piece, 1, sizeof(piece), program));
+	}
+	etch_sha256_final(&hash, out);
+
+	int error = ferror(program) ? -EIO : 0;
+
+	fclose(program);
+	return error;
 }
 
 static uint64_t process_boot_ms;

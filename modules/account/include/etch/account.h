@@ -19,11 +19,12 @@ struct etch_queue_ops {
 	/** When the job that starts at entry @p first is due, or ETCH_NEVER. */
 	uint64_t (*due_ms)(void *context, uint64_t first);
 	/**
-	 * Completes a job, given its first entry, that ends by @p limit.
+	 * Completes a job, given its first entry, that ends by @p limit. With @p take_all, a batch
+	 * goes on to that limit, whatever size is usual.
 	 *
 	 * @retval -ECANCELED Its entries make no transaction, and are to be dropped.
 	 */
-	int (*prepare)(void *context, struct etch_job *job, uint64_t limit);
+	int (*prepare)(void *context, struct etch_job *job, uint64_t limit, bool take_all);
 };
 
 /** How a queue's jobs become transactions. Each gives -ECANCELED for entries that make none. */
@@ -79,6 +80,14 @@ struct etch_sender {
 	bool over_budget; /* Outlasts the error, so that each retry does not change the state. */
 };
 
+/* A request for the relay's clock, so that the next batch can end in a fresh clock leaf. */
+enum etch_clock_request {
+	ETCH_CLOCK_REQUEST_NONE,
+	ETCH_CLOCK_REQUEST_UNSENT,
+	ETCH_CLOCK_REQUEST_SENT,
+	ETCH_CLOCK_REQUEST_REPEATED, /* Batches wait for it no longer. */
+};
+
 /** Its members are private. */
 struct etch_account {
 	struct etch_account_config config;
@@ -92,7 +101,9 @@ struct etch_account {
 	int error; /* The errno that stopped the last attempt, until retry_at_ms. */
 	uint64_t retry_at_ms;
 	uint64_t ticked_at_ms;
+	enum etch_clock_request clock_request;
 	bool wants_clock;
+	bool polled_for_clock;
 	bool stream_ended;
 };
 
@@ -118,6 +129,20 @@ void etch_account_end_stream(struct etch_account *account);
 
 /** Whether the account is retired, has no call left, and would sign @p nonce next. */
 bool etch_account_may_sweep(const struct etch_account *account, uint64_t nonce);
+
+/** When the queue's next job is due, or ETCH_NEVER. */
+uint64_t etch_account_due_ms(const struct etch_account *account, enum etch_queue_id id);
+
+/** Whether the stream began when the signer had a key already. */
+bool etch_account_key_is_older(const struct etch_account *account);
+
+/** As last saved. */
+const struct etch_refusals *etch_account_refusals(const struct etch_account *account);
+void etch_account_save_refusals(struct etch_account *account, const struct etch_refusals *refusals);
+
+/** Polls for the clock as soon as there is a link. New batches wait for one answer or time-out. */
+void etch_account_request_clock(struct etch_account *account);
+bool etch_account_awaits_clock(const struct etch_account *account);
 
 /** Returns whether @p time answers the last poll's request, which then ends. */
 bool etch_account_accept_time(struct etch_account *account, const struct etch_relay_time *time);

@@ -60,6 +60,14 @@ struct etch_checkpoint {
 	uint64_t readings;
 	uint8_t address[ETCH_ADDRESS_SIZE]; /**< Whose nonces these are. Zeros before provisioning.
 					     */
+	bool key_is_older; /**< The signer had a key already when the stream began. */
+};
+
+/** Readings that met a full journal, and that no leaf has reported yet. */
+struct etch_refusals {
+	uint32_t count;
+	bool is_lower_bound;
+	uint64_t index; /**< The journal's next index at the time. */
 };
 
 struct etch_pending {
@@ -69,6 +77,7 @@ struct etch_pending {
 	bool has_checkpoint;
 	bool needs_reload; /* A write failed, so RAM may differ from flash. */
 	struct etch_checkpoint checkpoint;
+	struct etch_refusals refusals;
 	/*
 	 * The lowest nonce, and each queue's lowest entry, that is neither final nor in a slot.
 	 * They are derived, never stored, so that a slot lost to damage is signed again.
@@ -110,6 +119,9 @@ int etch_pending_store(struct etch_pending *pending, struct etch_slot *slot,
 
 /** Durable on success. Frees the slots whose entries are all final. */
 int etch_pending_checkpoint(struct etch_pending *pending, const struct etch_checkpoint *checkpoint);
+
+/** Durable on success. */
+int etch_pending_store_refusals(struct etch_pending *pending, const struct etch_refusals *refusals);
 
 /** Durable on success. Forgets every signed job. */
 int etch_pending_restart(struct etch_pending *pending, const struct etch_checkpoint *checkpoint);

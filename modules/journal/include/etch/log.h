@@ -7,17 +7,24 @@
 
 #include <stdbool.h>
 
-#define ETCH_LOG_ENTRY_MAX 768
+#define ETCH_LOG_ENTRY_MAX   768
+#define ETCH_LOG_SECRET_SIZE 16
 
 struct etch_log {
 	const struct etch_storage *storage;
 	uint8_t stream[ETCH_STREAM_SIZE];
+	/** Kept in each sector's label, so it is durable before any entry from secret_from up. */
+	uint8_t secret[ETCH_LOG_SECRET_SIZE];
+	/** Entries below this index were written in format 1. UINT64_MAX while the newest is. */
+	uint64_t secret_from;
+	bool has_secret; /**< If not, at mount, the caller may set one. */
 	uint64_t next;   /**< The next entry's index. */
 	uint64_t oldest; /**< At mount, the lowest index that the ring still held. */
 	uint64_t tally;  /**< How many entries were ever appended as counted. */
 	/* Sectors are numbered as they are opened; number n lies at n % sector_count. */
 	uint32_t opened;
-	uint32_t tail; /* The oldest that holds an entry not yet released. */
+	uint32_t tail;     /* The oldest that holds an entry not yet released. */
+	uint32_t upgraded; /* Sectors below this number may be of format 1. */
 	uint32_t offset;
 	bool torn;         /**< At mount, the log ended in something other than a whole entry. */
 	bool needs_rescan; /* A failed write may have landed. */

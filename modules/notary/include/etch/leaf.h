@@ -9,6 +9,7 @@
 #define ETCH_LEAF_MAX         (ETCH_LEAF_HEADER_SIZE + ETCH_READING_MAX)
 
 #define ETCH_LEAF_KIND_MASK 0x0f
+#define ETCH_LEAF_SALTED    0x10
 #define ETCH_LEAF_UNIX_TIME 0x80
 
 enum etch_leaf_kind {
@@ -20,6 +21,13 @@ enum etch_leaf_kind {
 	ETCH_LEAF_END = 5,
 	ETCH_LEAF_DIGEST = 6,
 };
+
+/** The flags of a boot leaf. */
+#define ETCH_BOOT_TORN         1U
+#define ETCH_BOOT_KEY_IS_OLDER 2U
+
+/** Where the time came from, in a clock leaf. */
+#define ETCH_TIME_SOURCE_RELAY 1
 
 static inline enum etch_leaf_kind etch_leaf_kind(const uint8_t *leaf)
 {

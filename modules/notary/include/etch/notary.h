@@ -8,8 +8,17 @@
 #include <etch/hash.h>
 #include <etch/leaf.h>
 #include <etch/outbox.h>
+#include <etch/salt.h>
 
 #define ETCH_BATCH_MAX 4096
+
+#define ETCH_FIRMWARE_VERSION_MAX 32
+
+/** What boot and clock leaves say of the running image. Either may be NULL. */
+struct etch_firmware {
+	const char *version; /**< UTF-8. It is cut to ETCH_FIRMWARE_VERSION_MAX bytes. */
+	const uint8_t *hash; /**< 32 bytes. */
+};
 
 struct etch_notary_config {
 	const struct etch_signer *signer;
@@ -31,6 +40,29 @@ struct etch_notary_config {
 	uint8_t window;
 	etch_event_handler on_event;
 	void *event_context;
+	struct etch_firmware firmware;
+};
+
+/* What is known of the leaves that no batch has taken yet. */
+struct etch_open_batch {
+	uint64_t first;
+	uint32_t notes;  /* How many boot and clock leaves it starts with. */
+	uint32_t clocks; /* How many clock leaves it starts with. */
+	bool is_aging;   /* Another kind of leaf follows the notes. */
+	uint64_t aged_at_ms;
+};
+
+/* The device's time of day, and the block that its clock leaves name. */
+struct etch_wall_clock {
+	bool is_set;
+	bool is_unnoted;    /* A clock leaf must come before the next reading. */
+	uint64_t offset_ms; /* Unix time, less time since boot. */
+	uint64_t set_at_ms;
+	uint64_t block_number;
+	uint8_t block_hash[32];
+	/* When the relay was last asked or heard, and one past the batch that it was asked for. */
+	uint64_t asked_at_ms;
+	uint64_t asked_for;
 };
 
 /** Its members are private. */
@@ -41,25 +73,24 @@ struct etch_notary {
 	const struct etch_hasher *hasher;
 	uint16_t batch_size;
 	uint32_t batch_age_ms;
+	struct etch_firmware firmware;
 
 	struct etch_log_cursor seal_cursor;
 	struct etch_log_cursor upload_cursor;
-	uint64_t flush_until;
-	uint64_t aged_end; /* One past the leaf that aged_at_ms is for. */
-	uint64_t aged_at_ms;
-	uint8_t calldata[68];
-	uint8_t leaf[1 + ETCH_LEAF_MAX]; /* The first byte is for the tree's prefix. */
+	struct etch_open_batch open;
+	uint64_t due_below;   /* Readings below this index wait no longer. */
+	uint64_t flush_below; /* Nor does any leaf below this one, not even a clock leaf alone. */
+	bool is_flushing;     /* The flush is to take in the clock leaf that was asked for. */
+	uint8_t calldata[4 + ETCH_COMMITMENT_SIZE];
+	uint8_t leaf[1 + ETCH_LEAF_MAX + ETCH_SALT_SIZE]; /* The first byte is the tree's prefix. */
 
 	bool stream_ended;
-
-	/* Whether a boot, clock or refused leaf must come before the next reading. */
 	bool boot_noted;
-	bool clock_unnoted;
-	uint32_t refused;
+	bool lacks_clock_leaf; /* Leaves on their way to the chain have none after them. */
+	struct etch_wall_clock clock;
 
-	bool clock_set;
-	uint64_t clock_set_at_ms;
-	struct etch_relay_time clock;
+	struct etch_refusals refusals;
+	uint64_t refusal_saves_ms; /* When the allowance for saving them is whole once more. */
 };
 
 /**
@@ -97,8 +128,14 @@ int etch_notary_record_data(struct etch_notary *notary, uint64_t *index,
 /** Journals a transaction, or fails with one of the errors that etch.h lists for etch_send(). */
 int etch_notary_send(struct etch_notary *notary, uint64_t *id, const struct etch_call *call);
 
-/** Makes all that is recorded due now, whatever the batch's size and age. */
+/**
+ * Makes all that is recorded due now, whatever the batch's size and age. The batch ends in a fresh
+ * clock leaf if the relay gives one.
+ */
 void etch_notary_flush(struct etch_notary *notary);
+
+/** Flushes unless the device has been idle, so that an upload with no readings costs nothing. */
+void etch_notary_flush_unless_idle(struct etch_notary *notary);
 
 void etch_notary_status(const struct etch_notary *notary, struct etch_status *out);
 
