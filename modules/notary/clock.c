@@ -70,9 +70,7 @@ void etch_clock_receive(struct etch_notary *notary, const struct etch_relay_time
 	}
 
 	/* Otherwise the leaf waits for a reading, so that an idle device writes nothing. */
-	bool is_wanted = notary->lacks_clock_leaf || (is_flushing && notary->log.next > 0);
-
-	if (clock->is_unnoted && is_wanted && !notary->stream_ended) {
+	if (clock->is_unnoted && notary->lacks_clock_leaf && !notary->stream_ended) {
 		/* In a full journal, it stays due. */
 		(void)etch_leaves_append_notes(notary);
 	}

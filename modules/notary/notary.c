@@ -166,15 +166,9 @@ int etch_notary_send(struct etch_notary *notary, uint64_t *id, const struct etch
 void etch_notary_flush(struct etch_notary *notary)
 {
 	notary->flush_below = notary->log.next;
-	notary->is_flushing = true;
-	etch_clock_request(notary);
-}
-
-void etch_notary_flush_unless_idle(struct etch_notary *notary)
-{
-	hurry(notary);
 	if (notary->lacks_clock_leaf) {
-		etch_notary_flush(notary);
+		notary->is_flushing = true;
+		etch_clock_request(notary);
 	}
 }
 

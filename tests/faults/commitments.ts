@@ -32,7 +32,10 @@ export function repeats(commitments: Commitment[]) {
   );
 }
 
-/** The leaves under these commitments that the database holds, by `stream/index`. */
+const withoutSalt = (leaf: Buffer) =>
+  leaf[0]! & 0x10 ? Buffer.concat([Buffer.of(leaf[0]! ^ 0x10), leaf.subarray(1, -15)]) : leaf;
+
+/** The leaves under these commitments that the database holds, less their salts, by `stream/index`. */
 export function notarisedLeaves(commitments: Commitment[], database: Database) {
   const rows = database.prepare("select root, leaves from batches where leaves is not null");
   const stored = new Map(rows.raw().iterate() as Iterable<[string, Buffer]>);
@@ -41,7 +44,8 @@ export function notarisedLeaves(commitments: Commitment[], database: Database) {
     if (!stored.has(root)) continue;
     const batch = unpackLeaves(stored.get(root)!);
     assert.equal(toHex(treeHash(batch)), root, "stored leaves do not match their root");
-    for (const [i, leaf] of batch.entries()) leaves.set(`${stream}/${first + i}`, leaf);
+    for (const [i, leaf] of batch.entries())
+      leaves.set(`${stream}/${first + i}`, withoutSalt(leaf));
   }
   return leaves;
 }

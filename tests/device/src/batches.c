@@ -61,7 +61,7 @@ TEST(batches, close_by_count_age_or_request)
 	relay_serve(0);
 	relay_check_serials(4);
 	CHECK_EQUAL(relay_count_kind(ETCH_LEAF_BOOT), 1);
-	CHECK_EQUAL(relay_count_kind(ETCH_LEAF_CLOCK), 1);
+	CHECK_EQUAL(relay_count_kind(ETCH_LEAF_CLOCK), 2);
 	CHECK_EQUAL(rig_status().final, 4);
 	CHECK_EQUAL(rig.event_counts[ETCH_EVENT_SIGNED], 3);
 	CHECK_EQUAL(rig.event_counts[ETCH_EVENT_STORED], 3);

@@ -130,12 +130,9 @@ int etch_notary_send(struct etch_notary *notary, uint64_t *id, const struct etch
 
 /**
  * Makes all that is recorded due now, whatever the batch's size and age. The batch ends in a fresh
- * clock leaf if the relay gives one.
+ * clock leaf if the relay gives one. With nothing new recorded, it writes and sends nothing.
  */
 void etch_notary_flush(struct etch_notary *notary);
-
-/** Flushes unless the device has been idle, so that an upload with no readings costs nothing. */
-void etch_notary_flush_unless_idle(struct etch_notary *notary);
 
 void etch_notary_status(const struct etch_notary *notary, struct etch_status *out);
 
