@@ -12,7 +12,7 @@ $(DIST): $(shell find relay/src -name '*.ts') $(NODE_MODULES)
 check-relay-evidence: $(DIST) $(PYTHON_TOOLS) $(BUILD)/etch-driver
 
 # With FIRMWARE= a native_sim image, that is killed in mid-run too.
-check-relay-cli: $(DIST) $(BUILD)/etch-device
+check-relay-cli check-relay-fleet: $(DIST) $(BUILD)/etch-device
 
 check-page-types: $(NODE_MODULES)
 	$(call check,npx tsc --project relay/page)

@@ -9,13 +9,14 @@ import { printableLines } from "./common/units.js";
 /** Each is a file in cli/commands/, loaded only when it is named, so that `etch` starts fast. */
 const COMMANDS: Record<string, string> = {
   demo: "Notarise readings on a local chain, and verify each one",
+  init: "Set up a fleet: its keys, contract, certificates, configuration and policy",
   key: "Make encrypted keys for owners and relays",
   deploy: "Put the Notary contract on a chain",
   ca: "Make the certificates for a broker and a relay",
   policy: "Print the shell line that gives a device its key and policy",
   provision: "Make a blank device ready for the field, over its serial port",
   device: "Enrol, inspect, update, revoke and retire devices",
-  owner: "Anchor an owner's records of its devices on the chain",
+  owner: "Anchor an owner's records of its devices, and sign their updates",
   relay: "Store what devices send, submit it, and follow it to the end",
   backup: "Copy the relay's SQLite database, while it runs",
   restore: "Put a backup in place of the SQLite database, and refill it from the archive",

@@ -8,13 +8,20 @@ import {
   type TransactionFields,
   TransactionType,
 } from "../protocol/transaction.js";
-import { amountOf, type Receipt } from "./answers.js";
+import { amountOf, numberOf, type Receipt } from "./answers.js";
 import { type ChainNode, estimateCall } from "./node.js";
+import { classifySubmission, isPassing } from "./node-messages.js";
+
+export interface UnsignedTransaction extends TransactionFields {
+  chainId: bigint;
+  /** The function that it calls, as in `transfer(address,uint256)`, for a signer to show. */
+  method?: string;
+}
 
 /** Holds a key, here or in another program, and returns signed transactions ready to send. */
 export interface Signer {
   readonly address: Hex;
-  signTransaction(tx: TransactionFields & { chainId: bigint }): Promise<Buffer>;
+  signTransaction(tx: UnsignedTransaction): Promise<Buffer>;
 }
 
 /** The account from which a command sends, and the node through which it does. */
@@ -22,9 +29,13 @@ export interface Payer {
   node: ChainNode;
   chainId: bigint;
   signer: Signer;
+  /** Is given each hash before a node is, so that no failure after that can lose it. */
+  onSend?(hash: Hex): void;
 }
 
 const PATIENCE_MS = 10 * 60_000;
+const RESEND_MS = 15_000;
+const LAG_BLOCKS = 32;
 /** For a node that suggests none. */
 const DEFAULT_TIP = 10n ** 9n;
 
@@ -32,6 +43,9 @@ export const localSigner = (key: SigningKey): Signer => ({
   address: key.address,
   signTransaction: async (tx) => signTransaction(key, tx),
 });
+
+export const signerOf = (key: SigningKey | Signer): Signer =>
+  "sign" in key ? localSigner(key) : key;
 
 async function currentFees(node: ChainNode) {
   const { baseFee } = await node.header("latest");
@@ -43,31 +57,104 @@ async function currentFees(node: ChainNode) {
   return { type: TransactionType.dynamicFee, tip, fee: 2n * baseFee + tip };
 }
 
-async function waitForReceipt(node: ChainNode, hash: Hex): Promise<Receipt> {
-  const deadline = Date.now() + PATIENCE_MS;
-  for (let pause = 25; Date.now() < deadline; pause = Math.min(2 * pause, 1000)) {
-    // The transaction is on its way, whatever the node fails to say of it now.
-    const [receipt] = await node.canonicalReceipts([hash]).catch(() => []);
-    if (receipt) return receipt;
-    await sleep(pause);
+/** One transaction, from its signing until a block shows what became of its nonce. */
+class Submission {
+  /** Ours, or that of a replacement that makes the same call. */
+  private hash: Hex;
+  private sentAt = -Infinity;
+  /** Whether a node may have it. If so, a refusal does not show that it will not be mined. */
+  private mayBeOut = false;
+
+  constructor(
+    private readonly payer: Payer,
+    private readonly tx: UnsignedTransaction,
+    private readonly raw: Buffer,
+    /** No block up to this one holds its nonce. */
+    private searched: number,
+  ) {
+    this.hash = keccak256Hex(raw);
   }
-  throw new UserError(`${hash} is not mined after ten minutes; it may yet be`);
+
+  private async send(): Promise<void> {
+    if (performance.now() - this.sentAt < RESEND_MS) return;
+    const answers = await this.payer.node.submit([this.raw]).catch(() => undefined);
+    const [refusal] = answers ?? [];
+    const isAccepted = answers && classifySubmission(refusal) === "accepted";
+    if (isAccepted) this.sentAt = performance.now();
+    else if (refusal && !isPassing(refusal) && !this.mayBeOut) {
+      throw new UserError(`the node refused transaction ${this.hash}: ${refusal.message}`);
+    }
+    this.mayBeOut = true;
+  }
+
+  /** A missing receipt shows nothing, so this looks for the nonce in the blocks themselves. */
+  private async findMined() {
+    const { node, signer } = this.payer;
+    const head = await node.ask(numberOf, "eth_blockNumber");
+    const count = await node.countAt(signer.address, head);
+    if (count === undefined) return undefined;
+    for (let block = head; count > this.tx.nonce && block > this.searched; block--) {
+      const [found] = await node.sentIn(signer.address, [block]);
+      const mined = found?.sent.find(({ nonce }) => BigInt(nonce) === this.tx.nonce);
+      if (mined) return mined;
+    }
+    this.searched = Math.max(this.searched, head);
+    return undefined;
+  }
+
+  private async followReplacement(): Promise<void> {
+    const mined = await this.findMined().catch(() => undefined);
+    if (!mined || mined.hash === this.hash) return;
+    const { to, value, data } = this.tx;
+    if (mined.to !== to || mined.value !== value || !mined.data.equals(data)) {
+      throw new UserError(
+        `transaction ${this.hash} was replaced by ${mined.hash}, which does something else`,
+      );
+    }
+    this.hash = mined.hash;
+  }
+
+  async finish(): Promise<Receipt> {
+    this.payer.onSend?.(this.hash);
+    const deadline = performance.now() + PATIENCE_MS;
+    for (let pause = 25; performance.now() < deadline; pause = Math.min(2 * pause, 1000)) {
+      await this.send();
+      const [receipt] = await this.payer.node.canonicalReceipts([this.hash]).catch(() => []);
+      if (receipt) return receipt;
+      await this.followReplacement();
+      await sleep(pause);
+    }
+    throw new UserError(`transaction ${this.hash} is not mined after ten minutes; it may yet be`);
+  }
+}
+
+/** An account's next nonce, once all that it has in the pool is mined, as after an interrupted run. */
+export async function settledNonce({ node, signer: { address } }: Payer): Promise<bigint> {
+  const count = (at: string) => node.ask(amountOf, "eth_getTransactionCount", address, at);
+  for (const deadline = performance.now() + PATIENCE_MS; ; await sleep(1000)) {
+    const [pending, nonce] = [await count("pending"), await count("latest")];
+    if (pending <= nonce) return nonce;
+    if (performance.now() > deadline) {
+      throw new UserError(`${address} has a transaction stuck at nonce ${nonce}`);
+    }
+  }
 }
 
 /** Prices, signs and sends one transaction, and waits until it has succeeded. */
 export async function transact(
-  { node, chainId, signer }: Payer,
-  { to, value = 0n, data = NO_BYTES, nonce }: Partial<TransactionFields>,
-): Promise<Receipt> {
+  payer: Payer,
+  { to, value = 0n, data = NO_BYTES, nonce, method }: Partial<UnsignedTransaction>,
+): Promise<Receipt & { nonce: bigint }> {
+  const { node, chainId, signer } = payer;
   const from = signer.address;
+  const head = await node.ask(numberOf, "eth_blockNumber");
   nonce ??= await node.ask(amountOf, "eth_getTransactionCount", from, "pending");
-  const { method, params } = estimateCall({ from, to, value, data });
-  const gas = await node.ask(amountOf, method, ...params);
-  const fees = await currentFees(node);
-  const raw = await signer.signTransaction({ chainId, nonce, gas, to, value, data, ...fees });
-  const [refusal] = await node.submit([raw]);
-  if (refusal) throw new UserError(refusal.message);
-  const receipt = await waitForReceipt(node, keccak256Hex(raw));
+  const estimate = estimateCall({ from, to, value, data });
+  const gas = await node.ask(amountOf, estimate.method, ...estimate.params);
+  const tx = { chainId, nonce, gas, to, value, data, method, ...(await currentFees(node)) };
+  const raw = await signer.signTransaction(tx);
+  // The backend that gave the nonce may have been behind the one that gave the head.
+  const receipt = await new Submission(payer, tx, raw, Math.max(0, head - LAG_BLOCKS)).finish();
   if (!receipt.succeeded) throw new UserError(`transaction ${receipt.hash} reverted`);
-  return receipt;
+  return { ...receipt, nonce };
 }

@@ -135,16 +135,19 @@ export function policyTypedData(device: Hex, p: Policy) {
 const hashCall = ({ destination, selector }: Policy["calls"][number]): Buffer =>
   hashWords([hashText(CALL_TYPE), keccak256(fromHex(destination)), keccak256(fromHex(selector))]);
 
-/** What the owner signs to update a device. The policy's format decides how it is made. */
-export function policyDigest(device: Hex, policy: Uint8Array): Buffer {
+/** What the owner signs to give each device a policy. Its format decides how that is made. */
+export function policyDigests(policy: Uint8Array): (device: Hex) => Buffer {
   const p = decodePolicy(policy);
-  if (p.format === 1) return noticeDigest("Etch policy v1\n", device, policy);
-  const structHash = hashWords([
-    hashText(UPDATE_TYPE),
-    ...[device, p.version, p.owner, p.relay, p.aggregator ?? ZERO_ADDRESS].map(word),
+  if (p.format === 1) return (device) => noticeDigest("Etch policy v1\n", device, policy);
+  const type = hashText(UPDATE_TYPE);
+  const rest = [
+    ...[p.version, p.owner, p.relay, p.aggregator ?? ZERO_ADDRESS].map(word),
     ...[p.maxValue, p.maxFee, p.budget, p.refill].map(word),
     ...[p.calls.map(hashCall), p.domains.map(word), p.delegates.map(word)].map(hashWords),
     word(p.flags),
-  ]);
-  return typedDigest(p.chainId, p.contract, structHash);
+  ];
+  return (device) => typedDigest(p.chainId, p.contract, hashWords([type, word(device), ...rest]));
 }
+
+export const policyDigest = (device: Hex, policy: Uint8Array): Buffer =>
+  policyDigests(policy)(device);

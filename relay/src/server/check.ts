@@ -10,19 +10,28 @@ import { messageOf, UserError } from "../common/errors.js";
 import { fileError } from "../common/files.js";
 import { requireWritable } from "../common/writable.js";
 import { ChainNode } from "../eth/node.js";
+import type { Signer } from "../eth/transact.js";
 import type { SigningKey } from "../protocol/keys.js";
 import { inspectStore } from "../store/inspect.js";
 import { requireToken } from "../transport/http/access.js";
 import { requireTls } from "../transport/mqtt/link.js";
 import type { Config } from "./config.js";
-import { connectNodes, listenerOf, openKey, openLink, readBrokerFiles } from "./parts.js";
+import {
+  connectNodes,
+  listenerOf,
+  openKey,
+  openLink,
+  openTreasury,
+  readBrokerFiles,
+} from "./parts.js";
 import { readReceivers } from "./webhooks.js";
 
 const BROKER_WAIT_MS = 5000;
 
 export interface Keys {
   key: SigningKey;
-  treasury?: SigningKey;
+  formerKey?: SigningKey;
+  treasury?: SigningKey | Signer;
 }
 
 async function checkBroker(broker: Config["broker"]): Promise<void> {
@@ -88,8 +97,9 @@ export async function checkStart(config: Config, given: Partial<Keys>, besideRel
   // No port is opened that the two checks above would not allow.
   const mayListen = faults.length === 0;
   const key = given.key ?? (await attempt(() => openKey("key", config.key)));
-  const treasury =
-    funding && (given.treasury ?? (await attempt(() => openKey("funding", funding))));
+  const formerKey =
+    config.formerKey && (await attempt(() => openKey("formerKey", config.formerKey)));
+  const treasury = funding && (given.treasury ?? (await attempt(() => openTreasury(funding))));
   await attempt(() => readReceivers(config));
   await attempt(() => checkArchive(config.archive));
   const stored = await attempt(() => inspectStore(config.database));
@@ -100,7 +110,7 @@ export async function checkStart(config: Config, given: Partial<Keys>, besideRel
   const isRunning = besideRelay && stored && stored.leaseUntil > Date.now();
   if (mayListen && !isRunning) await attempt(() => checkPorts(config));
   if (faults.length > 0) throw new UserError(faults.join("\n  and "));
-  return { key, treasury } as Keys;
+  return { key, formerKey, treasury } as Keys;
 }
 
 async function tryNode(config: Config): Promise<string | undefined> {

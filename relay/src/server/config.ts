@@ -73,6 +73,7 @@ const keystore = { keystore: path, passwordFile: path };
 const SCHEMA = section({
   database: database.default("etch.db"),
   key: section(keystore).optional(),
+  formerKey: section(keystore).optional(),
   chain: section({
     id: setting(parse.chainId),
     rpc: list(url("https", "http")),
@@ -117,12 +118,16 @@ const SCHEMA = section({
   funding: section({
     keystore: path.optional(),
     passwordFile: path.optional(),
+    signer: setting(url("https", "http")).optional(),
+    account: address.optional(),
     amount,
     below: amount,
     deviceDaily: amount,
     daily: amount,
     maxFee: amount.optional(),
   })
+    .refine(({ signer, account }) => !signer === !account, "Give signer and account together.")
+    .refine(({ signer, keystore }) => !signer || !keystore, "Give signer or keystore, not both.")
     .refine(
       (terms) =>
         terms.amount > 0n && terms.amount <= terms.deviceDaily && terms.amount <= terms.daily,

@@ -1,7 +1,9 @@
 import { UserError } from "../common/errors.js";
 import { readUserText } from "../common/files.js";
 import { DAY_MS, engineSettings, type Settings } from "../domain/settings.js";
+import { ExternalSigner } from "../eth/external-signer.js";
 import { HttpRpc } from "../eth/http-rpc.js";
+import type { Signer } from "../eth/transact.js";
 import { keccak256 } from "../protocol/hashes.js";
 import type { SigningKey } from "../protocol/keys.js";
 import type { Logger } from "../service/options.js";
@@ -43,6 +45,14 @@ export async function openKey(
     );
   }
   return (await import("../eth/wallet.js")).openKey({ keystore, passwordFile });
+}
+
+/** The relay does nothing else on the chain while it waits for a signature. */
+const SIGNER_TIMEOUT_MS = 3000;
+
+export async function openTreasury(funding: Config["funding"]): Promise<SigningKey | Signer> {
+  if (!funding?.signer || !funding.account) return openKey("funding", funding);
+  return new ExternalSigner(funding.signer, funding.account, SIGNER_TIMEOUT_MS);
 }
 
 /**

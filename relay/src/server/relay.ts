@@ -58,7 +58,7 @@ async function assemble(config: Config, overrides: Overrides, cleanups: Cleanup[
   const name = `etch-${hostname().slice(0, 32)}-${randomBytes(4).toString("hex")}`;
   const log = overrides.log ?? pino({ level: config.logLevel, base: { relay: name } });
   // Before anything is written, so that a relay that cannot start leaves no trace.
-  const { key, treasury } = await checkStart(config, overrides);
+  const { key, formerKey, treasury } = await checkStart(config, overrides);
   const archive = await openArchive(config, log);
   const settings = settingsOf(config);
 
@@ -72,7 +72,7 @@ async function assemble(config: Config, overrides: Overrides, cleanups: Cleanup[
 
   let link: Link | undefined;
   const engine = await Engine.open({
-    ...{ store, rpc, key, treasury, archive, name, settings, log },
+    ...{ store, rpc, key, formerKey, treasury, archive, name, settings, log },
     now: Date.now,
     estimateTimeout: () => sleep(ESTIMATE_WAIT_MS),
     publish: (device, payload) => link?.publish(device, payload),

@@ -3,6 +3,7 @@ import type { ChainState } from "../domain/context.js";
 import { Counters, isZero } from "../domain/counters.js";
 import { ChainNode } from "../eth/node.js";
 import { NodeError, type Rpc } from "../eth/rpc.js";
+import { signerOf } from "../eth/transact.js";
 import { joinChain, writeChain } from "../store/chain-state.js";
 import { pruneBatches } from "../store/final-batches.js";
 import { writeSample } from "../store/samples.js";
@@ -64,7 +65,7 @@ export class Engine {
     this.funder =
       treasury &&
       settings.funding &&
-      new Funder(options, treasury, settings.funding, this.node, this.lease);
+      new Funder(options, signerOf(treasury), settings.funding, this.node, this.lease);
   }
 
   static async open(options: EngineOptions): Promise<Engine> {

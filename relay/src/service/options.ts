@@ -1,6 +1,7 @@
 import type { Counters } from "../domain/counters.js";
 import type { Settings } from "../domain/settings.js";
 import type { Rpc } from "../eth/rpc.js";
+import type { Signer } from "../eth/transact.js";
 import type { Hex } from "../protocol/bytes.js";
 import type { SigningKey } from "../protocol/keys.js";
 import type { Archive } from "../store/archive/archive.js";
@@ -28,12 +29,14 @@ export interface EngineOptions {
   publish(device: Hex, payload: Buffer): void;
   /** Signs `final`. */
   key: SigningKey;
+  /** While the key is being changed, it signs for devices whose policy still names this one. */
+  formerKey?: SigningKey;
   /** Tells this relay from the others. */
   name: string;
   settings: Settings;
   /** Resolves when slow gas estimates should be left for later. Without it, all are awaited. */
   estimateTimeout?(): Promise<void>;
-  treasury?: SigningKey;
+  treasury?: SigningKey | Signer;
   archive?: Archive;
   log?: Logger;
   observer?: Observer;

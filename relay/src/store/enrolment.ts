@@ -1,12 +1,9 @@
 // What the operator decides: which devices are served, and the policy updates that wait for them.
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Hex } from "../protocol/bytes.js";
-import { decodePolicy } from "../protocol/policy.js";
 import { enrolmentRecords } from "./archived.js";
-import { column, insert, inTransaction, query, type Session } from "./session.js";
+import { queuePolicies } from "./policies.js";
+import { column, inParts, insert, query, type Session } from "./session.js";
 
-const ROWS_PER_TRANSACTION = 500;
-const MAX_PAUSE_MS = 150;
 const PROBE_GAP_MS = 2;
 
 export interface Enrolment {
@@ -63,20 +60,13 @@ export async function enrol(store: Session, devices: readonly Enrolment[]): Prom
       owner = coalesce(excluded.owner, devices.owner),
       tls_key = coalesce(excluded.tls_key, devices.tls_key), ${changed(now)}`;
   let added = 0;
-  for (let at = 0; at < distinct.length; at += ROWS_PER_TRANSACTION) {
-    const part = distinct.slice(at, at + ROWS_PER_TRANSACTION);
+  await inParts(store, distinct, async (session, part, at) => {
     // The relay asks the node about each new account, and working devices must not wait behind all.
     const accounts = part.map(({ address }) => ({ address, dueAt: at && now + at * PROBE_GAP_MS }));
-    const started = performance.now();
-    added += await inTransaction(store, async (session) => {
-      await insert(session, "devices", part, merge);
-      return (await insert(session, "accounts", accounts, "on conflict do nothing returning 1"))
-        .length;
-    });
-    // SQLite has no queue for its lock: a writer that waits only tries again every so often.
-    if (part.length === ROWS_PER_TRANSACTION)
-      await sleep(Math.min(2 * (performance.now() - started), MAX_PAUSE_MS));
-  }
+    await insert(session, "devices", part, merge);
+    added += (await insert(session, "accounts", accounts, "on conflict do nothing returning 1"))
+      .length;
+  });
   return added;
 }
 
@@ -111,25 +101,8 @@ export function enrolmentsMatching(session: Session, address: Hex, label: string
 export const revokedDevices = (session: Session) =>
   column<Hex>(session, "select address from devices where revoked_at is not null");
 
-export const devicesInService = (session: Session) =>
-  column<Hex>(
-    session,
-    "select address from devices where revoked_at is null and retired_at is null",
-  );
-
-/** Keeps an owner's signed update, in place of any of that version, until the device polls. */
-export function queuePolicy(store: Session, address: string, policy: Buffer, signature: Buffer) {
-  const device = address.toLowerCase();
-  const { version, owner } = decodePolicy(policy);
-  const replace = `on conflict (device, version)
-    do update set policy = excluded.policy, signature = excluded.signature`;
-  const advance = `update devices set policy_version = ?, owner = ?
-    where address = ? and policy_version <= ?`;
-  return inTransaction(store, async (session) => {
-    await insert(session, "policies", [{ device, version, policy, signature }], replace);
-    await query(session, advance, [version, owner, device, version]);
-  });
-}
+export const queuePolicy = (store: Session, address: string, policy: Buffer, signature: Buffer) =>
+  queuePolicies(store, policy, [{ device: address.toLowerCase(), signature }]);
 
 /** The updates after the version that a device has, oldest first. */
 export function policiesAfter(session: Session, device: Hex, version: number, limit: number) {

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { CompiledQuery, type Kysely } from "kysely";
 import type { Archive } from "./archive/archive.js";
 
@@ -57,4 +58,23 @@ export function inTransaction<T>(store: Session, work: (session: Session) => Pro
   const transaction = (store as Connection).db.transaction();
   const { dialect, archive } = store;
   return transaction.execute((db) => work({ db, dialect, archive } as Connection));
+}
+
+export const ROWS_PER_PART = 500;
+const MAX_PAUSE_MS = 150;
+
+/** Writes many rows in a transaction for each part, so that a running relay can write too. */
+export async function inParts<Row>(
+  store: Session,
+  rows: readonly Row[],
+  write: (session: Session, part: Row[], at: number) => Promise<void>,
+): Promise<void> {
+  for (let at = 0; at < rows.length; at += ROWS_PER_PART) {
+    const part = rows.slice(at, at + ROWS_PER_PART);
+    const started = performance.now();
+    await inTransaction(store, (session) => write(session, part, at));
+    // SQLite has no queue for its lock: a writer that waits only tries again every so often.
+    if (part.length === ROWS_PER_PART)
+      await sleep(Math.min(2 * (performance.now() - started), MAX_PAUSE_MS));
+  }
 }

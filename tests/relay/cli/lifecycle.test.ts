@@ -141,7 +141,7 @@ describe("a device's life", async () => {
       "--owner",
       owner.address,
     );
-    assert.match(verdict, /reading: 4.1\n.*owner: instrument, serial =TL-1$/s);
+    assert.match(verdict, /reading: 4.1\n.*owner: instrument, serial =TL-1 \(record /s);
     assert.match(
       await etch("device", "list", ...config),
       new RegExp(`${device} +ok .* ago +0 .* =TL-1$`),

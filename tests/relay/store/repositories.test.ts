@@ -7,6 +7,7 @@ import * as enrolment from "../../../relay/src/store/enrolment.js";
 import * as final from "../../../relay/src/store/final-batches.js";
 import { fleetTotal, listDevices, showDevice, showFleet } from "../../../relay/src/store/fleet.js";
 import { readHistory, replaceHoles, saveFormerStream } from "../../../relay/src/store/holes.js";
+import { policyStates } from "../../../relay/src/store/policies.js";
 import { writeSample } from "../../../relay/src/store/samples.js";
 import { insert, query } from "../../../relay/src/store/session.js";
 import { openStore } from "../../../relay/src/store/store.js";
@@ -34,7 +35,10 @@ for (const [name, database] of Object.entries(DATABASES)) {
       assert.equal(await enrolment.revoke(store, "0x03"), false);
       assert.equal(await enrolment.revoke(store, other), true);
       assert.deepEqual(await enrolment.revokedDevices(store), [other]);
-      assert.deepEqual(await enrolment.devicesInService(store), [device]);
+      assert.deepEqual(
+        (await policyStates(store)).map(({ address }) => address),
+        [device],
+      );
       await enrolment.markRetiring(store, device);
       assert.ok((await enrolment.findEnrolment(store, device))?.retiredAt);
       assert.deepEqual(await enrolment.policiesAfter(store, device, 0, 4), []);

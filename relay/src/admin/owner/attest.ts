@@ -58,10 +58,15 @@ export async function attest(
     throw new UserError(`there is no contract at ${contract} on this chain`);
   }
   const notary = new Interface(artifact("Notary").abi);
+  const method = notary.getFunction("attest")?.format();
   const hashes: Hex[] = [];
+  let nonce: bigint | undefined;
   for (const records of callsFor(attestations)) {
     const call = notary.encodeFunctionData("attest", [records]);
-    hashes.push((await transact(owner, { to: contract, data: fromHex(call) })).hash);
+    const sent = await transact(owner, { to: contract, data: fromHex(call), method, nonce });
+    hashes.push(sent.hash);
+    // Not asked of the node, whose next answer may come from a backend that is behind.
+    nonce = sent.nonce + 1n;
   }
   return hashes;
 }

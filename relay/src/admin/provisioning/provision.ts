@@ -8,13 +8,20 @@ import { enrol, enrolmentsMatching, queuePolicy } from "../../store/enrolment.js
 import type { Store } from "../../store/store.js";
 import type { Answer, DeviceShell } from "../../transport/serial/shell.js";
 import { provisionCommand } from "../owner/policy.js";
-import { type Certifier, installCertificate, uploadCommands } from "../pki/credential.js";
+import {
+  type Certifier,
+  installCertificate,
+  issueCredential,
+  uploadCommands,
+} from "../pki/credential.js";
 
 export interface Order {
   store: Store;
   policy: Policy;
   serial?: string;
   tls?: Certifier;
+  /** Its TLS key is kept here, for a bridge to use on its behalf. */
+  forBridge?: boolean;
   broker?: { host: string; port: number };
   fund?(address: Hex): Promise<void>;
   lock?: boolean;
@@ -53,7 +60,8 @@ async function checkSerial(store: Store, address: Hex, serial?: string): Promise
 }
 
 export async function provision(shell: DeviceShell, order: Order): Promise<LabelRecord> {
-  const { store, policy, serial, tls, broker } = order;
+  const { store, policy, serial, broker, forBridge } = order;
+  const tls = forBridge ? undefined : order.tls;
   let info = await shell.run("info");
   if (info.address) checkIdentity(info, policy);
   const isLocked = info.locked === "1";
@@ -67,6 +75,8 @@ export async function provision(shell: DeviceShell, order: Order): Promise<Label
   // Before it knows the broker, so that its first poll is not refused.
   await order.fund?.(address);
   if (tls) await installCertificate(shell, store, address, tls);
+  else if (order.tls)
+    await issueCredential(store, order.tls.authority, address, "new", order.tls.days);
   await enrol(store, [{ address, label: serial }]);
   // Kept so that later updates can start from it. The device has this version, so it is never sent.
   await queuePolicy(store, address, encodePolicy(policy), NO_BYTES);

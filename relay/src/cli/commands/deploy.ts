@@ -1,8 +1,7 @@
 import { Argument, type Command } from "commander";
 import { deploy } from "../../admin/contracts/deploy.js";
-import { type KeyOptions, openKey } from "../../eth/wallet.js";
 import { chainOption, rpcOption } from "../options/chain.js";
-import { addKeyOptions, openPayer } from "../options/key.js";
+import { addKeyOptions, type KeyOptions, openKey, openPayer } from "../options/key.js";
 
 const CONTRACTS = ["Notary", "StoringNotary", "SignedPayloads", "CommitReveal"];
 

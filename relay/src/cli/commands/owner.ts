@@ -12,13 +12,12 @@ import { UserError } from "../../common/errors.js";
 import * as parse from "../../common/parse.js";
 import { plural, printable } from "../../common/units.js";
 import { connect } from "../../eth/node.js";
-import type { Payer } from "../../eth/transact.js";
-import { type KeyOptions, openKey } from "../../eth/wallet.js";
 import { ChainView } from "../../evidence/chain-view.js";
 import { readRecords } from "../../evidence/owner-records.js";
 import type { Hex } from "../../protocol/bytes.js";
 import { chainOption, rpcOption } from "../options/chain.js";
-import { addKeyOptions, openPayer } from "../options/key.js";
+import { addKeyOptions, type KeyOptions, openKey, openPayer } from "../options/key.js";
+import { addSignCommand } from "./owner/sign.js";
 
 interface Notary {
   rpc: string;
@@ -48,7 +47,7 @@ async function anchor(
   options: Options,
   plan: (owner: Hex) => Attestation[] | Promise<Attestation[]>,
 ): Promise<void> {
-  const payer: Payer = await openPayer(await openKey(options), options.rpc, options.chain);
+  const payer = await openPayer(await openKey(options), options.rpc, options.chain);
   const attestations = await plan(payer.signer.address);
   checkRecords(attestations);
   if (attestations.length === 0)
@@ -165,4 +164,6 @@ export default function (parent: Command): void {
     .argument("[device...]", "only these", parse.each(parse.address), [])
     .requiredOption("--owner <address>", "whose records", parse.address)
     .action(list);
+
+  addSignCommand(parent);
 }

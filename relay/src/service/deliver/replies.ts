@@ -11,11 +11,12 @@ import {
   type FinalBody,
   finalDigest,
 } from "../../protocol/downlink.js";
+import type { SigningKey } from "../../protocol/keys.js";
 import type { Poll } from "../../protocol/uplink.js";
 import type { EngineOptions } from "../options.js";
 
 /** A `final` is signed only after the commit, so that no lock waits for the signature. */
-type Reply = Downlink | { type: "unsigned"; body: FinalBody };
+type Reply = Downlink | { type: "unsigned"; body: FinalBody; key: SigningKey };
 
 /** What a device is told of without asking, should it change. */
 export interface Snapshot {
@@ -47,11 +48,21 @@ export function snapshotOf(device: Device | undefined): Snapshot | undefined {
   };
 }
 
-export function publishReply({ key, observer, publish }: EngineOptions, to: Hex, reply: Reply) {
+/**
+ * The relay key that a device's poll names. The first firmware names none, so while the key is
+ * being changed it hears from both, and ignores the one that is not its own.
+ */
+export function keysFor({ relayPrefix }: Device, { key, formerKey }: EngineOptions): SigningKey[] {
+  if (!formerKey) return [key];
+  const named = [key, formerKey].filter(({ address }) => address.startsWith(relayPrefix ?? ""));
+  return named.length > 0 ? named : [key];
+}
+
+export function publishReply({ observer, publish }: EngineOptions, to: Hex, reply: Reply) {
   if (reply.type === "refused") observer?.refused?.(reply.reason);
   const message: Downlink =
     reply.type === "unsigned"
-      ? { type: "final", body: reply.body, signature: key.sign(finalDigest(to, reply.body)) }
+      ? { type: "final", body: reply.body, signature: reply.key.sign(finalDigest(to, reply.body)) }
       : reply;
   publish(to, encodeDownlink(message));
 }
@@ -68,7 +79,10 @@ export class Replies {
 
   private addFinal(device: Device, context: Context): void {
     const body = finalOf(device, context);
-    if (body) this.add(device.sender.address, { type: "unsigned", body });
+    if (!body) return;
+    for (const key of keysFor(device, this.options)) {
+      this.add(device.sender.address, { type: "unsigned", body, key });
+    }
   }
 
   private addResigns({ sender }: Device, context: Context): void {

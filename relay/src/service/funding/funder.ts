@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { messageOf } from "../../common/errors.js";
 import type { Account } from "../../domain/account.js";
 import type { ChainState, Context } from "../../domain/context.js";
 import { feeCap, l1Cost, withMargin } from "../../domain/sender/fees.js";
@@ -9,15 +10,15 @@ import { type Sender, SendResult } from "../../domain/sender/sender.js";
 import { DAY_MS, type FundingSettings } from "../../domain/settings.js";
 import type { ChainNode, Probe } from "../../eth/node.js";
 import { classifySubmission, isPassing } from "../../eth/node-messages.js";
+import type { Signer, UnsignedTransaction } from "../../eth/transact.js";
 import { type Hex, NO_BYTES, toHex } from "../../protocol/bytes.js";
-import type { SigningKey } from "../../protocol/keys.js";
 import { addOwnAccount } from "../../store/accounts.js";
 import * as fundings from "../../store/fundings.js";
 import type { Session } from "../../store/session.js";
 import { applyProbe } from "../follow/blocks.js";
 import type { Lease } from "../lease.js";
 import type { EngineOptions } from "../options.js";
-import { resignCall, signCall } from "../send/local-signer.js";
+import { callOn, holdCall, repeatCall } from "../send/own-calls.js";
 
 /** Top-ups that may wait for a block at once. */
 const WINDOW = 256;
@@ -29,6 +30,16 @@ const LEAST_GAS_CAP = 100_000;
 const EMPTY_ACCOUNT = toHex(randomBytes(20));
 /** How long a device whose top-up would fail leaves its place in the queue to others. */
 const SKIP_MS = 60_000;
+
+/** The rest wait for another tick, so that a slow signer does not hold up the chain's work. */
+const SIGNING_MS = 1000;
+const SIGNER_PAUSE_MS = 10_000;
+
+/** A new top-up has `gasNeeded`, and one that is signed again does not. */
+interface Call {
+  tx: UnsignedTransaction;
+  gasNeeded?: number;
+}
 
 interface Candidate {
   device: Hex;
@@ -42,11 +53,12 @@ interface Candidate {
  */
 export class Funder {
   private warnedAt = -Infinity;
+  private signerFailedAt = -Infinity;
   private readonly skippedAt = new Map<Hex, number>();
 
   constructor(
     private readonly options: EngineOptions,
-    private readonly key: SigningKey,
+    private readonly key: Signer,
     private readonly terms: FundingSettings,
     private readonly node: ChainNode,
     private readonly lease: Lease,
@@ -67,14 +79,14 @@ export class Funder {
     const [own, ...probes] = await this.node.probe(addresses, chain.headHash as Hex);
     const candidates = await this.payable(devices, probes, chain);
 
-    const { funded, resigned } = await this.lease.fenced(async (update, context) => {
+    const calls = await this.lease.fenced(async (update, context) => {
       const { session } = update.work;
       const accounts = await update.lockAndWatch(addresses);
       const treasury = (accounts.get(this.key.address) as Account).sender;
       await applyProbe(session, treasury, own as Probe, context);
       await this.closeFinal(session, treasury, open);
       const resigns = resignsOf(treasury, context).filter((r) => !this.isTooDear(r.gas, r.fee));
-      for (const terms of resigns) resignCall(this.key, treasury, terms, context);
+      const again = resigns.map((terms) => ({ tx: repeatCall(treasury, terms, context) }));
       for (const { device, probe } of candidates) {
         await applyProbe(session, (accounts.get(device) as Account).sender, probe, context);
       }
@@ -84,15 +96,54 @@ export class Funder {
         const short = blocked?.by === "funds" || ready[0]?.sendResult === SendResult.noFunds;
         return device?.enrolled && (short || sender.balance < this.terms.belowWei);
       });
-      const funded = await this.topUp(session, treasury, needy, context);
+      const calls: Call[] = [...again, ...this.topUps(treasury, needy, context)];
       update.finish(context);
-      return { funded, resigned: resigns.length };
+      return calls;
     });
+    const raws = await this.sign(calls);
+    if (raws.length === 0) return false;
+    const funded = await this.hold(calls, raws);
     if (funded > 0) {
       observer?.funded?.(BigInt(funded) * this.terms.amountWei);
       log?.info({ devices: funded, wei: `${this.terms.amountWei}` }, "topping up");
     }
-    return funded + resigned > 0;
+    return true;
+  }
+
+  /** As many as it can from the first on, so that no nonce is skipped. */
+  private async sign(calls: Call[]): Promise<Buffer[]> {
+    const { now } = this.options;
+    const [raws, started] = [[] as Buffer[], now()];
+    if (Math.abs(started - this.signerFailedAt) < SIGNER_PAUSE_MS) return raws;
+    try {
+      for (const { tx } of calls) {
+        raws.push(await this.key.signTransaction(tx));
+        if (now() - started > SIGNING_MS) break;
+      }
+    } catch (error) {
+      this.signerFailedAt = now();
+      this.warn(messageOf(error));
+    }
+    return raws;
+  }
+
+  /** The lease has been ours since the calls were planned, so their nonces are still free. */
+  private hold(calls: Call[], raws: Buffer[]): Promise<number> {
+    const { address } = this.key;
+    return this.lease.fenced(async (update, context) => {
+      const { sender } = (await update.lockAndWatch([address])).get(address) as Account;
+      const topUps = raws.flatMap((raw, i) => {
+        const { tx, gasNeeded } = calls[i] as Call;
+        const attempt = holdCall(sender, raw, context);
+        if (gasNeeded === undefined) return [];
+        attempt.gasNeeded = gasNeeded;
+        const paid = { device: tx.to as Hex, value: `${tx.value}`, createdAt: context.now };
+        return { treasury: address, nonce: Number(tx.nonce), ...paid };
+      });
+      await fundings.add(update.work.session, topUps);
+      update.finish(context);
+      return topUps.length;
+    });
   }
 
   private async payable(devices: Hex[], probes: Probe[], { contracts }: ChainState) {
@@ -168,12 +219,12 @@ export class Funder {
     return true;
   }
 
-  private async topUp(session: Session, treasury: Sender, needy: Candidate[], context: Context) {
-    const { chain, now } = context;
+  private topUps(treasury: Sender, needy: Candidate[], context: Context): Call[] {
+    const { chain } = context;
     const { amountWei } = this.terms;
     const fee = feeCap(chain);
     let { nonce, funds } = afterQueue(treasury, chain);
-    const topUps = [];
+    const calls: Call[] = [];
     for (const { device, gas: needed } of needy) {
       const gas = withMargin(needed);
       if (nonce >= treasury.included + WINDOW) break;
@@ -183,13 +234,10 @@ export class Funder {
         this.warn("the treasury is empty");
         break;
       }
-      const terms = { nonce, tip: chain.tip, fee, gas };
+      const terms = { nonce: nonce++, tip: chain.tip, fee, gas };
       const transfer = { to: device, value: amountWei, data: NO_BYTES };
-      signCall(this.key, treasury, transfer, terms, context).gasNeeded = needed;
-      const value = `${amountWei}`;
-      topUps.push({ treasury: treasury.address, nonce: nonce++, device, value, createdAt: now });
+      calls.push({ tx: callOn(transfer, terms, context), gasNeeded: needed });
     }
-    await fundings.add(session, topUps);
-    return topUps.length;
+    return calls;
   }
 }

@@ -66,6 +66,15 @@ async function attach(child: ChildProcess): Promise<RunningDevice> {
   }
 }
 
+/** Runs some work with a device that is a shell command, and stops that afterwards. */
+export async function withProgramShell<T>(
+  command: string,
+  work: (shell: DeviceShell) => Promise<T>,
+): Promise<T> {
+  const device = await attach(startChild("sh", ["-c", `exec ${command}`]));
+  return work(device.shell).finally(device.kill);
+}
+
 export interface LinuxDeviceOptions {
   /** Holds its key and journal. Start it again with the same folder to restart it. */
   stateDir: string;

@@ -1,0 +1,78 @@
+import assert from "node:assert/strict";
+import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { after, test } from "node:test";
+import { artifact } from "../../../relay/src/admin/contracts/artifacts.js";
+import { loadConfig } from "../../../relay/src/server/config.js";
+import { startChild, stopChild } from "../../../relay/src/tools/runners/child.js";
+import { attempt, CLI, etch, fails } from "../cli/cli.js";
+import { startAnvil } from "../support/stack.js";
+import { scratchFolder, until } from "../support/waiting.js";
+
+const anvil = await startAnvil({ args: ["--chain-id", "5151", "--no-mining"] });
+after(() => anvil.stop());
+const call = (method: string, ...params: unknown[]) =>
+  fetch(anvil.url, {
+    method: "POST",
+    headers: { "content-type": "application/json" },
+    body: JSON.stringify({ jsonrpc: "2.0", id: 1, method, params }),
+  }).then(async (response) => (await response.json()).result);
+
+const folder = join(scratchFolder(), "fleet");
+const init = ["init", folder, "--rpc", anvil.url, "--chain", "5151", "--host", "localhost"];
+const files = () =>
+  new Map(
+    readdirSync(folder, { recursive: true, withFileTypes: true })
+      .filter((entry) => entry.isFile() && !entry.name.endsWith(".partial"))
+      .map((entry) => [entry.name, readFileSync(join(entry.parentPath, entry.name), "utf8")]),
+  );
+
+/** Whatever it had written stays as it is. */
+async function keeping<T>(work: () => Promise<T>): Promise<T> {
+  const before = existsSync(folder) ? files() : [];
+  const result = await work();
+  const now = files();
+  for (const [name, text] of before) assert.equal(now.get(name), text, name);
+  return result;
+}
+
+const crashWhen = (isDue: () => unknown) =>
+  keeping(async () => {
+    const child = startChild(process.execPath, [CLI, ...init], { stdio: "ignore" });
+    await until(isDue);
+    await stopChild(child);
+  });
+const crashAfter = (name: string) => crashWhen(() => existsSync(join(folder, name)));
+
+test("etch init goes on after a crash at each step, and deploys once", async () => {
+  await crashAfter("relay-key.password");
+  await crashAfter("relay-key.json");
+  const { code, all } = await keeping(() => attempt(...init));
+  const treasury = /send ether to the treasury, (0x\w+),/.exec(all)?.[1];
+  assert.ok(code === 1 && treasury, all);
+  await call("anvil_setBalance", treasury, "0xde0b6b3a7640000");
+  await call("evm_mine");
+
+  await crashAfter("pki/ca.key");
+  await crashAfter("pki/broker.key");
+  await crashWhen(
+    async () => (await call("eth_getTransactionCount", treasury, "pending")) === "0x1",
+  );
+  await call("evm_setIntervalMining", 3);
+  await crashAfter("owner.password");
+  const printed = await keeping(() => etch(...init));
+
+  const { chain, archive } = await loadConfig(join(folder, "relay.yaml"), {});
+  assert.match(printed, new RegExp(`^CHAIN=5151\nCONTRACT=${chain.contract}\nBLOCK=1\nOWNER=0x`));
+  assert.equal(await call("eth_getCode", chain.contract, "latest"), artifact("Notary").runtime);
+  assert.equal(await call("eth_getTransactionCount", treasury, "pending"), "0x1");
+  assert.ok(archive);
+
+  // The owner's key has left the server, as it should.
+  for (const name of ["owner.json", "owner.password"]) rmSync(join(folder, name));
+  const before = files();
+  assert.equal(await etch(...init), printed);
+  await fails(/is for chain 5151 and contract/, ...init, "--contract", treasury);
+  await fails(/names another owner/, ...init, "--owner", treasury);
+  assert.deepEqual(files(), before);
+});
