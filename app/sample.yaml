@@ -34,7 +34,7 @@ tests:
   etch.lifecycle:
     platform_allow: [native_sim/native/64]
     extra_args: ["EXTRA_CONF_FILE=production.conf;battery.conf"]
-    extra_configs: [CONFIG_ETCH_TLS=y, CONFIG_APP_UPLOAD_PERIOD_S=3]
+    extra_configs: [CONFIG_ETCH_TLS=y, CONFIG_APP_UPLOAD_PERIOD_S=3, CONFIG_APP_SIMULATED_SENSOR=y]
     harness: pytest
     harness_config:
       pytest_root: ["../tests/app/test_firmware.py::test_image[lifecycle]"]

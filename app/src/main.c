@@ -1,5 +1,6 @@
 /* A temperature logger whose readings are notarised. */
 #include "period.h"
+#include "range.h"
 #include "senml.h"
 #include "thermometer.h"
 
@@ -8,6 +9,8 @@
 #include <zephyr/logging/log.h>
 
 LOG_MODULE_REGISTER(app);
+
+static K_SEM_DEFINE(upload_now, 0, 1);
 
 static void on_event(void *context, const struct etch_event *event)
 {
@@ -43,7 +46,13 @@ static int take_reading(void)
 
 	int size = senml_encode(reading, sizeof(reading), thermometer_name, "Cel", millicelsius);
 
-	return size < 0 ? size : etch_record(NULL, reading, size);
+	error = size < 0 ? size : etch_record(NULL, reading, size);
+	if (error != 0 || !range_begins_excursion(millicelsius)) {
+		return error;
+	}
+	LOG_WRN("Out of range: %d millidegrees", millicelsius);
+	k_sem_give(&upload_now);
+	return etch_flush();
 }
 
 static bool in_service(void)
@@ -62,7 +71,7 @@ static void upload_regularly(void *unused1, void *unused2, void *unused3)
 		if (etch_upload(K_MINUTES(10)) == -ETIMEDOUT) {
 			LOG_WRN("The upload did not finish; the next one carries on");
 		}
-		k_sleep(K_SECONDS(CONFIG_APP_UPLOAD_PERIOD_S));
+		k_sem_take(&upload_now, K_SECONDS(CONFIG_APP_UPLOAD_PERIOD_S));
 	}
 }
 
@@ -78,6 +87,7 @@ int main(void)
 		return error;
 	}
 	IF_DISABLED(CONFIG_ETCH_AUTOCONNECT, (k_thread_start(uploader);))
+	range_load();
 	period_start();
 	for (;;) {
 		period_wait();

@@ -16,7 +16,7 @@ const char thermometer_name[] = "temp";
 #define CHANNEL SENSOR_CHAN_DIE_TEMP
 const char thermometer_name[] = "die";
 
-#else
+#elif defined(CONFIG_APP_SIMULATED_SENSOR)
 
 #define SENSOR  DEVICE_GET(simulated)
 #define CHANNEL SENSOR_CHAN_AMBIENT_TEMP
@@ -40,15 +40,23 @@ static DEVICE_API(sensor, simulated_api) = {.sample_fetch = fetch, .channel_get 
 DEVICE_DEFINE(simulated, "simulated", NULL, NULL, NULL, NULL, POST_KERNEL,
 	      CONFIG_SENSOR_INIT_PRIORITY, &simulated_api);
 
+#else
+
+/* No device is ready, so every reading fails, and nothing is recorded. */
+#define SENSOR  NULL
+#define CHANNEL SENSOR_CHAN_AMBIENT_TEMP
+const char thermometer_name[] = "none";
+
 #endif
 
 int thermometer_read(int32_t *millicelsius)
 {
 	struct sensor_value value;
-	int error = device_is_ready(SENSOR) ? sensor_sample_fetch(SENSOR) : -ENODEV;
+	const struct device *sensor = SENSOR;
+	int error = device_is_ready(sensor) ? sensor_sample_fetch(sensor) : -ENODEV;
 
 	if (error == 0) {
-		error = sensor_channel_get(SENSOR, CHANNEL, &value);
+		error = sensor_channel_get(sensor, CHANNEL, &value);
 	}
 	if (error == 0) {
 		*millicelsius = (int32_t)sensor_value_to_milli(&value);

@@ -35,6 +35,18 @@ test("the sensor's samples are SenML", async () => {
   assert.equal(decodeSenml(samples[1]!)?.[0]?.value, 22.8);
 });
 
+test("a reading that leaves the range becomes final with no flush, and only once", async () => {
+  const status = async (field: string) => Number((await run("status"))[field]);
+  const before = await status("recorded");
+  await run("range -8 2");
+  await run("period 1");
+  await until(async () => (await status("final")) > before);
+  await until(async () => (await status("recorded")) >= (await status("final")) + 3);
+  await run("period 0");
+  await run("range -1000 1000");
+  await drain(device.shell);
+});
+
 test("an upload brings the link up, hands everything over, and takes it down", async () => {
   await run("link down");
   await untilState(device.shell, "offline");
@@ -54,6 +66,7 @@ test("bad commands get one line that names the cause", async () => {
     [`broker ${"h".repeat(128)} 1`, "EINVAL"],
     ["period -1", "EINVAL"],
     ["period 1x", "EINVAL"],
+    ["range 8 2", "EINVAL"],
     ["link", "EINVAL"],
     [`record -x ${"00".repeat(513)}`, "EMSGSIZE"],
     [`send - 0 ${"00".repeat(660)}`, "EMSGSIZE"],

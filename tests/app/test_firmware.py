@@ -10,7 +10,7 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 
 
-@pytest.mark.parametrize("name", ["app", "link", "tls", "lifecycle", "call_contract"])
+@pytest.mark.parametrize("name", ["app", "link", "tls", "lifecycle", "call_contract", "neighbour"])
 def test_image(name: str, request: pytest.FixtureRequest) -> None:
     if name == "link" and "native_sim" not in request.config.getoption("--platform"):
         pytest.skip("only native_sim can speed up its clock")

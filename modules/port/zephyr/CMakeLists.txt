@@ -1,4 +1,6 @@
-foreach(label storage_partition etch_readings_partition etch_pending_partition)
+include(checks.cmake)
+
+foreach(label etch_readings_partition etch_pending_partition)
   dt_nodelabel(path NODELABEL ${label})
   if(NOT DEFINED path)
     message(FATAL_ERROR "Etch needs a flash partition labelled ${label}. Build with `-S etch` on "
@@ -8,19 +10,44 @@ foreach(label storage_partition etch_readings_partition etch_pending_partition)
 endforeach()
 
 zephyr_library_named(etch_port)
-zephyr_library_sources(api.c device.c exchange.c partition.c upload.c worker.c)
+zephyr_library_sources(api.c claim.c device.c exchange.c firmware.c lock.c partition.c upload.c worker.c)
 zephyr_library_sources_ifdef(CONFIG_ETCH_LINK_MQTT broker.c link_mqtt.c)
 zephyr_library_sources_ifdef(CONFIG_ETCH_LINK_UART link_uart.c)
 zephyr_library_sources_ifdef(CONFIG_ETCH_SHELL shell.c)
 zephyr_library_sources_ifdef(CONFIG_ETCH_WATCHDOG watchdog.c)
 zephyr_library_sources_ifdef(CONFIG_ETCH_UPDATE update.c)
+zephyr_library_sources_ifdef(CONFIG_MCUMGR lock_mcumgr.c)
+
+if(CONFIG_SETTINGS_FCB OR (CONFIG_SETTINGS_NVS AND NOT CONFIG_NVS_INIT_BAD_MEMORY_REGION))
+  zephyr_library_sources(claim_settings.c)
+  zephyr_link_libraries(-Wl,--wrap=settings_backend_init)
+endif()
+
+if(CONFIG_SHELL)
+  set(script ${CMAKE_CURRENT_LIST_DIR}/scripts/list_commands.cmake)
+  set(commands ${CMAKE_CURRENT_BINARY_DIR}/application_commands.c)
+  add_custom_command(OUTPUT ${commands} DEPENDS app ${script}
+    COMMAND ${CMAKE_COMMAND} -DLIBRARY=$<TARGET_FILE:app> -DOUTPUT=${commands} -P ${script})
+  zephyr_library_sources(lock_shell.c ${commands})
+  zephyr_link_libraries(-Wl,--wrap=z_shell_find_cmd)
+endif()
+
+# Ahead of the commands that sign the image.
+get_property(later GLOBAL PROPERTY extra_post_build_commands)
+set_property(GLOBAL PROPERTY extra_post_build_commands
+  COMMAND ${PYTHON_EXECUTABLE} ${CMAKE_CURRENT_LIST_DIR}/scripts/stamp_hash.py
+    ${ZEPHYR_BINARY_DIR}/${CONFIG_KERNEL_BIN_NAME}.elf
+  ${later})
+
+# These change Mbed TLS's structures, so everything that includes its headers needs them.
+if(CONFIG_ETCH_MBEDTLS_LOCKS)
+  zephyr_compile_definitions(MBEDTLS_THREADING_C MBEDTLS_THREADING_ALT)
+  zephyr_include_directories(mbedtls)
+  zephyr_library_sources(mbedtls/threading.c)
+  zephyr_library_link_libraries(mbedTLS)
+endif()
 
 if(CONFIG_ETCH_TLS)
-  if(NOT CONFIG_ETCH_TLS_SMALL_BUFFERS AND
-      (CONFIG_MBEDTLS_SSL_MAX_CONTENT_LEN LESS 16384 OR CONFIG_MBEDTLS_HEAP_SIZE LESS 65536))
-    message(FATAL_ERROR "For a broker's chain of certificates to fit, set "
-      "CONFIG_MBEDTLS_SSL_MAX_CONTENT_LEN=16384 and CONFIG_MBEDTLS_HEAP_SIZE=65536.")
-  endif()
   zephyr_library_sources(credential.c)
   zephyr_library_sources_ifdef(CONFIG_ETCH_SHELL shell_tls.c)
   zephyr_library_link_libraries(mbedTLS)

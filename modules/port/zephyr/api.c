@@ -16,13 +16,13 @@ int etch_record_data(uint64_t *index, const struct etch_data *data, const char *
 
 int etch_send(uint64_t *id, const struct etch_call *call)
 {
-	RETURN_IF_ERROR(etch_device_lock_for_crypto());
+	RETURN_IF_ERROR(etch_device_lock());
 	return etch_device_commit(etch_notary_send(etch_device_notary(), id, call));
 }
 
 int etch_provision(const uint8_t *policy, size_t size)
 {
-	RETURN_IF_ERROR(etch_device_lock_for_crypto());
+	RETURN_IF_ERROR(etch_device_lock());
 	return etch_device_commit(etch_notary_provision(etch_device_notary(), policy, size));
 }
 
@@ -58,7 +58,7 @@ int etch_sign_message(struct etch_signature *out, const struct etch_data *messag
 {
 	const struct etch_signer *signer = etch_device_signer();
 
-	RETURN_IF_ERROR(etch_device_lock_for_crypto());
+	RETURN_IF_ERROR(etch_device_lock());
 	return etch_device_commit(signer->ops->sign_message(signer->context, out, message));
 }
 
@@ -67,7 +67,7 @@ int etch_sign_typed(struct etch_signature *out, const uint8_t domain[32],
 {
 	const struct etch_signer *signer = etch_device_signer();
 
-	RETURN_IF_ERROR(etch_device_lock_for_crypto());
+	RETURN_IF_ERROR(etch_device_lock());
 	return etch_device_commit(
 		signer->ops->sign_typed(signer->context, out, domain, struct_hash));
 }
@@ -77,7 +77,7 @@ int etch_sign_authorization(struct etch_signature *out,
 {
 	const struct etch_signer *signer = etch_device_signer();
 
-	RETURN_IF_ERROR(etch_device_lock_for_crypto());
+	RETURN_IF_ERROR(etch_device_lock());
 	return etch_device_commit(
 		signer->ops->sign_authorization(signer->context, out, authorization));
 }

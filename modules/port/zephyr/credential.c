@@ -85,7 +85,7 @@ static int vouch_for_key(uint8_t key[ETCH_TLS_KEY_SIZE], uint8_t voucher[65])
 
 int etch_tls_key(uint8_t key[ETCH_TLS_KEY_SIZE], uint8_t voucher[65])
 {
-	RETURN_IF_ERROR(etch_device_lock_for_crypto());
+	RETURN_IF_ERROR(etch_device_lock());
 
 	bool provisioned = etch_notary_identity(etch_device_notary()) != NULL;
 	int error = provisioned ? vouch_for_key(key, voucher) : -ENOENT;
@@ -122,7 +122,7 @@ static int check_key(const uint8_t *der, size_t size)
 
 static int store(const char *setting, const uint8_t *der, size_t size, bool is_own)
 {
-	RETURN_IF_ERROR(etch_device_lock_for_crypto());
+	RETURN_IF_ERROR(etch_device_lock());
 
 	int error = check_framing(der, size);
 

@@ -1,5 +1,6 @@
 /* Puts the portable notary behind a lock. Nobody holds that lock while using the network. */
 #include "device.h"
+#include "claim.h"
 #include "partition.h"
 #include "watchdog.h"
 #include "worker.h"
@@ -16,9 +17,7 @@ LOG_MODULE_REGISTER(etch, CONFIG_ETCH_LOG_LEVEL);
 #define HAS_CALLS FIXED_PARTITION_EXISTS(etch_calls_partition)
 
 static K_MUTEX_DEFINE(mutex);
-static K_MUTEX_DEFINE(crypto_mutex); /* Taken before the other, never after. */
 static k_tid_t holder;
-static bool holds_crypto;
 static int watch;
 static bool running;
 
@@ -43,66 +42,33 @@ static struct etch_notary_config config = {
 	.window = CONFIG_ETCH_WINDOW,
 };
 
-void etch_device_reserve_crypto(void)
-{
-	if (IS_ENABLED(CONFIG_ETCH_TLS)) {
-		k_mutex_lock(&crypto_mutex, K_FOREVER);
-	}
-}
-
-void etch_device_release_crypto(void)
-{
-	if (IS_ENABLED(CONFIG_ETCH_TLS)) {
-		k_mutex_unlock(&crypto_mutex);
-	}
-}
-
-static int take_lock(bool for_crypto)
+static int take_lock(void)
 {
 	/* Zephyr's mutexes nest, but the notary must not be entered twice. */
 	if (k_is_in_isr() || holder == k_current_get()) {
 		return -EDEADLK;
 	}
-	if (for_crypto) {
-		etch_device_reserve_crypto();
-	}
 	k_mutex_lock(&mutex, K_FOREVER);
 	holder = k_current_get();
-	holds_crypto = for_crypto;
 	watch = etch_watchdog_arm();
 	return 0;
 }
 
 void etch_device_unlock(void)
 {
-	bool release_crypto = holds_crypto;
-
 	etch_watchdog_disarm(watch);
 	holder = NULL;
 	k_mutex_unlock(&mutex);
-	if (release_crypto) {
-		etch_device_release_crypto();
-	}
 }
 
-static int lock_running(bool for_crypto)
+int etch_device_lock(void)
 {
-	RETURN_IF_ERROR(take_lock(for_crypto));
+	RETURN_IF_ERROR(take_lock());
 	if (!running) {
 		etch_device_unlock();
 		return -ENODEV;
 	}
 	return 0;
-}
-
-int etch_device_lock(void)
-{
-	return lock_running(false);
-}
-
-int etch_device_lock_for_crypto(void)
-{
-	return lock_running(true);
 }
 
 int etch_device_commit(int result)
@@ -131,7 +97,7 @@ static int open_storage(void)
 #if HAS_CALLS
 	RETURN_IF_ERROR(etch_partition_open(&calls, FIXED_PARTITION_ID(etch_calls_partition)));
 #endif
-	return 0;
+	return etch_claim_journal(&readings, &pending, config.calls);
 }
 
 static int failed(int error, const char *reason)
@@ -162,7 +128,7 @@ static int open_device(void)
 
 int etch_init(etch_event_handler on_event, void *context)
 {
-	int error = take_lock(false);
+	int error = take_lock();
 
 	if (error != 0) {
 		return error;

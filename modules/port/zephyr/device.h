@@ -8,14 +8,7 @@
 
 /** Returns 0, -ENODEV or -EDEADLK. */
 int etch_device_lock(void);
-
-/** The same, for work that uses the signer or PSA. With TLS, it may wait for the network. */
-int etch_device_lock_for_crypto(void);
 void etch_device_unlock(void);
-
-/** Mbed TLS has no locks of its own, so the worker reserves it while it uses the link. */
-void etch_device_reserve_crypto(void);
-void etch_device_release_crypto(void);
 
 /** Unlocks after a change that may give the worker something to do. Returns @p result. */
 int etch_device_commit(int result);

@@ -1,13 +1,11 @@
 /* The `etch` command. Each subcommand answers with one line, for people and programs alike. */
 #include "broker.h"
 #include "device.h"
+#include "lock.h"
 
 #include <etch/console.h>
 #include <etch/shell.h>
 
-#include <zephyr/settings/settings.h>
-
-#define LOCK_SETTING     "etch/v1/locked"
 #define UPLOAD_TIMEOUT_S 120
 
 static void print(void *shell, const char *text)
@@ -26,17 +24,9 @@ int etch_shell_answer(const struct shell *shell, int error, const char *sentence
 	return error;
 }
 
-/* A setting that cannot be read counts as the lock. */
-static bool is_locked(void)
-{
-	ssize_t size = settings_get_val_len(LOCK_SETTING);
-
-	return size != 0 && size != -ENOENT;
-}
-
 int etch_shell_check_unlocked(const struct shell *shell)
 {
-	return is_locked() ? etch_shell_answer(shell, -EACCES, "the shell is locked") : 0;
+	return etch_is_locked() ? etch_shell_answer(shell, -EACCES, "the shell is locked") : 0;
 }
 
 bool etch_shell_number(uint32_t *out, const char *text, uint32_t max)
@@ -55,8 +45,7 @@ static int run_console(const struct shell *shell, size_t argc, char **argv)
 		return etch_shell_answer(shell, -EMSGSIZE, "the line is too long for the shell");
 	}
 
-	bool signs = strcmp(argv[0], "provision") == 0 || strcmp(argv[0], "send") == 0;
-	int error = signs ? etch_device_lock_for_crypto() : etch_device_lock();
+	int error = etch_device_lock();
 
 	if (error != 0) {
 		return etch_shell_answer(shell, error, "Etch is not running");
@@ -64,7 +53,7 @@ static int run_console(const struct shell *shell, size_t argc, char **argv)
 	error = etch_device_commit(
 		etch_console_run(etch_device_notary(), argc, argv, print, (void *)shell));
 	if (error == 0 && strcmp(argv[0], "info") == 0) {
-		shell_fprintf(shell, SHELL_NORMAL, " locked=%d production=%d", is_locked(),
+		shell_fprintf(shell, SHELL_NORMAL, " locked=%d production=%d", etch_is_locked(),
 			      IS_ENABLED(CONFIG_ETCH_PRODUCTION));
 	}
 	print((void *)shell, "\n");
@@ -88,14 +77,11 @@ static int run_in_development(const struct shell *shell, size_t argc, char **arg
 
 static int lock(const struct shell *shell, size_t argc, char **argv)
 {
-	struct etch_identity identity;
-	int error = etch_identity(&identity);
+	int error = etch_lock();
 
-	if (error != 0) {
-		return etch_shell_answer(shell, error, "provision the device first");
-	}
-	return etch_shell_answer(shell, settings_save_one(LOCK_SETTING, "1", 1),
-				 "cannot store the lock");
+	return etch_shell_answer(shell, error,
+				 error == -ENOENT ? "provision the device first"
+						  : "cannot store the lock");
 }
 
 static int switch_link(const struct shell *shell, size_t argc, char **argv)

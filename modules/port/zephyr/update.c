@@ -8,15 +8,32 @@
 
 LOG_MODULE_DECLARE(etch, CONFIG_ETCH_LOG_LEVEL);
 
+#define CHECK_TIMEOUT K_SECONDS(30)
+
 static bool on_trial;
 
+static void on_timeout(struct k_timer *timer);
+static K_TIMER_DEFINE(trial, on_timeout, NULL);
+
 /* MCUboot puts the old image back when it finds this one unconfirmed. */
-static void end_trial(struct k_timer *timer)
+static void end_trial(struct k_work *work)
 {
-	sys_reboot(SYS_REBOOT_COLD);
+	if (!boot_is_img_confirmed()) {
+		sys_reboot(SYS_REBOOT_COLD);
+	}
+	k_timer_stop(&trial);
 }
 
-static K_TIMER_DEFINE(trial, end_trial, NULL);
+static K_WORK_DEFINE(check, end_trial);
+
+/* Only a thread can read whether someone else confirmed the image. If none does, it has hung. */
+static void on_timeout(struct k_timer *timer)
+{
+	if (k_work_busy_get(&check) != 0) {
+		sys_reboot(SYS_REBOOT_COLD);
+	}
+	k_work_submit(&check);
+}
 
 void etch_update_confirm(void)
 {
@@ -41,7 +58,7 @@ static int start_trial(void)
 	on_trial = !boot_is_img_confirmed();
 	if (on_trial) {
 		LOG_INF("This image is on trial until it reaches the relay");
-		k_timer_start(&trial, K_SECONDS(CONFIG_ETCH_UPDATE_TRIAL_S), K_NO_WAIT);
+		k_timer_start(&trial, K_SECONDS(CONFIG_ETCH_UPDATE_TRIAL_S), CHECK_TIMEOUT);
 	}
 	return 0;
 }

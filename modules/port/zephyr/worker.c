@@ -49,18 +49,6 @@ static bool keeps_link(void)
 	return etch_upload_wants_link() && !atomic_get(&reconnect);
 }
 
-static int begin_link_work(void)
-{
-	etch_device_reserve_crypto();
-	return etch_watchdog_arm();
-}
-
-static void end_link_work(int watch)
-{
-	etch_watchdog_disarm(watch);
-	etch_device_release_crypto();
-}
-
 static void set_link(bool up)
 {
 	atomic_set(&link_up, up);
@@ -81,10 +69,10 @@ static int serve_link(void)
 {
 	while (keeps_link()) {
 		uint64_t wake_ms;
-		int watch = begin_link_work();
+		int watch = etch_watchdog_arm();
 		int error = etch_exchange(&wake_ms);
 
-		end_link_work(watch);
+		etch_watchdog_disarm(watch);
 		if (error != 0) {
 			return error;
 		}
@@ -101,10 +89,10 @@ static int serve_link(void)
 /* One connection from start to end. Returns 0 if the application ended it. */
 static int run_link(const uint8_t address[ETCH_ADDRESS_SIZE], uint32_t *backoff_ms)
 {
-	int watch = begin_link_work();
+	int watch = etch_watchdog_arm();
 	int error = etch_link_open(address);
 
-	end_link_work(watch);
+	etch_watchdog_disarm(watch);
 	if (error != 0) {
 		return error;
 	}
@@ -116,9 +104,9 @@ static int run_link(const uint8_t address[ETCH_ADDRESS_SIZE], uint32_t *backoff_
 	error = serve_link();
 	set_link(false);
 
-	watch = begin_link_work();
+	watch = etch_watchdog_arm();
 	etch_link_close(error == 0);
-	end_link_work(watch);
+	etch_watchdog_disarm(watch);
 	if (k_uptime_get() - opened_ms >= STABLE_MS) {
 		*backoff_ms = BACKOFF_MIN_MS;
 	}

@@ -2,7 +2,6 @@
  * Etch for Zephyr applications: call etch_init() once, then etch_record().
  *
  * Any thread may call these, but no interrupt handler. Recording never waits for the network.
- * With TLS, the calls that use the key take turns with the link, and may wait out a handshake.
  * Besides the errors listed, each may return:
  *
  *   -ENODEV   etch_init() has not succeeded.
@@ -27,6 +26,7 @@ extern "C" {
  *
  * @param on_event May be NULL. Keep it short: recording waits for it.
  * @retval -EALREADY Etch is running.
+ * @retval -ENOTEMPTY A partition holds something that is not Etch's, and was left as it is.
  * @return Otherwise the partitions do not fit the settings or the journal, and the log says how.
  */
 int etch_init(etch_event_handler on_event, void *context);
@@ -84,6 +84,14 @@ int etch_identity(struct etch_identity *out);
  * @retval -EPERM  The key would be a development key, and the chain is not for testing.
  */
 int etch_provision(const uint8_t *policy, size_t size);
+
+/**
+ * Ends provisioning for good, as `etch lock` does: the shell changes nothing more, and Zephyr's own
+ * shell commands and MCUmgr groups no longer reach memory.
+ *
+ * @retval -ENOENT Not provisioned.
+ */
+int etch_lock(void);
 
 /** Keeps the link up, and brings it back when it fails. CONFIG_ETCH_AUTOCONNECT does this. */
 void etch_connect(void);

@@ -1,0 +1,79 @@
+# Stops a configuration in which Etch would harm the application's data, or give its key away.
+
+# Kconfig cannot tell what the application asked for from what Etch implied, but its files can.
+set(asked "")
+foreach(file ${merge_config_files})
+  file(STRINGS ${file} lines REGEX "^(# )?CONFIG_(NVS|FCB|ZMS|FILE_SYSTEM|SETTINGS)")
+  list(APPEND asked ${lines})
+endforeach()
+
+dt_chosen(settings_partition PROPERTY zephyr,settings-partition)
+dt_nodelabel(storage_partition NODELABEL storage_partition)
+if(NOT settings_partition AND NOT storage_partition)
+  message(FATAL_ERROR "Etch needs a flash partition labelled storage_partition. Build with "
+    "`-S etch` on a supported board, or add it to the devicetree as docs/firmware/boards.md shows.")
+endif()
+
+if(asked MATCHES "CONFIG_(NVS|FCB|ZMS|FILE_SYSTEM)=y" AND NOT settings_partition)
+  set(store ${CMAKE_MATCH_1})
+  if(NOT asked MATCHES "CONFIG_SETTINGS=y")
+    message(FATAL_ERROR "The application uses CONFIG_${store}, and Etch would put Zephyr's "
+      "settings in storage_partition. If that partition is free or holds settings already, set "
+      "CONFIG_SETTINGS=y. If not, choose another as zephyr,settings-partition in the devicetree.")
+  endif()
+endif()
+
+if(CONFIG_NVS_DATA_CRC AND asked MATCHES "CONFIG_NVS=y" AND NOT asked MATCHES "NVS_DATA_CRC")
+  message(FATAL_ERROR "CONFIG_NVS_DATA_CRC changes how NVS stores data, so Etch will not choose "
+    "it for an application that uses NVS. Set it to n if your devices hold data that was written "
+    "without it, and to y if they are new or already run Etch.")
+endif()
+
+if(CONFIG_SETTINGS_RETENTION OR CONFIG_SETTINGS_NONE)
+  message(FATAL_ERROR "Etch needs a settings backend that outlives a power cut, such as NVS.")
+endif()
+
+# A snippet's overlay comes after the application's, and would win.
+if(CONFIG_ETCH_SNIPPET)
+  foreach(file ${DTC_OVERLAY_FILE_AS_LIST})
+    get_filename_component(file ${file} ABSOLUTE BASE_DIR ${APPLICATION_SOURCE_DIR})
+    file(STRINGS ${file} lines REGEX "partition@|&[a-z0-9_]+_partition *[{;]")
+    list(FILTER lines EXCLUDE REGEX "= *&")
+    if(lines)
+      message(FATAL_ERROR "${file} lays out the flash, and so does `-S etch`. Leave the snippet "
+        "out, and add Etch's partitions to your overlay as docs/firmware/boards.md shows.")
+    endif()
+  endforeach()
+endif()
+
+if(CONFIG_ETCH_TLS AND NOT CONFIG_ETCH_TLS_SMALL_BUFFERS)
+  math(EXPR heap "16384 + 49152 * ${CONFIG_NET_SOCKETS_TLS_MAX_CONTEXTS}")
+  if(CONFIG_MBEDTLS_SSL_MAX_CONTENT_LEN LESS 16384 OR CONFIG_MBEDTLS_HEAP_SIZE LESS 65536)
+    message(FATAL_ERROR "For a broker's chain of certificates to fit, set "
+      "CONFIG_MBEDTLS_SSL_MAX_CONTENT_LEN=16384 and CONFIG_MBEDTLS_HEAP_SIZE=${heap}.")
+  elseif(CONFIG_MBEDTLS_HEAP_SIZE LESS heap)
+    message(WARNING "${CONFIG_NET_SOCKETS_TLS_MAX_CONTEXTS} TLS connections at once need "
+      "CONFIG_MBEDTLS_HEAP_SIZE=${heap}. If Etch's is the only one, set "
+      "CONFIG_NET_SOCKETS_TLS_MAX_CONTEXTS=1.")
+  endif()
+endif()
+
+# The lock stands in front of the shell and MCUmgr. These go round both.
+if(CONFIG_ETCH_PRODUCTION)
+  foreach(option DEBUG_COREDUMP GDBSTUB SEMIHOST USB_DFU_ENABLE_UPLOAD USBD_DFU_ENABLE_UPLOAD
+      MBEDTLS_DEBUG)
+    if(CONFIG_${option})
+      message(FATAL_ERROR "CONFIG_${option} gives out memory, flash or keys, even on a locked "
+        "device. Turn it off in a production image.")
+    endif()
+  endforeach()
+  if(CONFIG_LTO AND CONFIG_SHELL)
+    message(FATAL_ERROR "CONFIG_LTO can inline the shell's look-up of commands past Etch's lock. "
+      "Turn it or the shell off in a production image.")
+  endif()
+endif()
+
+if(CONFIG_NET_NATIVE_OFFLOADED_SOCKETS AND CONFIG_MINIMAL_LIBC)
+  message(FATAL_ERROR "The host's sockets need more of libc than CONFIG_MINIMAL_LIBC has. For "
+    "native_sim, set CONFIG_EXTERNAL_LIBC=y.")
+endif()
