@@ -1,6 +1,7 @@
 /* Puts the portable notary behind a lock. Nobody holds that lock while using the network. */
 #include "device.h"
 #include "claim.h"
+#include "firmware.h"
 #include "partition.h"
 #include "watchdog.h"
 #include "worker.h"
@@ -117,6 +118,7 @@ static int open_device(void)
 	if (error != 0) {
 		return failed(error, "the key backend is not ready");
 	}
+	config.firmware = etch_firmware_identify();
 	config.hasher = etch_zephyr_hasher();
 	error = etch_notary_open(&notary, &config);
 	if (error != 0) {

@@ -41,17 +41,18 @@ BUILD_ASSERT(IS_ENABLED(CONFIG_LITTLE_ENDIAN));
 /* scripts/stamp_hash.py replaces this text after the link. */
 static const char stamp[] = "Etch stamps the image hash here.";
 
-static void read_stamp(struct etch_image *out)
+static char version[ETCH_FIRMWARE_VERSION_MAX + 1];
+static uint8_t hash[32];
+
+/* NULL for an image in a format that the script does not rewrite. */
+static const uint8_t *read_stamp(void)
 {
 	const volatile char *stamped = stamp;
 
-	*out = (struct etch_image){0};
-	strncpy(out->version, APP_VERSION_STRING, sizeof(out->version) - 1);
-	for (size_t i = 0; i < sizeof(out->hash); i++) {
-		out->hash[i] = stamped[i];
+	for (size_t i = 0; i < sizeof(hash); i++) {
+		hash[i] = stamped[i];
 	}
-	/* An image in a format that the script does not rewrite has no hash. */
-	out->has_hash = memcmp(out->hash, "Etch sta", 8) != 0;
+	return memcmp(hash, "Etch sta", 8) != 0 ? hash : NULL;
 }
 
 static int read_hash(uint8_t out[32], const struct flash_area *slot, uint32_t offset)
@@ -74,7 +75,7 @@ static int read_hash(uint8_t out[32], const struct flash_area *slot, uint32_t of
 	return -ENOENT;
 }
 
-static __maybe_unused int read_header(struct etch_image *out, uint8_t slot_id)
+static __maybe_unused int read_header(uint8_t slot_id)
 {
 	const struct flash_area *slot;
 	struct image_header header;
@@ -84,23 +85,22 @@ static __maybe_unused int read_header(struct etch_image *out, uint8_t slot_id)
 	if (header.magic != IMAGE_MAGIC) {
 		return -ENOENT;
 	}
-	RETURN_IF_ERROR(read_hash(out->hash, slot,
+	RETURN_IF_ERROR(read_hash(hash, slot,
 				  header.header_size + header.image_size + header.protected_size));
-	out->has_hash = true;
-	snprintk(out->version, sizeof(out->version), header.build ? "%u.%u.%u+%u" : "%u.%u.%u",
-		 header.major, header.minor, header.revision, header.build);
+	snprintk(version, sizeof(version), header.build ? "%u.%u.%u+%u" : "%u.%u.%u", header.major,
+		 header.minor, header.revision, header.build);
 	return 0;
 }
 
-void etch_firmware_identify(struct etch_image *out)
+struct etch_firmware etch_firmware_identify(void)
 {
 	/* An image that runs from RAM may have come from either slot. */
 #if (defined(CONFIG_BOOTLOADER_MCUBOOT) || defined(CONFIG_MCUBOOT_IMG_MANAGER)) &&                 \
 	(defined(CONFIG_XIP) || defined(CONFIG_ARCH_POSIX)) &&                                     \
 	DT_FIXED_PARTITION_EXISTS(DT_CHOSEN(zephyr_code_partition))
-	if (read_header(out, DT_FIXED_PARTITION_ID(DT_CHOSEN(zephyr_code_partition))) == 0) {
-		return;
+	if (read_header(DT_FIXED_PARTITION_ID(DT_CHOSEN(zephyr_code_partition))) == 0) {
+		return (struct etch_firmware){version, hash};
 	}
 #endif
-	read_stamp(out);
+	return (struct etch_firmware){APP_VERSION_STRING, read_stamp()};
 }

@@ -2,16 +2,9 @@
 #ifndef ETCH_PORT_FIRMWARE_H
 #define ETCH_PORT_FIRMWARE_H
 
-#include <stdbool.h>
-#include <stdint.h>
-
-struct etch_image {
-	char version[33];
-	uint8_t hash[32];
-	bool has_hash;
-};
+#include <etch/notary.h>
 
 /** From MCUboot's header if there is one, and otherwise from the build. It hashes nothing. */
-void etch_firmware_identify(struct etch_image *out);
+struct etch_firmware etch_firmware_identify(void);
 
 #endif
