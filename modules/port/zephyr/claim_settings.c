@@ -90,7 +90,11 @@ static int check_partition(void)
 		LOG_ERR("The settings are in NVS, and FCB would erase them. Set CONFIG_NVS");
 		return -ENOTEMPTY;
 	}
-	if (holds_nvs(area, page.size) || holds_nothing(area, page.size)) {
+
+	uint32_t sector = page.size * COND_CODE_1(CONFIG_SETTINGS_NVS,
+						  (CONFIG_SETTINGS_NVS_SECTOR_SIZE_MULT), (1));
+
+	if (holds_nvs(area, sector) || holds_nothing(area, sector)) {
 		return 0;
 	}
 	LOG_ERR("The settings partition holds something else. Move it, or erase it");
