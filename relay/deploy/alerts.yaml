@@ -24,6 +24,20 @@ groups:
           severity: critical
         annotations:
           summary: A relay cannot write to its database.
+      - alert: EtchCannotArchive
+        expr: min(etch_archive_waiting) > 0
+        for: 30m
+        labels:
+          severity: critical
+        annotations:
+          summary: Final batches wait for the archive, so devices cannot free them.
+      - alert: EtchWebhookFailing
+        expr: max(etch_webhooks_failing) > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: A webhook's receiver takes no messages. They are kept for it.
       - alert: EtchDataLost
         expr: max(etch_holes) > max(etch_holes offset 1h)
         for: 1m

@@ -13,6 +13,7 @@ import { encodeDownlink } from "../protocol/downlink.js";
 import type { SigningKey } from "../protocol/keys.js";
 import { Engine } from "../service/engine.js";
 import type { Logger } from "../service/options.js";
+import { countUnarchived } from "../store/archived.js";
 import { readChain } from "../store/chain-state.js";
 import { openStore, type Store } from "../store/store.js";
 import { Inbox } from "../transport/mqtt/inbox.js";
@@ -142,6 +143,11 @@ async function assemble(config: Config, overrides: Overrides, cleanups: Cleanup[
   metrics.gauge("ready", "Whether this relay is ready", async () => Number(await ready()));
   metrics.gauge("driving", "Whether this relay holds the lease", () => Number(engine.driving));
   metrics.gauge("inbox_messages", "Messages that wait for a commit", () => inbox.waiting);
+
+  if (archive)
+    metrics.gauge("archive_waiting", "Final batches that the archive lacks", () =>
+      countUnarchived(store),
+    );
 
   const webhooks = (await readReceivers(config)).map(
     (receiver) => new Webhook(receiver, store, () => engine.driving, log),

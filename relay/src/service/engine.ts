@@ -20,6 +20,7 @@ import { Updater } from "./update.js";
 /** Enough for a probe, then an estimate, then a send; and the chain is not left unread for long. */
 const PASSES_PER_TICK = 4;
 const SAMPLE_MS = 2000;
+const PRUNE_MS = 10_000;
 
 /** Whatever a transport throws means the same to the engine: no node. */
 function guarded(rpc: Rpc): Rpc {
@@ -48,9 +49,11 @@ export class Engine {
   private readonly funder: Funder | undefined;
   /** The funder asks the node, so it runs at most once for each look at the chain. */
   private mayFund = false;
+  private archiveFailed = false;
   private readonly lastRun = {
     fund: -Infinity,
     archive: -Infinity,
+    prune: -Infinity,
     sample: -Infinity,
   };
 
@@ -138,16 +141,19 @@ export class Engine {
 
   private async archive(chain: ChainState): Promise<boolean> {
     const { archive, settings, log, now } = this.options;
-    if (!archive || !this.isDue("archive", settings.archiveMs)) return false;
+    const intervalMs = Math.max(settings.archiveMs, this.archiveFailed ? settings.retryMs : 0);
+    if (!archive || !this.isDue("archive", intervalMs)) return false;
     try {
       const more = await archiveBatches(this.options.store, archive, this.lease, chain);
+      this.archiveFailed = false;
       if (more) this.lastRun.archive = -Infinity;
-      if (settings.pruneAfterMs !== undefined) {
+      if (settings.pruneAfterMs !== undefined && (more || this.isDue("prune", PRUNE_MS))) {
         await pruneBatches(this.options.store, now() - settings.pruneAfterMs);
       }
       return more;
     } catch (error) {
       if (error instanceof LeaseLostError) throw error;
+      this.archiveFailed = true;
       log?.error({ error: messageOf(error) }, "cannot archive; devices keep their readings");
       return false;
     }

@@ -37,6 +37,13 @@ export async function markEnrolments(session: Session, records: readonly Enrolme
   await query(session, sql, [JSON.stringify(records.map((r) => [r.address, r.changedAt]))]);
 }
 
+/** Final batches that devices may not free yet, because the archive lacks them. */
+export async function countUnarchived(session: Session): Promise<number> {
+  const sql = `select count(*) from batches where archived = 0 and stored_at is not null
+    and block_number <= (select final_block from chain)`;
+  return (await column<number>(session, sql))[0] ?? 0;
+}
+
 export async function knownBytes(session: Session): Promise<Map<string, number>> {
   const sql = "select name, known_bytes as bytes from archive_files";
   const rows = await query<{ name: string; bytes: number }>(session, sql);

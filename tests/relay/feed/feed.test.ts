@@ -1,8 +1,11 @@
 // The feed's order, on rows that are put straight into the database.
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
-import { rmSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { after, test } from "node:test";
+import { packagePath } from "../../../relay/src/common/paths.js";
 import { Batch, storeLeaves } from "../../../relay/src/domain/batch/batch.js";
 import { refill } from "../../../relay/src/service/archive/refill.js";
 import { readFeed } from "../../../relay/src/service/feed/feed.js";
@@ -15,6 +18,7 @@ import { inTransaction, query } from "../../../relay/src/store/session.js";
 import { openStore } from "../../../relay/src/store/store.js";
 import { BATCHES } from "../../../relay/src/store/unit-of-work.js";
 import { reading } from "../support/device.js";
+import { payloadOf } from "../support/fleet.js";
 import { batchRecord, STREAM } from "../support/records.js";
 import { startPostgres } from "../support/servers.js";
 import { scratchFolder } from "../support/waiting.js";
@@ -164,4 +168,22 @@ test("pruned batches come from the archive, and are not passed over while it is 
   assert.deepEqual(await readFeed(store, "", 10), whole);
   rmSync(archive.directory, { recursive: true });
   await assert.rejects(readFeed(store, "", 10), /needs batches that were pruned/);
+});
+
+test("a database of version 2 feeds all the readings that it had whole", async (t) => {
+  const folder = scratchFolder();
+  execFileSync("tar", ["-xzf", packagePath("tests/released/3d1c413/sqlite.tar.gz"), "-C", folder]);
+  const store = await openStore(join(folder, "etch.db"));
+  t.after(store.close);
+  const { entries } = (await readFeed(store, "", 10_000)).page;
+  const { devices } = JSON.parse(readFileSync(join(folder, "facts.json"), "utf8"));
+  for (const { address, readings } of Object.values(devices)) {
+    const fed = entries.filter(({ device, kind }) => device === address && kind === "reading");
+    const whole = readings.filter(({ stage }) => ["final", "mined", "stored"].includes(stage));
+    assert.ok(whole.length > 0);
+    assert.deepEqual(
+      fed.map(payloadOf),
+      whole.map(({ hex }) => hex),
+    );
+  }
 });

@@ -4,17 +4,25 @@ import { randomBytes } from "node:crypto";
 import { connect as connectTcp } from "node:net";
 import { after, type TestContext, test } from "node:test";
 import mqtt, { type IClientOptions } from "mqtt";
+import { writeAcl } from "../../../relay/src/admin/pki/acl.js";
+import { Authority } from "../../../relay/src/admin/pki/authority.js";
+import {
+  brokerAuthorityFile,
+  setBrokerAuthority,
+} from "../../../relay/src/admin/pki/broker-authority.js";
 import { Reason } from "../../../relay/src/protocol/codes.js";
+import { encodeFrame, FrameReader } from "../../../relay/src/protocol/frame.js";
 import { signingKey } from "../../../relay/src/protocol/keys.js";
 import { downTopic, upTopic } from "../../../relay/src/protocol/topics.js";
 import type { ConfigInput } from "../../../relay/src/server/config.js";
 import { startRelay } from "../../../relay/src/server/relay.js";
 import { enrol } from "../../../relay/src/store/enrolment.js";
+import { listen } from "../../../relay/src/transport/serial/bridge.js";
 import { assertNotarisedOnce, startChain } from "../support/chain.js";
 import { ModelDevice } from "../support/device.js";
-import { makePki, startMosquitto } from "../support/servers.js";
+import { makePki, runMosquitto, startMosquitto } from "../support/servers.js";
 import { connect } from "../support/site.js";
-import { until } from "../support/waiting.js";
+import { freePort, until } from "../support/waiting.js";
 
 const [chain, mosquitto] = await Promise.all([startChain(), startMosquitto()]);
 after(() => Promise.all([chain.stop(), mosquitto.stop()]));
@@ -98,6 +106,49 @@ for (const [name, broker] of Object.entries(BROKERS)) {
     assert.deepEqual(harm, []);
   });
 }
+
+test("a bridge reaches a relay under a prefix, on brokers that have another authority", async (t) => {
+  const [topicPrefix, hosted] = ["acme/lab", await makePki()];
+  const fleet = await makePki();
+  await writeAcl(fleet.folder, topicPrefix);
+  await setBrokerAuthority(fleet.folder, hosted.files("broker").ca);
+  const ca = (await Authority.open(fleet.folder)).brokerAuthority;
+  const server = { ...hosted.files("broker"), ca: fleet.files("relay").ca };
+  const port = await freePort();
+  const lines = [
+    ...[`acl_file ${fleet.folder}/acl`, `listener ${port} 127.0.0.1`, `cafile ${server.ca}`],
+    ...[`certfile ${server.cert}`, `keyfile ${server.key}`],
+    ...["require_certificate true", "use_identity_as_username true"],
+  ];
+  t.after((await runMosquitto(lines.join("\n"))).stop);
+  const client = { ...fleet.files("relay"), ca: brokerAuthorityFile(fleet.folder) };
+
+  for (const broker of [
+    { url: `mqtts://127.0.0.1:${port}`, ...client },
+    { listen: { port: 0 }, ...server },
+  ]) {
+    const { relay, honest } = await setUp(t, { broker: { ...broker, topicPrefix } });
+    const { address } = honest;
+    const credentials = { ...(await fleet.credentials(address)), ca };
+    const link = await listen(0, {
+      brokerUrl: relay.brokerUrl,
+      topicPrefix,
+      credentialsOf: () => credentials,
+    });
+    const [socket, reader] = [connectTcp(link.port, "127.0.0.1"), new FrameReader()];
+    socket
+      .on("error", () => {})
+      .on("data", (chunk) => {
+        for (const { message } of reader.read(chunk)) honest.receive(message);
+      });
+    honest.send = (message) => void socket.write(encodeFrame({ address, message }));
+    const timer = setInterval(() => honest.poll(), 150);
+    t.after(() => link.stop().then(() => clearInterval(timer)));
+    honest.record(3);
+    await until(() => honest.idle);
+    await assertNotarisedOnce(chain.provider, honest);
+  }
+});
 
 test("nothing is open beyond loopback without authentication", async () => {
   // A spelling of loopback that the guards do not know, so that a broken guard opens nothing.

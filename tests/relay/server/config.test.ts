@@ -63,3 +63,19 @@ test("the shipped example is valid", async () => {
   const { broker } = await loadConfig(packagePath("relay/deploy/relay.yaml"), {});
   assert.equal(broker.url, "mqtts://localhost:8884");
 });
+
+test("the archive is on unless it is turned off, and a webhook's secret lies beside the file", async () => {
+  const directoryOf = async (more: string, env = {}) =>
+    (await load(SMALLEST + more, env)).archive?.directory;
+  const postgres = "database: postgres://localhost/etch\n";
+  assert.equal(await directoryOf(""), join(folder, "etch.db.archive"));
+  assert.equal(await directoryOf(postgres), join(folder, "relay.archive"));
+  assert.equal(await directoryOf(postgres, { STATE_DIRECTORY: "/state" }), "/state/relay.archive");
+  assert.equal(await directoryOf("archive: { enabled: false }\n"), undefined);
+  await assert.rejects(directoryOf("archive: { pruneAfterDays: 1 }\n"), /name the directory/);
+  const { webhooks } = await load(
+    `${SMALLEST}webhooks:\n  a: { url: "http://localhost:1", secretFile: s }\n`,
+  );
+  assert.equal(webhooks.a.secretFile, join(folder, "s"));
+  await assert.rejects(load(`${SMALLEST}webhooks:\n  - url: http://localhost:1\n`), /under a name/);
+});

@@ -9,7 +9,7 @@ import { openStore } from "../../../relay/src/store/store.js";
 import { batchRecord } from "../support/records.js";
 import { scratchFolder } from "../support/waiting.js";
 
-const WRITES = Number(process.env.WRITES ?? 86_400);
+const WRITES = Number(process.env.WRITES ?? 8640);
 const DEVICE = `0x${"11".repeat(20)}`;
 
 async function timed(name: string, work: () => Promise<unknown>) {

@@ -2,7 +2,7 @@
 // index says which member holds each batch, and whatever it lacks is found by reading on.
 
 import { constants } from "node:fs";
-import { open, readFile, stat } from "node:fs/promises";
+import { open, readFile, rm, stat } from "node:fs/promises";
 import { dirname } from "node:path";
 import { promisify } from "node:util";
 import { crc32, gzip, inflateRawSync } from "node:zlib";
@@ -73,6 +73,10 @@ async function appendDurably(path: string, bytes: Buffer, isNew: boolean): Promi
     }
     await file.writeFile(bytes);
     await file.datasync();
+  } catch (error) {
+    // Or a full disk would gain an empty file with each try.
+    if (isNew && (await file.stat()).size === 0) await rm(path);
+    throw error;
   } finally {
     await file.close();
   }
