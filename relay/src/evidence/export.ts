@@ -1,7 +1,7 @@
 // Export files, as docs/auditors/exports.md describes them.
-import { Buffer, type Hex } from "../protocol/bytes.js";
+import { Buffer, type Hex, toHex } from "../protocol/bytes.js";
 import { type Entry, entryOf } from "./entry.js";
-import { type FinalBatch, hashesOf, type Range } from "./final-batch.js";
+import { type DeviceRound, type FinalBatch, hashesOf, type Range } from "./final-batch.js";
 
 export const EXPORT_FORMAT = "etch-export/2";
 export const EXPORT_FORMATS = ["etch-export/1", EXPORT_FORMAT] as const;
@@ -23,6 +23,15 @@ export function exportLines(batch: FinalBatch, range?: Range): string {
   const hashes = Buffer.concat(hashesOf(batch)).toString("base64");
   const lines = [{ format: EXPORT_FORMAT, ...batch.anchor, hashes }, ...entriesOf(batch, range)];
   return lines.map(lineOf).join("");
+}
+
+/** An audit needs one for every round in its scope, whether or not the device is in it. */
+export function roundLine({ device, aggregator, number, block, path }: DeviceRound): string {
+  const siblings = Buffer.concat(path.siblings).toString("base64");
+  const entry = path.entry?.toString("base64");
+  const other = path.other && { device: path.other.device, digest: toHex(path.other.digest) };
+  const round = { device, aggregator, round: number, block };
+  return lineOf({ format: EXPORT_FORMAT, ...round, siblings, entry, other });
 }
 
 /** It comes first, so that a file that is cut still says how far it should have gone. */

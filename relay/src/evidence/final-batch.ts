@@ -2,12 +2,22 @@ import { UserError } from "../common/errors.js";
 import type { Buffer, Hex } from "../protocol/bytes.js";
 import type { Header } from "../protocol/commitment.js";
 import { leafHash } from "../protocol/merkle.js";
+import type { RoundPath } from "../protocol/round.js";
 import type { Anchor } from "./proof/proof.js";
 
 /** A batch with its leaves, and the place in a final block where it was committed. */
 export interface FinalBatch extends Header {
   anchor: Anchor;
   leaves: Buffer[];
+}
+
+/** What a final round holds of one device: its entry, or nothing. */
+export interface DeviceRound {
+  device: Hex;
+  aggregator: Hex;
+  number: number;
+  block: number;
+  path: RoundPath;
 }
 
 /** Leaves `from` to `to` of one stream, both included; by default, everything. */

@@ -11,6 +11,7 @@ import type { Proof } from "./proof/proof.js";
 import type { Expectation } from "./proof/verify.js";
 import { CannotCheckError, cannotCheck } from "./verdict.js";
 
+export type { AuditedLeaf } from "./audit/readings.js";
 export { formatReport } from "./audit/report.js";
 export type { AuditReport, Checkpoint, ExportFiles, Progress, Proof, Rpc, Verdict };
 export { CannotCheckError };

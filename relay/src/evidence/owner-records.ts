@@ -4,6 +4,7 @@ import { z } from "zod";
 import { formatTime, printable } from "../common/units.js";
 import type { MinedLog } from "../eth/answers.js";
 import { Buffer, fromHex, type Hex } from "../protocol/bytes.js";
+import { ZERO_ADDRESS } from "../protocol/eip712.js";
 import { keccak256Hex } from "../protocol/hashes.js";
 import type { ChainView } from "./chain-view.js";
 import { CannotCheckError } from "./verdict.js";
@@ -40,6 +41,13 @@ export const recordSchema = z
       type: z.literal("withdrawn"),
       corrects: ids,
       reason: text.optional(),
+    }),
+    // The two ends of an aggregator's term. They count only if attested for the zero address.
+    z.strictObject({
+      version: z.literal(2),
+      type: z.literal(["aggregator-opened", "aggregator-closed"]),
+      aggregator: address,
+      corrects: z.never().optional(),
     }),
   ])
   .refine(({ version, corrects }) => version === 2 || !corrects, {
@@ -112,11 +120,32 @@ export async function readRecords(
   const all = await chain.logs("owner's records", ATTESTED_TOPIC, owner);
   const deviceOf = ({ topics }: MinedLog): Hex => `0x${topics[2]?.slice(-40)}`;
   // Records for the zero address are about the fleet.
-  devices ??= all.map(deviceOf).filter((device) => BigInt(device) !== 0n);
+  devices ??= all.map(deviceOf).filter((device) => device !== ZERO_ADDRESS);
   const logs = new Map(devices.map((device): [Hex, MinedLog[]] => [device, []]));
   for (const log of all) logs.get(deviceOf(log))?.push(log);
   await chain.dated([...logs.values()].flat());
   return new Map([...logs].map(([device, own]) => [device, recordsIn(own)]));
+}
+
+/** An aggregator's rounds count from the block that opened its term until the one that closed it. */
+export interface Term {
+  aggregator: Hex;
+  opened: number;
+  /** The first block in which they no longer count. */
+  closed: number;
+}
+
+/** From the records of the zero address. No correction changes a term, and none opens twice. */
+export function termsIn(records: AnchoredRecord[]): Term[] {
+  const terms = new Map<Hex, Term>();
+  for (const record of records) {
+    if (!("aggregator" in record)) continue;
+    const { aggregator, type, block } = record;
+    const term = terms.get(aggregator) ?? { aggregator, opened: block, closed: Infinity };
+    if (type === "aggregator-closed") term.closed = Math.min(term.closed, block);
+    terms.set(aggregator, term);
+  }
+  return [...terms.values()];
 }
 
 export function describeRecord(record: OwnerRecord & Partial<AnchoredRecord>): string {

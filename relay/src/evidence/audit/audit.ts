@@ -10,7 +10,7 @@ import { findHoles, type Lost } from "./holes.js";
 import { dateLeaves, LeafState, type Stream } from "./leaves.js";
 import { type ExportFiles, readExports } from "./lines.js";
 import { Matcher, readerFor } from "./matcher.js";
-import { type Bounds, judgeStream, type StreamSummary } from "./readings.js";
+import { type AuditedLeaf, type Bounds, judgeStream, type StreamSummary } from "./readings.js";
 import { hasBlock, hasStream, indicesIn, type Scope, touches } from "./scope.js";
 
 export interface AuditOptions extends ViewOptions {
@@ -23,6 +23,8 @@ export interface AuditOptions extends ViewOptions {
   owner?: Hex;
   maxSilenceMs?: number;
   failOnHoles?: boolean;
+  /** Called for each verified leaf in the scope, in order. With it, all entries are kept in memory. */
+  onLeaf?(leaf: AuditedLeaf): void;
 }
 
 type SharedOptions = Omit<AuditOptions, "device">;
@@ -128,7 +130,9 @@ async function judge(
   const ownership = records && new Ownership(records);
   const bounds: Bounds[] = [];
   const streams = all
-    .map((stream) => judgeStream(stream, { blocks, ownership, findings, bounds }))
+    .map((stream) =>
+      judgeStream(stream, { blocks, ownership, findings, bounds, onLeaf: options.onLeaf }),
+    )
     .filter((summary) => summary.batches > 0);
 
   const leftOut = countLeftOut(batches, scope);
@@ -163,7 +167,9 @@ export async function auditDevices(devices: Hex[], options: SharedOptions): Prom
   for (const device of devices) {
     const findings = new Findings();
     const commitments = await readCommitments(chain, device, findings);
-    matchers.push(new Matcher(chainId, chain.final.number, device, commitments, findings));
+    const matcher = new Matcher(chainId, chain.final.number, device, commitments, findings);
+    if (options.onLeaf) matcher.leaves.entries = new Array(commitments.slots);
+    matchers.push(matcher);
   }
   const records = owner ? await readRecords(chain, owner, devices) : undefined;
   await readExports(options.files, readerFor(matchers), (done) =>

@@ -1,7 +1,7 @@
 // What an audit keeps of each leaf, and the verified ones in order.
 
 import { LeafKind } from "../../protocol/leaves.js";
-import type { Details } from "../entry.js";
+import type { Details, Entry } from "../entry.js";
 import type { Committed } from "./commitments.js";
 import { indicesIn, type Scope } from "./scope.js";
 
@@ -15,6 +15,8 @@ export interface Leaves {
   leads: Uint8Array;
   times: Float64Array;
   details: Map<number, Details>;
+  /** Kept only for a caller that asks for them. */
+  entries?: Entry[];
 }
 
 /** One stream's batches, by index, and what is known of their leaves. */

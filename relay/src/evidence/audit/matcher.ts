@@ -98,7 +98,7 @@ export class Matcher {
     }
 
     const slot = batch.slot + index - batch.first;
-    const { states, leads, times, details } = this.leaves;
+    const { states, leads, times, details, entries } = this.leaves;
     if (this.whole.has(batch) || this.opened(batch).seen[index - batch.first]) {
       this.findings.add("repeated", `it comes again in ${place.file}`, stream, index);
       return;
@@ -117,6 +117,7 @@ export class Matcher {
       const leaf = decodeLeaf(bytes);
       leads[slot] = leaf.kind | (leaf.unixTime ? UNIX_TIME : 0);
       times[slot] = leaf.timeMs;
+      if (entries) entries[slot] = entry;
       if (entry.details && entry.kind !== "digest") details.set(slot, detailsOf(leaf) as Details);
       open.found.set(leafHash(batch.hashId, bytes), 32 * (index - batch.first));
     }

@@ -4,6 +4,7 @@ import { formatTime } from "../../common/units.js";
 import type { BlockStamp } from "../../eth/past.js";
 import type { Hex } from "../../protocol/bytes.js";
 import { LeafKind } from "../../protocol/leaves.js";
+import type { Entry } from "../entry.js";
 import type { Ownership } from "../ownership.js";
 import { CLOCK_SLACK_MS } from "../verdict.js";
 import type { Findings } from "./findings.js";
@@ -34,12 +35,21 @@ export interface StreamSummary {
   firmware: Firmware[];
 }
 
+/** A verified leaf in the scope. Times are Unix time in milliseconds. */
+export interface AuditedLeaf extends Pick<Bounds, "notBefore" | "notAfter"> {
+  device: Hex;
+  entry: Entry;
+  /** Its own, or as a later clock leaf dates it. Absent if the device's clock was never set. */
+  time?: number;
+}
+
 export interface Judging {
   /** The final blocks that clock leaves name. */
   blocks: Record<number, BlockStamp>;
   ownership?: Ownership;
   findings: Findings;
   bounds: Bounds[];
+  onLeaf?(leaf: AuditedLeaf): void;
 }
 
 function extendBounds(all: Bounds[], { batch, index }: VerifiedLeaf, notBefore?: number): void {
@@ -63,7 +73,7 @@ function whyDisproved({ isUnix, time, batch }: VerifiedLeaf, notBefore = -Infini
 }
 
 export function judgeStream(from: Stream, judging: Judging): StreamSummary {
-  const { blocks, ownership, findings, bounds } = judging;
+  const { blocks, ownership, findings, bounds, onLeaf } = judging;
   const stream = from.batches[0]?.stream as Hex;
   const batches = from.batches.filter((batch) => touches(from.scope, batch)).length;
   const summary = { stream, batches, readings: 0, unbounded: 0, ended: false };
@@ -96,12 +106,14 @@ export function judgeStream(from: Stream, judging: Judging): StreamSummary {
     const why = whyDisproved(leaf, notBefore);
     if (why) findings.add("wrong time", why, stream, index);
     summary.ended ||= kind === LeafKind.end;
+    const time = leaf.isUnix ? leaf.time : undefined;
+    const entry = from.leaves.entries?.[slot];
+    if (entry) onLeaf?.({ device: entry.device, entry, time, notBefore, notAfter: batch.time });
     if (!isReading) continue;
     summary.readings++;
     if (mayBeLater) summary.unbounded++;
     if (!ownership) continue;
 
-    const time = leaf.isUnix ? leaf.time : undefined;
     const dating = { time, notBefore, notAfter: batch.time, block: batch.block, mayBeLater };
     ownership.flagLateRecords(dating);
     const objection = ownership.objection(dating);

@@ -6,7 +6,9 @@ import { decodeText } from "../../common/text.js";
 import { type Buffer, fromHex, toHex } from "../../protocol/bytes.js";
 import { decodeHeader } from "../../protocol/commitment.js";
 import { auditPath, levelsOf } from "../../protocol/merkle.js";
+import { ADDRESS_BITS, type RoundPath } from "../../protocol/round.js";
 import { type Entry, entryOf } from "../entry.js";
+import { NotFoundError } from "../final-batch.js";
 import { CannotCheckError } from "../verdict.js";
 
 const FORMAT = "etch-proof/2";
@@ -17,7 +19,7 @@ const MAX_ENTRY_DEPTH = 8;
 /** Far above the largest receipt that a block can hold. */
 export const MAX_PROOF_SIZE = 16 << 20;
 
-const hex = (size?: number) =>
+export const hex = (size?: number) =>
   z
     .string()
     .regex(/^0x[0-9a-f]*$/, "must be 0x and lower-case hex")
@@ -35,6 +37,17 @@ export const anchorSchema = z.strictObject({
   block: z.int().nonnegative(),
   header: hex(32),
   root: hex(32),
+  /** If it lies in a round. The transaction is then the aggregator's. */
+  round: z
+    .strictObject({
+      aggregator: hex(20),
+      number: z
+        .int()
+        .min(0)
+        .lt(2 ** 48),
+      signature: hex(65),
+    })
+    .optional(),
 });
 
 const offlineSchema = z.strictObject({
@@ -58,6 +71,8 @@ const proofSchema = z.strictObject({
   index: z.int().nonnegative(),
   leaf: hex(),
   path: z.array(hex(32)).max(12),
+  roundEntry: hex().optional(),
+  roundPath: z.array(hex(32)).max(ADDRESS_BITS).optional(),
   offline: offlineSchema.optional(),
 });
 
@@ -68,16 +83,33 @@ export type Proof = z.infer<typeof proofSchema>;
 /** The proof does not show what it claims. */
 export class ProofError extends UserError {}
 
+/** A batch in a round needs the device's path in that round. */
 export function makeProof(
   anchor: Anchor,
   leafHashes: Buffer[],
   index: number,
   leaf: Buffer,
+  inRound?: RoundPath,
 ): Proof {
   const { hashId, stream, first } = decodeHeader(fromHex(anchor.header));
   const path = auditPath(levelsOf(hashId, leafHashes), index - first);
   const entry = entryOf(anchor.device, stream, index, leaf);
-  return { format: FORMAT, entry, ...anchor, index, leaf: toHex(leaf), path: path.map(toHex) };
+  const proof: Proof = {
+    format: FORMAT,
+    entry,
+    ...anchor,
+    index,
+    leaf: toHex(leaf),
+    path: path.map(toHex),
+  };
+  if (!anchor.round) return proof;
+  if (!inRound?.entry) {
+    const { number, aggregator } = anchor.round;
+    throw new NotFoundError(
+      `round ${number} of ${aggregator}, which holds index ${index}, is missing`,
+    );
+  }
+  return { ...proof, roundEntry: toHex(inRound.entry), roundPath: inRound.siblings.map(toHex) };
 }
 
 export const formatProof = (proof: Proof): string => `${JSON.stringify(proof, null, 2)}\n`;
