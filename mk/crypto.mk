@@ -10,7 +10,7 @@ EVIDENCE := $(addprefix evidence-,portable cortex kernels glitches)
 
 $(eval $(call c_suite,crypto,$(CRYPTO_TESTS)))
 
-QUICK_FLAVOURS := m3 m4 m33 m3-Os m4-Os m33-Os m4-Os-small m33-Os-nodsp
+QUICK_FLAVOURS := m4 m3-Os m4-Os m0-Os m4-Os-small m33-Os-nodsp
 
 define crypto_programs
 $(ARM)/$(1)/crypto-tests.elf: $(call arm_objects,$(1),$(ARM_RUNNER) $(CRYPTO_TESTS)) $(ARM)/$(1)/etch.lib
@@ -24,7 +24,7 @@ $(ARM)/$(1)/driver.elf: $(call arm_objects,$(1),tests/bench/board.S $(wildcard t
 	@$(call arm_link,$(1)) $$^ -o $$@
 
 $(ARM)/$(1)/library.elf: $(call arm_objects,$(1),$(ARM_CRYPTO))
-	@$(call arm_cc,$(1)) --specs=nano.specs -nostartfiles -Wl,-e,0 $$^ -o $$@
+	@$(call bare_link,$(1)) $$^ -o $$@
 endef
 $(foreach flavour,$(ARM_FLAVOURS),$(eval $(call crypto_programs,$(flavour))))
 
@@ -37,7 +37,7 @@ leak.residue := etch_wipe_stack
 
 $(LEAKS:%=$(ARM)/m4/leak-%.elf): $(ARM)/m4/leak-%.elf: \
 		$(call arm_objects,m4,$(ARM_CRYPTO) tests/crypto/evidence/leaks.c)
-	@$(call arm_cc,m4) --specs=nano.specs -nostartfiles -Wl,-e,0 $^ -o $@ \
+	@$(call bare_link,m4) $^ -o $@ \
 		-Wl,--wrap=$(leak.$*),--defsym=__wrap_$(leak.$*)=leak_$*
 
 # The signer with its policy, for glitches.py.
@@ -45,9 +45,8 @@ SCENES := $(ARM)/m4/scenes.elf
 $(SCENES): $(call arm_objects,m4,tests/crypto/evidence/scenes.c tests/support/signer_doubles.c \
 		$(ARM_CRYPTO) $(wildcard modules/eth/*.c modules/signer/*.c modules/signer/software/*.c) \
 		modules/signer/stm32_pka/pka.c)
-	@$(call arm_cc,m4) --specs=nano.specs -nostartfiles $^ -o $@ -Wl,-Map,$(@:.elf=.map) \
-		-Wl,--gc-sections,-e,scene_request,-Tdata=0x20003000,--no-warn-execstack \
-		$(addprefix -uscene_,provision restart prepare policy_version)
+	@$(call bare_link,m4,$(addprefix scene_,provision restart prepare request policy_version)) \
+		$^ -o $@ -Wl,-Map,$(@:.elf=.map)
 
 REFERENCE := $(PEERS)/transcript
 $(REFERENCE): $(TRANSCRIPT) tests/bench/subject_libsecp256k1.c $(PEERS)/libsecp256k1
@@ -72,11 +71,11 @@ check-crypto-types: $(PYTHON_TOOLS)
 	$(call check,$(VENV)/bin/mypy --strict --cache-dir $(BUILD)/mypy \
 		modules/crypto/generate_tables.py tests/bench/report.py)
 
-check-crypto-boards: $(foreach flavour,m3-Os m4 m33,$(ARM)/$(flavour)/crypto-tests.elf)
+check-crypto-boards: $(foreach flavour,m3-Os m4 m0-Os,$(ARM)/$(flavour)/crypto-tests.elf)
 	$(call suite,bash -ec 'for program in $^; do tests/bench/run-qemu $$program; done')
 
 check-crypto-equality: $(REFERENCE) $(BUILD)/checked/transcript $(BUILD)/fast/transcript \
-		$(foreach flavour,m3 m4 m33 m4-Os-small,$(ARM)/$(flavour)/transcript.elf)
+		$(foreach flavour,m3-Os m4 m0-Os m33-Os-nodsp m4-Os-small,$(ARM)/$(flavour)/transcript.elf)
 	$(call check,tests/crypto/evidence/compare $(SEED) 200 $^)
 
 check-crypto-kernels: $(call kernel_programs,$(QUICK_FLAVOURS)) $(PEERS)/libsecp256k1 $(PYTHON_TOOLS)
@@ -95,13 +94,13 @@ check-crypto-transactions: $(ARM)/m4/driver $(NODE_MODULES)
 	$(call suite,env ETCH_DRIVER=$< $(call node_tests,tests/eth/differential/transactions.test.ts))
 
 evidence: ## The long comparison with libsecp256k1, the trace check on many keys, and every glitch
-	@$(call debian,build-essential python3-venv $(ARM_PACKAGES))
+	@$(call debian,build-essential python3-venv $(ARM_PACKAGES) $(RISCV_PACKAGES))
 	@$(MAKE) -j$(JOBS) $(EVIDENCE)
 
 evidence-portable: $(REFERENCE) $(BUILD)/fast/transcript
 	@tests/crypto/evidence/compare $(SEED) 1000000 $^
 
-evidence-cortex: $(REFERENCE) $(foreach flavour,m4 m33 m3,$(ARM)/$(flavour)/transcript.elf)
+evidence-cortex: $(REFERENCE) $(foreach flavour,m4 m33 m33-Os-nodsp m3 m0 rv32im,$(ARM)/$(flavour)/transcript.elf)
 	@tests/crypto/evidence/compare $(SEED) 50000 $^
 
 evidence-kernels: $(call kernel_programs,$(ARM_FLAVOURS)) $(PEERS)/libsecp256k1 $(PYTHON_TOOLS)

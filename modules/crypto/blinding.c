@@ -8,7 +8,6 @@
 #include "blinding.h"
 
 #include <etch/checksum.h>
-#include <etch/secp256k1_domain.h>
 #include <etch/sha256.h>
 
 #include "comb.h"
@@ -81,9 +80,7 @@ OWN_FRAME void etch_blinding_seed(struct etch_secp256k1 *context, const uint8_t 
 
 	draw(digits.words, chain, entropy);
 	draw(number, chain, chain);
-	etch_words_load(sum.top.x, etch_secp256k1_domain.g);
-	etch_words_load(sum.top.y, &etch_secp256k1_domain.g[32]);
-	etch_xyzz_from_affine(&sum, &sum.top, number);
+	etch_xyzz_from_affine(&sum, (const struct affine *)etch_curve_g, number);
 	etch_comb_finish(&sum, &digits, etch_comb_begin(&sum, &digits));
 	etch_scalar_mul(number, digits.words, etch_blinding_start[0]);
 	etch_scalar_add(number, number, etch_blinding_start[1]);
@@ -119,8 +116,6 @@ OWN_FRAME int etch_blinding_multiply(struct etch_secp256k1 *context, struct mult
 		return -EFAULT;
 	}
 	words_copy(out->mask, sum->zz);
-	if (!etch_xyzz_to_affine(&out->point, sum) || !etch_affine_on_curve(&out->point)) {
-		return -EFAULT;
-	}
-	return 0;
+	etch_xyzz_to_affine(&out->point, sum);
+	return etch_affine_on_curve(&out->point) ? 0 : -EFAULT;
 }

@@ -2,7 +2,7 @@
 #ifndef ETCH_CRYPTO_BYTES_H
 #define ETCH_CRYPTO_BYTES_H
 
-#include "cpu.h"
+#include "secret.h"
 
 #include <stdint.h>
 
@@ -20,7 +20,11 @@ INLINE uint32_t load_le32(const uint8_t *bytes)
 
 INLINE uint32_t load_be32(const uint8_t *bytes)
 {
+#if CPU_RV32 /* It has no instruction that swaps bytes, and takes them one by one anyway. */
+	return (uint32_t)bytes[0] << 24 | opaque(bytes[1]) << 16 | bytes[2] << 8 | bytes[3];
+#else
 	return __builtin_bswap32(load_le32(bytes));
+#endif
 }
 
 INLINE uint64_t load_le64(const uint8_t *bytes)
@@ -35,7 +39,14 @@ INLINE void store_le32(uint8_t *bytes, uint32_t word)
 
 INLINE void store_be32(uint8_t *bytes, uint32_t word)
 {
+#if CPU_RV32
+	bytes[0] = (uint8_t)(word >> 24);
+	bytes[1] = (uint8_t)opaque(word >> 16);
+	bytes[2] = (uint8_t)(word >> 8);
+	bytes[3] = (uint8_t)word;
+#else
 	store_le32(bytes, __builtin_bswap32(word));
+#endif
 }
 
 INLINE void store_le64(uint8_t *bytes, uint64_t word)

@@ -28,10 +28,10 @@ uint32_t etch_comb_finish(struct xyzz *sum, const struct digits *digits, uint32_
 /* The trail that a comb with no fault leaves. */
 uint32_t etch_comb_trail(const struct digits *digits);
 
-/* sum = 2^(COMB_SPACING - 1) sum + scalar G, for a public scalar. */
-void etch_comb_public(struct jacobian *sum, const uint32_t scalar[WORDS]);
-
-/* Copies one row, reading all of them: an index would show through caches and flash buffers. */
+/*
+ * Copies one row, reading all of them: an index would show through caches and flash buffers. An
+ * index past the end, up to 63, gives zeros.
+ */
 void etch_comb_scan(uint32_t out[WORDS], const uint32_t rows[COMB_ENTRIES][WORDS], uint32_t index);
 
 #endif

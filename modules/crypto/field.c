@@ -3,80 +3,150 @@
 #include "inverse.h"
 #include "tables.h"
 
-#if !KERNEL_THUMB2
+#if !KERNEL_FIELD
+INLINE void step(uint32_t *word, uint32_t *carry, uint32_t a, int sign)
+{
+	if (sign > 0) {
+		add_step(word, carry, a);
+	} else {
+		subtract_step(word, carry, a);
+	}
+}
+
 /* Adds sign (2^32 + 977) if @p bit is 1, and returns the carry or borrow. */
 INLINE uint32_t fold_bit(uint32_t a[WORDS], size_t size, uint32_t bit, int sign)
 {
-	uint32_t mask = mask_of(bit);
-	int64_t sum = 0;
+	uint32_t carry = 0;
 
+	step(&a[0], &carry, FIELD_FOLD & mask_of(bit), sign);
+	carry += bit;
 	UNROLLED
-	for (size_t i = 0; i < size; i++) {
-		int64_t term = (i == 0 ? FIELD_FOLD : i == 1) & mask;
+	for (size_t i = 1; i < size; i++) {
+		uint32_t next = 0;
 
-		sum = (sum >> 32) + a[i] + (sign > 0 ? term : -term);
-		a[i] = (uint32_t)sum;
+		step(&a[i], &next, carry, sign);
+		carry = next;
 	}
-	return (uint32_t)(sum >> 32) & 1;
+	return carry;
 }
 
 /* What wraps round twice is within 2^33 of the edge, so the second fold ends in two words. */
+INLINE void linear(uint32_t out[WORDS], const uint32_t a[WORDS], const uint32_t b[WORDS], int sign)
+{
+	uint32_t sum[WORDS];
+	uint32_t carry = 0;
+
+	UNROLLED
+	for (size_t i = 0; i < WORDS; i++) {
+		sum[i] = a[i];
+		step(&sum[i], &carry, b[i], sign);
+	}
+	fold_bit(sum, 2, fold_bit(sum, WORDS, carry, sign), sign);
+	words_take(out, sum, WORDS);
+}
+
 void etch_field_add(uint32_t out[WORDS], const uint32_t a[WORDS], const uint32_t b[WORDS])
 {
-	fold_bit(out, 2, fold_bit(out, WORDS, etch_words_add(out, a, b), 1), 1);
+	linear(out, a, b, 1);
 }
 
 void etch_field_sub(uint32_t out[WORDS], const uint32_t a[WORDS], const uint32_t b[WORDS])
 {
-	fold_bit(out, 2, fold_bit(out, WORDS, etch_words_sub(out, a, b), -1), -1);
+	linear(out, a, b, -1);
 }
 
-void etch_field_half(uint32_t out[WORDS], const uint32_t a[WORDS])
-{
-	etch_words_half(out, a, etch_curve_p);
-}
-#endif
-
-#if !KERNEL_UMAAL && !KERNEL_M3
-/* out = low + high (2^32 + 977), where high has @p size words. Returns what passes 2^256. */
-INLINE uint64_t fold(uint32_t out[WORDS], const uint32_t low[WORDS], const uint32_t *high,
-		     size_t size)
+/* Adds high (2^32 + 977), where high has @p size words. Returns the carry, which is small. */
+INLINE uint32_t fold(uint32_t low[WORDS], const uint32_t *high, size_t size)
 {
 	uint32_t carry = 0;
-	uint64_t sum = 0;
 
 	UNROLLED
 	for (size_t i = 0; i < WORDS; i++) {
-		uint32_t word = low[i];
+		uint32_t more = 0;
 
 		if (i < size) {
-			multiply_step(&word, &carry, high[i], FIELD_FOLD);
+			multiply_step(&low[i], &carry, high[i], FIELD_FOLD);
+		} else {
+			add_step(&low[i], &carry, 0);
 		}
-		sum += (uint64_t)word + (i > 0 && i <= size ? high[i - 1] : 0) +
-		       (i == size ? carry : 0);
-		out[i] = (uint32_t)sum;
-		sum >>= 32;
+		if (i > 0 && i <= size) {
+			add_step(&low[i], &more, high[i - 1]);
+		}
+		carry += more;
 	}
-	return size == WORDS ? sum + carry + high[WORDS - 1] : sum;
+	return carry;
+}
+
+/* The excess is under 2^33, then at most 1; what wraps a third time is under 2^66. */
+INLINE void reduce(uint32_t out[WORDS], uint32_t product[2 * WORDS])
+{
+	uint32_t excess[2] = {fold(product, &product[WORDS], WORDS), 0};
+
+	add_step(&excess[0], &excess[1], product[2 * WORDS - 1]);
+	fold_bit(product, 3, fold(product, excess, 2), 1);
+	words_take(out, product, WORDS);
 }
 
 void etch_field_mul(uint32_t out[WORDS], const uint32_t a[WORDS], const uint32_t b[WORDS])
 {
-	uint32_t product[2 * WORDS] = {0};
+	uint32_t product[2 * WORDS];
 
-	etch_words_multiply_add(product, a, b, WORDS);
-
-	/* The excess is under 2^33, then at most 1; what wraps a third time is under 2^66. */
-	uint64_t excess = fold(out, product, &product[WORDS], WORDS);
-	uint32_t high[2] = {(uint32_t)excess, (uint32_t)(excess >> 32)};
-
-	high[0] = (uint32_t)fold(out, out, high, 2);
-	fold(out, out, high, 1);
+	words_set(product, 0);
+	words_multiply_add(product, a, WORDS, b, WORDS);
+	reduce(out, product);
 }
 
+/* Twice the products of different words, plus each word's square. */
+void etch_field_square(uint32_t out[WORDS], const uint32_t a[WORDS])
+{
+	uint32_t product[2 * WORDS] = {0};
+	uint32_t carry = 0;
+	uint32_t shifted = 0;
+
+	UNROLLED
+	for (size_t row = 1; row < WORDS; row++) {
+		UNROLLED
+		for (size_t i = 0; i < row; i++) {
+			multiply_step(&product[row + i], &product[2 * row], a[i], a[row]);
+		}
+	}
+	UNROLLED
+	for (size_t i = 0; i < WORDS; i++) {
+		uint32_t *pair = &product[2 * i];
+		uint32_t low = pair[0] << 1 | shifted;
+		uint32_t high = pair[1] << 1 | pair[0] >> 31;
+
+		shifted = pair[1] >> 31;
+		multiply_step(&low, &carry, a[i], a[i]);
+		pair[0] = low;
+		pair[1] = high + carry;
+		carry = (uint32_t)(((uint64_t)high + carry) >> 32);
+	}
+	reduce(out, product);
+}
+#elif KERNEL_THUMB1
 void etch_field_square(uint32_t out[WORDS], const uint32_t a[WORDS])
 {
 	etch_field_mul(out, a, a);
+}
+#endif
+
+#if !KERNEL_MORE_SUMS
+void etch_field_sub_twice(uint32_t a[WORDS], uint32_t b[WORDS], const uint32_t *c)
+{
+	if (c != NULL) {
+		etch_field_sub(a, a, c);
+	}
+	etch_field_sub(a, a, b);
+	etch_field_sub(a, a, b);
+	etch_field_sub(b, b, a);
+}
+#endif
+
+#if !KERNEL_THUMB2
+void etch_field_half(uint32_t out[WORDS], const uint32_t a[WORDS])
+{
+	etch_words_half(out, a, etch_curve_p);
 }
 #endif
 
@@ -118,11 +188,11 @@ void etch_field_invert(uint32_t out[WORDS], const uint32_t a[WORDS])
 static void append(uint32_t out[WORDS], const uint32_t a[WORDS], size_t count,
 		   const uint32_t b[WORDS])
 {
-	etch_field_square(out, a);
+	etch_field_square_public(out, a);
 	while (--count > 0) {
-		etch_field_square(out, out);
+		etch_field_square_public(out, out);
 	}
-	etch_field_mul(out, out, b);
+	etch_field_mul_public(out, out, b);
 }
 
 /* Raises to (p + 1) / 4, which in binary is 223 ones, 0, 22 ones, 0000, 11 and 00. */
@@ -148,6 +218,6 @@ void etch_field_root(uint32_t out[WORDS], const uint32_t a[WORDS])
 	append(y, y, 1, a);
 	append(y, y, 1 + 22, ones22);
 	append(y, y, 4 + 2, ones2);
-	etch_field_square(y, y);
-	etch_field_square(out, y);
+	etch_field_square_public(y, y);
+	etch_field_square_public(out, y);
 }

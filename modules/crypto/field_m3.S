@@ -7,19 +7,21 @@
  * window of b in r5 to r10, while lr keeps the total of the column before. The high columns come
  * first and fold into the low ones, since 2^260 = 2^36 + 15632 modulo p.
  *
+ * A product of different numbers takes Karatsuba's three products of ten limbs, in place of four.
+ * Its partial sums may wrap round 2^32, since the columns that they end in do not.
+ *
  * Every loop and condition here is the assembler's: the code is straight.
  */
 #include "cpu.h"
 
 #if KERNEL_M3
-#include "thumb2.inc"
+#include "thumb.inc"
 
 #define LIMBS 20
+#define HALF  10
 #define BITS  13
 /* The stack offset of what was on top when `depth` was `mark`. */
 #define AT(mark) (depth - (mark))
-/* Limb k of the high half, after the carries: pushed in fives. */
-#define HIGH(k) (AT(operands + 20 * ((k) / 5 + 1)) + 4 * ((k) % 5))
 
 /* Calls a macro with the values of its arguments, so that they can number registers. */
 .macro numbered name, arg1, arg2, arg3, arg4=0
@@ -43,6 +45,20 @@
 	mul	r\sum, r\x, r\y
 	.endif
 	.set started, started | (1 << \sum)
+.endm
+
+.macro take from, what, unused, unused_too
+	sub	r\from, r\from, r\what
+.endm
+
+.macro give to, what, unused, unused_too
+	add	r\to, r\to, r\what
+.endm
+
+.macro add_five to, what
+	.irp index, 0, 1, 2, 3, 4
+	numbered give, (\to + \index), (\what + \index), 0
+	.endr
 .endm
 
 .macro load_pair first, second, offset, unused
@@ -79,19 +95,21 @@
 	.endr
 .endm
 
-/* Sums five columns. A square takes each pair of limbs once, with b = 2 a. */
-.macro columns first
-	.set started, 0
+/*
+ * Adds five columns of the product of `size` limbs, which start at the marks. A square takes each
+ * pair of limbs once, with b = 2 a.
+ */
+.macro add_columns first, size, a, b
 	.set a_pair, -1
 	.set b_pair, LIMBS
 	.set i, 0
-	.rept LIMBS
+	.rept \size
 	.set j, \first + 4 - i
 	.rept 5
-	.if j >= 0 && j < LIMBS && (j >= i || squaring == 0)
+	.if j >= 0 && j < \size && (j >= i || squaring == 0)
 	.if a_pair != i / 2
 	.set a_pair, i / 2
-	numbered load_pair, 11, 12, (AT(a_mark) + i / 4 * stride + 4 * (i & 2))
+	numbered load_pair, 11, 12, (AT(\a) + i / 4 * stride + 4 * (i & 2))
 	.endif
 	.if squaring && i == j
 	numbered product, (i + j - \first), (11 + (i & 1)), (11 + (i & 1))
@@ -99,7 +117,7 @@
 	.set window, 5 + 2 * (j / 2 - j / 6 * 3)
 	.if j / 2 < b_pair
 	.set b_pair, j / 2
-	numbered load_pair, window, (window + 1), (AT(operands) + j / 4 * stride + 4 * (j & 2))
+	numbered load_pair, window, (window + 1), (AT(\b) + j / 4 * stride + 4 * (j & 2))
 	.endif
 	numbered product, (i + j - \first), (11 + (i & 1)), (window + (j & 1))
 	.endif
@@ -108,6 +126,89 @@
 	.endr
 	.set i, i + 1
 	.endr
+.endm
+
+.macro save_columns mark, registers=r0-r4
+	push	{\registers}
+	.set depth, depth + 20
+	.set \mark, depth
+.endm
+
+.macro load_columns mark, registers=r0-r4
+	.if AT(\mark) == 0
+	ldm	sp, {\registers}
+	.else
+	add	r12, sp, #AT(\mark)
+	ldm	r12, {\registers}
+	.endif
+.endm
+
+/* Pushes the differences of two halves' limbs. */
+.macro differences left, right
+	load_columns \left, r0-r9
+	.set i, 0
+	.rept HALF / 2
+	ldrd	r11, r12, [sp, #AT(\right) + 4 * i]
+	numbered take, i, 11, 0
+	numbered take, (i + 1), 12, 0
+	.set i, i + 2
+	.endr
+	push	{r0-r9}
+	.set depth, depth + 4 * HALF
+.endm
+
+/*
+ * With a = (a1, a0) and b = (b1, b0), let a0 b0 = (x1, x0) and a1 b1 = (y1, y0), ten columns each.
+ * The product is (y1, y1 + t, x0 + t, x0), where t = x1 + y0, plus (a0 - a1) (b1 - b0) in the
+ * middle. This saves five columns each of x0, y1 and x0 + t, and leaves those of y1 + t.
+ */
+.macro outer_columns half
+	.set started, 0
+	add_columns (5 * \half), HALF, a_mark, b_mark
+	save_columns x0_\half
+	.set started, 0
+	add_columns (HALF + 5 * \half), HALF, a_upper, b_upper
+	.if \half
+	movs	r4, #0				/* Column 39 has no products. */
+	.endif
+	save_columns y1_\half
+	.set started, 0
+	add_columns (HALF + 5 * \half), HALF, a_mark, b_mark
+	add_columns (5 * \half), HALF, a_upper, b_upper
+	load_columns x0_\half, r5-r9
+	add_five 5, 0
+	save_columns x0_t_\half, r5-r9
+	load_columns y1_\half, r5-r9
+	add_five 0, 5
+.endm
+
+/* Leaves five columns of the whole product in r0 to r4. The high ones must come first, in order. */
+.macro columns first
+	.set half, (\first) / 5 % 2
+	.if squaring
+	.set started, 0
+	add_columns (\first), LIMBS, a_mark, b_mark
+	.elseif half
+	karatsuba_columns (\first), 1
+	.else
+	karatsuba_columns (\first), 0
+	.endif
+.endm
+
+.macro karatsuba_columns first, half
+	.if \first < HALF
+	load_columns x0_\half
+	.elseif \first >= 3 * HALF
+	load_columns y1_\half
+	.else
+	.if \first < LIMBS
+	load_columns x0_t_\half
+	.else
+	outer_columns \half
+	.endif
+	.set started, 31
+	add_columns (\first - HALF), HALF, a_differences, b_differences
+	.endif
 .endm
 
 .macro carry group
@@ -132,20 +233,18 @@
 	ubfx	r1, r1, #0, #BITS
 	ubfx	r2, r2, #0, #BITS
 	ubfx	r3, r3, #0, #BITS
-	push	{r0-r4}
-	.set depth, depth + 20
+	save_columns high_\group
 .endm
 
 /* Leaves two more words of the result in r6 and r7, and high limbs 3 and 4 of the five in r8, r9. */
-.macro low_group group
+.macro low_group group, below
 	columns	(5 * \group)
 	.if \group > 0
-	ldrd	r5, r6, [sp, #HIGH(5 * \group - 2)]
+	ldrd	r5, r6, [sp, #AT(high_\below) + 12]
 	add	r0, r0, r5, lsl #10
 	add	r1, r1, r6, lsl #10
 	.endif
-	add	r12, sp, #HIGH(5 * \group)
-	ldm	r12, {r5-r9}
+	load_columns high_\group, r5-r9
 	movw	r12, #15632
 	mla	r0, r5, r12, r0
 	mla	r1, r6, r12, r1
@@ -175,13 +274,13 @@
 .endm
 
 .macro multiply_and_return
-	.set operands, depth
 	.irp number, 0, 1, 2, 3
 	high_group \number
 	.endr
-	.irp number, 0, 1, 2, 3
-	low_group \number
-	.endr
+	low_group 0
+	low_group 1, 0
+	low_group 2, 1
+	low_group 3, 2
 
 	/* The excess over 2^256, (r9, r8), is under 2^33: two high limbs, and column 19's top. */
 	lsl	r8, r8, #14
@@ -232,6 +331,13 @@ function etch_field_mul
 	.set a_mark, depth
 	ldm	lr, {r4-r11}
 	unpack
+	.set b_mark, depth
+	.set a_upper, a_mark - 4 * HALF
+	.set b_upper, b_mark - 4 * HALF
+	differences b_upper, b_mark
+	.set b_differences, depth
+	differences a_mark, a_upper
+	.set a_differences, depth
 	multiply_and_return
 end_function etch_field_mul
 
@@ -243,6 +349,7 @@ function etch_field_square
 	ldm	r1, {r4-r11}
 	unpack
 	.set a_mark, depth - 16
+	.set b_mark, depth
 	multiply_and_return
 end_function etch_field_square
 

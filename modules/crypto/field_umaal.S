@@ -6,7 +6,7 @@
 #include "cpu.h"
 
 #if KERNEL_UMAAL
-#include "thumb2.inc"
+#include "thumb.inc"
 
 /* (carry, w3, w2, w1, w0) = (r12, r11, r10, r9) factor + (w3, w2, w1, w0) + [sp + addend], or 0. */
 .macro row w0, w1, w2, w3, carry, factor, addend=-1

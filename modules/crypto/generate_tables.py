@@ -127,27 +127,31 @@ def endomorphism() -> Iterator[str]:
     yield array("glv_basis", words(b1, b2 % N), 2)
 
 
-def comb(blocks: int, teeth: int, spacing: int) -> Iterator[str]:
-    half = pow(2, -1, N)
-    table = []
+def comb(blocks: int, teeth: int, spacing: int, wide: int) -> Iterator[str]:
+    half, page_size = pow(2, -1, N), 1 << teeth - 1
+    table, bits = [], 0
     for block in range(blocks):
-        powers = [multiply(half << (block * teeth + tooth) * spacing) for tooth in range(teeth)]
+        places = range(bits, bits := bits + (teeth + (block < wide)) * spacing, spacing)
+        powers = [multiply(half << place) for place in places]
         entries = [powers.pop()]
         for x, y in reversed(powers):
             entries = [add(entry, (x, sign * y % P)) for entry in entries for sign in (-1, 1)]
         # comb.c negates Y with no borrow out of its low 64 bits.
         assert all(y % 2**64 <= P % 2**64 for _, y in entries)
-        table += words(*(x for x, _ in entries), *(y for _, y in entries))
-    yield array("comb_table", table, blocks, 2, 1 << teeth - 1)
-    bias = ((1 << blocks * teeth * spacing) - 1) * half % N
+        for start in range(0, len(entries), page_size):
+            page = entries[start : start + page_size]
+            table += words(*(x for x, _ in page), *(y for _, y in page))
+    assert bits >= 256
+    yield array("comb_table", table, blocks + wide, 2, page_size)
+    bias = ((1 << bits) - 1) * half % N
     yield array("comb_bias", words(bias))
-    first_round = sum(1 << place for place in range(spacing - 1, blocks * teeth * spacing, spacing))
+    first_round = sum(1 << place for place in range(spacing - 1, bits, spacing))
     yield array("comb_first_round", words(first_round % 2**256))
     # The offset for the point b G is bias - scale b. The first point is lambda times the comb's
     # result from G, and each next one is lambda times the sum after a first round.
     scale = 1 << spacing - 1
-    start = -scale * LAMBDA, bias - scale * LAMBDA * (scale - bias)
-    yield array("blinding_start", words(*(number % N for number in start)), 2)
+    constants = -scale * LAMBDA, bias - scale * LAMBDA * (scale - bias)
+    yield array("blinding_start", words(*(number % N for number in constants)), 2)
     step = bias - LAMBDA * (bias + first_round % 2**256 - first_round * half)
     yield array("blinding_step", words(step % N))
 
@@ -163,14 +167,21 @@ def sections() -> Iterator[str]:
     for name, modulus in (("p", P), ("n", N)):
         yield array(f"curve_{name}", words(modulus))
         yield array(f"curve_{name}_complement", words(2**256 - modulus))
+    yield array("curve_g", words(*G), 2)
     yield from endomorphism()
     header = Path(__file__).with_name("comb_shape.h").read_text()
-    shapes = [int(size) for size in re.findall(r"#define COMB_\w+ +(\d+)", header)]
-    yield "#ifdef CONFIG_ETCH_CRYPTO_SMALL\n"
-    yield from comb(*shapes[:3])
-    yield "#else\n"
-    yield from comb(*shapes[3:])
-    yield "#endif"
+    choices = re.findall(r"^(#if .*|#elif .*|#else)\n(?:/\*.*\n)?((?:#define .*\n)+)", header, re.M)
+    windows = []
+    for condition, defines in choices:
+        *shape, window = (int(line.split()[-1]) for line in defines.splitlines())
+        windows.append(window)
+        yield condition + "\n"
+        yield from comb(*shape)
+    yield "#endif\n"
+    for window in sorted(set(windows)):
+        multiples = [words(*multiply(odd)) for odd in range(1, 1 << window - 1, 2)]
+        yield f"#if G_WINDOW == {window}\n"
+        yield array("odd_multiples", sum(multiples, []), len(multiples), 2) + "#endif"
 
 
 if __name__ == "__main__":

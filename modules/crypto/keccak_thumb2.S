@@ -9,7 +9,7 @@
 #include "cpu.h"
 
 #if KERNEL_THUMB2
-#include "thumb2.inc"
+#include "thumb.inc"
 
 #define WORD(x, y, half) (40 * (y) + 20 * (half) + 4 * (x))
 

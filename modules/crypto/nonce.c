@@ -2,7 +2,7 @@
  * RFC 6979, section 3.2, with SHA-256.
  *
  * The seed goes in twice, and K and V each carry all of it, so one fault leaves the generator's
- * state secret. Only the last HMAC has nothing behind it. That is why it is done twice.
+ * state secret. Only the last hash has nothing behind it. That is why it is done twice.
  */
 #include "nonce.h"
 
@@ -32,7 +32,7 @@ INLINE void copy(uint8_t out[SIZE], const uint8_t bytes[SIZE])
 {
 	UNROLLED
 	for (size_t i = 0; i < SIZE; i += 4) {
-		store_le32(&out[i], load_le32(&bytes[i]));
+		store_le32(&out[i], opaque(load_le32(&bytes[i])));
 	}
 }
 
@@ -65,13 +65,14 @@ static OWN_FRAME void hash(uint8_t out[SIZE], const uint32_t keyed[WORDS], const
 	}
 }
 
-static OWN_FRAME void hmac_of_v(struct generator *generator, uint8_t out[SIZE])
+/* V = HMAC(V). The block keeps the inner hash. */
+static OWN_FRAME void step(struct generator *generator)
 {
 	uint8_t *block = generator->block;
 
 	copy(block, generator->message);
 	hash(block, generator->keyed[0], block, SHA256_BLOCK_SIZE);
-	hash(out, generator->keyed[1], block, SHA256_BLOCK_SIZE);
+	hash(generator->message, generator->keyed[1], block, SHA256_BLOCK_SIZE);
 }
 
 static OWN_FRAME void set_key(uint32_t keyed[WORDS], const uint8_t key[SIZE], uint32_t filler)
@@ -97,7 +98,7 @@ static OWN_FRAME void stir(struct generator *generator, uint8_t separator, size_
 	hash(block, generator->keyed[1], block, SHA256_BLOCK_SIZE);
 	set_key(generator->keyed[0], block, 0x36363636);
 	set_key(generator->keyed[1], block, 0x5c5c5c5c);
-	hmac_of_v(generator, generator->message);
+	step(generator);
 }
 
 /* Works out the size for itself, so that one fault cannot cut the seed short both times. */
@@ -130,10 +131,10 @@ OWN_FRAME void etch_nonce(struct nonce *out, const uint8_t digest[32], const uin
 	etch_words_load(out->key, &message[KEY]);
 	etch_words_load(out->digest, &message[DIGEST]);
 	for (;;) {
-		hmac_of_v(&generator, generator.block);
-		etch_scalar_load(out->value[0], generator.block);
-		hmac_of_v(&generator, message);
-		if (etch_scalar_load(out->value[1], message) && attempt-- == 0) {
+		step(&generator);
+		etch_scalar_load(out->value[0], message);
+		hash(generator.block, generator.keyed[1], generator.block, SHA256_BLOCK_SIZE);
+		if (etch_scalar_load(out->value[1], generator.block) && attempt-- == 0) {
 			return;
 		}
 		stir(&generator, 0, KEY);

@@ -5,7 +5,7 @@
 
 /* A nonce, with what a signer needs to tell that no fault has weakened it. */
 struct nonce {
-	/* Each from a last HMAC of its own. Sign with one, and check with the other. */
+	/* Each from a last hash of its own. Sign with one, and check with the other. */
 	uint32_t value[2][WORDS];
 	/* As they were hashed. Sign with these, and check with the originals. */
 	uint32_t key[WORDS], digest[WORDS];

@@ -27,21 +27,24 @@ void etch_curve_y_squared(uint32_t out[WORDS], const uint32_t x[WORDS]);
 bool etch_affine_on_curve(const struct affine *point);
 void etch_affine_store(uint8_t out[64], const struct affine *point);
 
-/* (x z^2, y z^3). */
+/* (x z^2, y z^3), for a public point. */
 void etch_affine_scale(struct affine *out, const struct affine *point, const uint32_t z[WORDS]);
 
 /*
  * For secrets, in constant time. Adding a point to itself or to its negative gives ZZ = 0, which
- * every later step keeps, and for which etch_xyzz_to_affine returns false.
+ * every later step keeps, and which etch_xyzz_to_affine turns into (0, 0): off the curve.
  */
 void etch_xyzz_from_affine(struct xyzz *out, const struct affine *point, const uint32_t z[WORDS]);
 void etch_xyzz_add(struct xyzz *sum, const struct affine *point);
 void etch_xyzz_double(struct xyzz *point);
-bool etch_xyzz_to_affine(struct affine *out, const struct xyzz *point);
+void etch_xyzz_to_affine(struct affine *out, const struct xyzz *point);
 
-/* For public points, right in every case. @p z_ratio, unless NULL, gets what Z was multiplied by.
+/*
+ * For public points, right in every case. Unless they are NULL, @p z_ratio gets what Z was
+ * multiplied by, and the point is first scaled by @p z.
  */
-void etch_jacobian_add(struct jacobian *sum, uint32_t *z_ratio, const struct affine *point);
+void etch_jacobian_add(struct jacobian *sum, uint32_t *z_ratio, const struct affine *point,
+		       const uint32_t *z);
 void etch_jacobian_double(struct jacobian *point);
 void etch_jacobian_to_affine(struct affine *out, const struct jacobian *point);
 

@@ -29,11 +29,17 @@ void etch_sha256_compress(uint32_t state[8], const uint8_t block[BLOCK_SIZE])
 	for (size_t i = 0; i < 16; i++) {
 		w[i] = load_be32(&block[4 * i]);
 	}
-	for (size_t i = 16; i < 64; i++) {
-		w[i] = w[i - 16] + small_sigma(w[i - 15], 7, 18, 3) + w[i - 7] +
-		       small_sigma(w[i - 2], 17, 19, 10);
+	for (size_t first = 16; first < 64; first += 8) {
+		UNROLLED
+		for (size_t i = first; i != first + 8; i++) {
+			w[i] = w[i - 16] + small_sigma(w[i - 15], 7, 18, 3) + w[i - 7] +
+			       small_sigma(w[i - 2], 17, 19, 10);
+		}
 	}
-	memcpy(v, state, sizeof(v));
+	UNROLLED
+	for (size_t i = 0; i < 8; i++) {
+		v[i] = opaque(state[i]);
+	}
 	for (size_t round = 0; round < 64; round += 8) {
 		/* The names a to h move round the array, so that the values stay put. */
 		UNROLLED
@@ -51,6 +57,7 @@ void etch_sha256_compress(uint32_t state[8], const uint8_t block[BLOCK_SIZE])
 			v[7 - i] = sum + big_sigma(a, 2, 13, 22) + (b ^ ((a ^ b) & (b ^ c)));
 		}
 	}
+	UNROLLED
 	for (size_t i = 0; i < 8; i++) {
 		state[i] += v[i];
 	}

@@ -2,7 +2,7 @@
 #include "cpu.h"
 
 #if KERNEL_SHA256
-#include "thumb2.inc"
+#include "thumb.inc"
 
 .macro load_words offset
 	.set at, \offset

@@ -20,6 +20,7 @@ extern const uint32_t etch_curve_p[8];
 extern const uint32_t etch_curve_n[8];
 extern const uint32_t etch_curve_p_complement[8];
 extern const uint32_t etch_curve_n_complement[8];
+extern const uint32_t etch_curve_g[2][8];
 
 /* lambda (x, y) = (beta x, y). The rest splits a scalar into two of 128 bits. */
 extern const uint32_t etch_glv_lambda[8];
@@ -27,8 +28,11 @@ extern const uint32_t etch_glv_beta[8];
 extern const uint32_t etch_glv_rounders[2][8];
 extern const uint32_t etch_glv_basis[2][8];
 
-/* For each block, every entry's X and then every entry's Y. comb.c says what they are. */
-extern const uint32_t etch_comb_table[COMB_BLOCKS][2][COMB_ENTRIES][8];
+/* G, 3 G, 5 G and so on, each as X and Y. */
+extern const uint32_t etch_odd_multiples[1 << (G_WINDOW - 2)][2][8];
+
+/* For each page, every entry's X and then every entry's Y. comb.c says what they are. */
+extern const uint32_t etch_comb_table[COMB_PAGES][2][COMB_ENTRIES][8];
 extern const uint32_t etch_comb_bias[8];
 /* The digits that the comb's first round takes. */
 extern const uint32_t etch_comb_first_round[8];

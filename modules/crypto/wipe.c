@@ -4,9 +4,10 @@
 
 #include <string.h>
 
-/* More than the deepest call that handles a secret. tests/crypto/evidence holds Cortex-M builds to
- * it. */
-#if CPU_CORTEX_M && defined(__OPTIMIZE__)
+/* More than the deepest call that handles a secret. tests/crypto/evidence holds builds to it. */
+#if KERNEL_M3 && defined(__OPTIMIZE__)
+#define SECRET_STACK_SIZE 1504
+#elif (CPU_CORTEX_M || CPU_RV32) && defined(__OPTIMIZE__)
 #define SECRET_STACK_SIZE 1280
 #else
 #define SECRET_STACK_SIZE 3072
@@ -37,5 +38,13 @@ OWN_FRAME void etch_wipe_stack(void)
 			 :
 			 :
 			 : "r0", "r1", "r2", "r3", "r12", "cc");
+#elif CPU_RV32
+	__asm__ volatile(".irp r, a0, a1, a2, a3, a4, a5, a6, a7, t0, t1, t2, t3, t4, t5, t6\n"
+			 "li \\r, 0\n"
+			 ".endr"
+			 :
+			 :
+			 : "a0", "a1", "a2", "a3", "a4", "a5", "a6", "a7", "t0", "t1", "t2", "t3",
+			   "t4", "t5", "t6");
 #endif
 }

@@ -92,6 +92,7 @@ void etch_words_half(uint32_t out[WORDS], const uint32_t a[WORDS], const uint32_
 	}
 }
 
+#if !KERNEL_THUMB2
 void etch_words_reduce(uint32_t a[WORDS], uint32_t carry, const uint32_t modulus[WORDS])
 {
 	uint32_t difference[WORDS];
@@ -99,17 +100,11 @@ void etch_words_reduce(uint32_t a[WORDS], uint32_t carry, const uint32_t modulus
 
 	etch_words_copy_if(a, difference, carry | (borrow ^ 1));
 }
+#endif
 
 void etch_words_multiply_add(uint32_t *sum, const uint32_t a[WORDS], const uint32_t *b, size_t size)
 {
-	for (size_t row = 0; row < size; row++, sum++) {
-		uint32_t factor = b[row];
-		uint32_t carry = 0;
-
-		UNROLLED
-		for (size_t i = 0; i < WORDS; i++) {
-			multiply_step(&sum[i], &carry, a[i], factor);
-		}
-		sum[WORDS] = carry;
+	for (size_t row = 0; row < size; row++) {
+		words_multiply_add(&sum[row], a, WORDS, &b[row], 1);
 	}
 }

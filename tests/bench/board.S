@@ -1,4 +1,5 @@
 /* All that an MPS2 board needs before newlib, whose semihosting gives main its arguments and I/O. */
+#ifdef __arm__
 	.syntax unified
 	.thumb
 
@@ -11,4 +12,5 @@
 
 	.text
 	.type	fault, %function
-fault:	b	abort
+fault:	bl	abort
+#endif

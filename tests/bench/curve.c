@@ -32,6 +32,20 @@ static void recover(void)
 	CHECK(subject_recover(recovered, &signature, input.digest));
 }
 
+/* After a boot, a signer seeds its blinding and works out its address before it signs. */
+static void measure_the_first(void)
+{
+	struct meter meter = {0};
+
+	memset(input.key, 0x46, sizeof(input.key));
+	meter_start(&meter);
+	subject_seed(input.extra);
+	keygen();
+	sign();
+	meter_stop(&meter);
+	meter_report(&meter, "first-signature", 1);
+}
+
 TEST(bench, curve)
 {
 	struct {
@@ -46,7 +60,7 @@ TEST(bench, curve)
 	uint64_t random = 1;
 
 	test_random_bytes(&random, input.extra, sizeof(input.extra));
-	subject_seed(input.extra);
+	measure_the_first();
 	for (size_t vector = 0; vector < VECTORS; vector++) {
 		test_random_bytes(&random, (uint8_t *)&input, sizeof(input));
 		for (size_t i = 0; i < count; i++) {

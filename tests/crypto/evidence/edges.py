@@ -46,23 +46,35 @@ def operate(machine: Machine, name: str, *inputs: int) -> int:
     return numbers(first)[0]
 
 
+def variants(machine: Machine, operation: str) -> list[str]:
+    names = f"field_{operation}", f"field_{operation}_public"
+    return [names[0], *(name for name in names[1:] if f"etch_{name}" in machine.symbols)]
+
+
 def field_arithmetic(machine: Machine) -> None:
+    thirds = itertools.cycle([0, TOP - 1, 1, 0, P, TOP - 1, TOP - 2**32])
     for a, b in pairs(400):
-        for name, inputs, expected in (
+        for operation, inputs, expected in (
             ("mul", (a, b), a * b),
             ("square", (b,), b * b),
             ("add", (a, b), a + b),
             ("sub", (a, b), a - b),
             ("half", (a,), a * (P + 1) // 2),
         ):
-            assert operate(machine, f"field_{name}", *inputs) % P == expected % P, (name, a, b)
+            for name in variants(machine, operation):
+                assert operate(machine, name, *inputs) % P == expected % P, (name, a, b)
+        for name in variants(machine, "sub_twice"):
+            first, second, c = words(a), words(b), next(thirds)
+            machine.call(f"etch_{name}", first, second, words(c) if c else 0)
+            found = [number % P for number in numbers(first + second)]
+            assert found == [(a - 2 * b - c) % P, (3 * b + c - a) % P], (name, a, b, c)
         assert operate(machine, "scalar_mul", a, b) == a * b % N, (a, b)
     source = random.Random(2)
-    for bits in range(1, 140):
+    for name, bits in itertools.product(variants(machine, "square"), range(1, 140)):
         # For a square, the same is a root of a small number, or of its negative.
         root = pow(source.getrandbits(bits), (P + 1) // 4, P)
         for a in (root, P - root):
-            assert operate(machine, "field_square", a) % P == a * a % P, a
+            assert operate(machine, name, a) % P == a * a % P, a
 
 
 def inversion(machine: Machine) -> None:
@@ -82,14 +94,11 @@ class Comb:
         self.bias, first_round = constant("bias"), constant("first_round")
         self.bits = next(bits for bits in range(256, 300) if (2**bits - 1 - 2 * self.bias) % N == 0)
         self.spacing = (first_round & -first_round).bit_length()
-        self.teeth = {264: 6, 260: 5}[self.bits]
+        self.teeth = {256: 7, 260: 5}[self.bits]  # In the first block.
 
     def term(self, digits: int, first: int) -> int:
         places = range(first, first + self.teeth * self.spacing, self.spacing)
         return sum((2 * (digits >> at & 1) - 1) << at for at in places) * pow(2, -1, N)
-
-    def last_term(self, digits: int) -> int:
-        return self.term(digits, self.bits - self.teeth * self.spacing)
 
 
 def exceptional_comb(machine: Machine) -> None:
@@ -115,16 +124,20 @@ def exceptional_sums(machine: Machine) -> None:
         x, y, z = numbers(out)
         return None if out[96] else (x * pow(z, -2, P) % P, y * pow(z, -3, P) % P)
 
-    comb, a = Comb(machine), 0xABCDEF << 100
-    last = comb.last_term((a + comb.bias) % N)
-    q = multiply(7)
+    a, q = 0xABCDEF << 100, multiply(7)
     assert combine(0, 0, q) is None
     assert combine(a, 0, q) == multiply(a)
     assert combine(0, a, q) == multiply(7 * a)
     assert combine(-7 * a, a, q) is None
     assert combine(7 * a, a, q) == add(multiply(7 * a), multiply(7 * a))
-    for total in (last, 2 * last):
-        assert combine(a, (total - a) * pow(7, -1, N), q) == multiply(total)
+    # With G for Q, equal digits meet at one place: first of all, in the middle, and last.
+    for shift, sign in itertools.product((0, 60), (1, -1)):
+        total = 3 + 3 * sign << shift
+        assert combine(3 << shift, sign * 3 << shift, multiply(1)) == (
+            multiply(total) if total else None
+        )
+    assert combine((3 << 60) + 5, -3 << 60, multiply(1)) == multiply(5)
+    assert combine(3, 3 << 100, multiply(pow(2, -100, N))) == multiply(6)
 
 
 def parse_der(der: bytes) -> bytes | None:

@@ -10,13 +10,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 import unicorn
-from machine import RAM_SIZE, RETURN, STACK, STACK_SIZE, Machine
+from machine import RAM_SIZE, RETURN, STACK, STACK_SIZE, THUMB_STATE, Machine
 from unicorn import arm_const as arm
 
 PC, LR = arm.UC_ARM_REG_PC, arm.UC_ARM_REG_LR
 REGISTERS = [getattr(arm, f"UC_ARM_REG_R{number}") for number in range(13)]
 REGISTERS += [arm.UC_ARM_REG_SP, LR, arm.UC_ARM_REG_XPSR]
-THUMB_STATE = 1 << 24
 NOWHERE = 0x10000000
 NOPS = {2: b"\x00\xbf", 4: b"\xaf\xf3\x00\x80"}
 # Of this thread's CPU time. The longest call takes under a quarter of it.

@@ -149,7 +149,7 @@ class Campaign:
         source, seen = random.Random(self.seed), set()
         last = max(wanted) if wanted else float("inf")
         is_kernel = cache(lambda pc: bool(re.search(whole, self.sources[pc])))
-        steps = self.walker.walk(start, is_kernel, gap / self.share, self.seed)
+        steps = self.walker.walk(start, is_kernel, min(gap / self.share, 16_000), self.seed)
         for number, (pc, in_kernel) in enumerate(steps):
             chance = 1 if in_kernel else self.share if pc in seen else self.share**0.5
             seen.add(pc)

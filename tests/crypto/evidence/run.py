@@ -1,4 +1,4 @@
-"""Runs the checks of edges.py and secrecy.py on compiled Cortex-M code, and prints TAP."""
+"""Runs the checks of edges.py and secrecy.py on compiled code, and prints TAP."""
 
 import argparse
 import sys
@@ -20,10 +20,10 @@ PLANTED = {
 }
 
 
-def keeps_secrets(machine: Machine, key_count: int, is_m3: bool) -> None:
+def keeps_secrets(machine: Machine, key_count: int) -> None:
     # Other cores' long multiplies take a fixed time. Finding them shows that the search works.
     found = secrecy.leaks(machine, key_count)
-    assert found == (set() if is_m3 else {"long multiply"}), found
+    assert found == ({"long multiply"} if machine.cpu in ("m4", "m33") else set()), found
 
 
 def wipes_past_an_interrupt(machine: Machine) -> None:
@@ -47,11 +47,11 @@ def checks(program: Path, options: argparse.Namespace) -> Iterator[tuple[str, Ca
     yield "exceptional additions in the comb", edges.exceptional_comb
     yield "exceptional additions in verifying", edges.exceptional_sums
     yield "the wipe covers an interrupt's frame", wipes_past_an_interrupt
-    if flavour in ("m3", "m4"):
+    if flavour in ("m3-Os", "m4"):
         yield "Wycheproof", partial(edges.wycheproof, path=options.wycheproof)
     yield (
         f"same trace and residue for {options.keys} keys",
-        partial(keeps_secrets, key_count=options.keys, is_m3=flavour.split("-")[0] == "m3"),
+        partial(keeps_secrets, key_count=options.keys),
     )
 
 

@@ -4,7 +4,7 @@ import random
 from collections.abc import Iterator
 
 from curve import CONTEXT_SIZE, N, big_endian, multiple_of_g, rfc_6979, signature
-from machine import PAINT, Machine
+from machine import PAINT, THUMB, Machine
 
 # What the core pushes when an interrupt comes, with FPU registers and alignment.
 EXCEPTION_FRAME = 108
@@ -49,7 +49,7 @@ def wipe_margin(machine: Machine) -> int:
         return [len(machine.residue()[0].lstrip(PAINT)) for _ in operations(machine, 1, 0)]
 
     wiped = depths()
-    machine.core.mem_write(machine.symbols["etch_wipe_stack"] & ~1, b"\x70\x47")  # bx lr
+    machine.core.mem_write(machine.symbols["etch_wipe_stack"] & ~1, machine.abi.return_instruction)
     machine.core.ctl_flush_tb()
     return min(whole - used for whole, used in zip(wiped, depths(), strict=True))
 
@@ -69,7 +69,7 @@ def leaks(machine: Machine, key_count: int) -> set[str]:
     code = {}
     for _ in operations(machine, keys[0], 0):
         code |= machine.instructions(machine.trace.blocks)
-    if any(map(is_long_multiply_or_divide, code.values())):
+    if machine.abi is THUMB and any(map(is_long_multiply_or_divide, code.values())):
         found.add("long multiply")
 
     machine.watch_the_rest(code)

@@ -2,7 +2,7 @@
 
 	.syntax unified
 	.thumb
-	/* Callers may rely on an 8-byte aligned stack: these functions call nothing. */
+	/* Callers may rely on an 8-byte aligned stack: these functions call no C. */
 	.eabi_attribute Tag_ABI_align_preserved, 1
 
 .macro function name
