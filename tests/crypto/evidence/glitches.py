@@ -111,8 +111,9 @@ class Signed(NamedTuple):
 
 
 class Campaign:
-    def __init__(self, program: Path, share: float, seed: int, disabled: str = "") -> None:
-        """The function that `disabled` names returns 1 and does nothing."""
+    def __init__(self, program: Path, share: float, seed: int, disabled="", only="") -> None:
+        """The function `disabled` just returns 1. Skips are kept to the function `only`."""
+        self.only = only
         self.share, self.seed, self.sources = share, seed, Sources(program)
         self.walker, self.runner = Walker(program), Runner(program)
         self.examples: dict[str, Counter] = {}
@@ -155,6 +156,8 @@ class Campaign:
             seen.add(pc)
             if number > last or pc == end:
                 return
+            if self.only:
+                chance = self.sources[pc].endswith(self.only)
             chosen = source.random() < chance and (wanted is None or number in wanted)
             if chosen and "/tests/" not in self.sources[pc]:
                 for turn, state in enumerate(self.walker.skips()):
@@ -292,7 +295,8 @@ def results(campaign: Campaign) -> Iterator[tuple[str, Counter, set[str]]]:
 
 
 def planted(program: Path) -> Iterator[tuple[str, bool]]:
-    tallies = Campaign(program, 0.01, 1, "etch_words_equal").skip_signing(PKA_DIGEST)
+    campaign = Campaign(program, 0.01, 1, "etch_words_equal", only="etch_words_store")
+    tallies = campaign.skip_signing(PKA_DIGEST)
     yield "with no check of s, skips weaken the PKA's nonce", WEAK in tallies[0]
     tally = Campaign(program, 0.01, 1, "etch_checksum").flip_signing(COMMIT, "scene_software")
     yield "with no checksum, flips give wrong signatures", WRONG in tally
