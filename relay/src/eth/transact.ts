@@ -10,7 +10,8 @@ import {
 } from "../protocol/transaction.js";
 import { amountOf, numberOf, type Receipt } from "./answers.js";
 import { type ChainNode, estimateCall } from "./node.js";
-import { classifySubmission, isPassing } from "./node-messages.js";
+import { classifySubmission, isPassing, minimumTip } from "./node-messages.js";
+import type { RpcFailure } from "./rpc.js";
 
 export interface UnsignedTransaction extends TransactionFields {
   chainId: bigint;
@@ -36,6 +37,7 @@ export interface Payer {
 const PATIENCE_MS = 10 * 60_000;
 const RESEND_MS = 15_000;
 const LAG_BLOCKS = 32;
+const MAX_TIP_RISES = 4;
 /** For a node that suggests none. */
 const DEFAULT_TIP = 10n ** 9n;
 
@@ -55,6 +57,16 @@ async function currentFees(node: ChainNode) {
   }
   const tip = await node.ask(amountOf, "eth_maxPriorityFeePerGas").catch(() => DEFAULT_TIP);
   return { type: TransactionType.dynamicFee, tip, fee: 2n * baseFee + tip };
+}
+
+/** No node has the transaction. */
+class RefusedError extends UserError {
+  constructor(
+    hash: Hex,
+    readonly refusal: RpcFailure,
+  ) {
+    super(`the node refused transaction ${hash}: ${refusal.message}`);
+  }
 }
 
 /** One transaction, from its signing until a block shows what became of its nonce. */
@@ -79,10 +91,10 @@ class Submission {
     if (performance.now() - this.sentAt < RESEND_MS) return;
     const answers = await this.payer.node.submit([this.raw]).catch(() => undefined);
     const [refusal] = answers ?? [];
-    const isAccepted = answers && classifySubmission(refusal) === "accepted";
+    const isAccepted = answers && ["accepted", "nonceUsed"].includes(classifySubmission(refusal));
     if (isAccepted) this.sentAt = performance.now();
     else if (refusal && !isPassing(refusal) && !this.mayBeOut) {
-      throw new UserError(`the node refused transaction ${this.hash}: ${refusal.message}`);
+      throw new RefusedError(this.hash, refusal);
     }
     this.mayBeOut = true;
   }
@@ -128,6 +140,23 @@ class Submission {
   }
 }
 
+/** Signs again with a higher tip if the node's pool asks for one. */
+async function submit(
+  payer: Payer,
+  tx: UnsignedTransaction,
+  searched: number,
+  rises = 0,
+): Promise<Receipt> {
+  const raw = await payer.signer.signTransaction(tx);
+  try {
+    return await new Submission(payer, tx, raw, searched).finish();
+  } catch (error) {
+    const tip = error instanceof RefusedError && minimumTip(error.refusal, tx.tip);
+    if (!tip || rises === MAX_TIP_RISES) throw error;
+    return submit(payer, { ...tx, tip, fee: tx.fee - tx.tip + tip }, searched, rises + 1);
+  }
+}
+
 /** An account's next nonce, once all that it has in the pool is mined, as after an interrupted run. */
 export async function settledNonce({ node, signer: { address } }: Payer): Promise<bigint> {
   const count = (at: string) => node.ask(amountOf, "eth_getTransactionCount", address, at);
@@ -152,9 +181,8 @@ export async function transact(
   const estimate = estimateCall({ from, to, value, data });
   const gas = await node.ask(amountOf, estimate.method, ...estimate.params);
   const tx = { chainId, nonce, gas, to, value, data, method, ...(await currentFees(node)) };
-  const raw = await signer.signTransaction(tx);
   // The backend that gave the nonce may have been behind the one that gave the head.
-  const receipt = await new Submission(payer, tx, raw, Math.max(0, head - LAG_BLOCKS)).finish();
+  const receipt = await submit(payer, tx, Math.max(0, head - LAG_BLOCKS));
   if (!receipt.succeeded) throw new UserError(`transaction ${receipt.hash} reverted`);
   return { ...receipt, nonce };
 }

@@ -73,7 +73,13 @@ export class Engine {
 
   static async open(options: EngineOptions): Promise<Engine> {
     const { chainId, contract, formerContracts } = options.settings;
-    await joinChain(options.store, chainId, options.key.address, [contract, ...formerContracts]);
+    await joinChain(
+      options.store,
+      chainId,
+      options.key.address,
+      [contract, ...formerContracts],
+      options.formerKey?.address,
+    );
     const engine = new Engine(options);
     await engine.funder?.open();
     return engine;

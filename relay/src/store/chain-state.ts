@@ -34,11 +34,18 @@ export function writeChain(session: Session, chain: ChainState): Promise<void> {
  * Ties a database to its chain. Contracts are only ever added: to forget one would be to overlook
  * its events, and so to have batches committed twice.
  */
-export function joinChain(store: Session, chainId: bigint, relay: Hex, contracts: readonly Hex[]) {
+export function joinChain(
+  store: Session,
+  chainId: bigint,
+  relay: Hex,
+  contracts: readonly Hex[],
+  formerRelay: Hex | null = null,
+) {
   return inTransaction(store, async (session) => {
-    const row = { id: 1, chainId: `${chainId}`, relay, contracts: "[]" };
+    const row = { id: 1, chainId: `${chainId}`, relay, formerRelay, contracts: "[]" };
     const rows = [{ ...row, baseFee: "0", tip: "0", l1Fee: "0" }];
-    await insert(session, "chain", rows, "on conflict (id) do update set relay = excluded.relay");
+    const keys = "relay = excluded.relay, former_relay = excluded.former_relay";
+    await insert(session, "chain", rows, `on conflict (id) do update set ${keys}`);
     const chain = await readChain(session);
     if (chain.chainId !== chainId) {
       throw new UserError(`the database belongs to chain ${chain.chainId}, not ${chainId}`);

@@ -99,7 +99,8 @@ function statusAt(chain: ChainState, time: number): string {
     "no funds": `${held("no funds")} or a.state = ${DeviceState.noFunds}`,
     reverting: held("reverting"),
     "wrong relay": `a.unheeded >= ${MAX_UNHEEDED}
-      or a.relay_prefix <> (select substr(relay, 1, 10) from chain)`,
+      or a.relay_prefix <> (select substr(relay, 1, 10) from chain)
+        and a.relay_prefix <> (select substr(coalesce(former_relay, relay), 1, 10) from chain)`,
     "over ceiling": `a.state = ${DeviceState.overCeiling}`,
     "over budget": `a.state = ${DeviceState.overBudget}`,
     stalled: `a.waiting > 0 and a.waiting_since < ${now - STALLED_AFTER_MS}`,

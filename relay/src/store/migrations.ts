@@ -125,6 +125,7 @@ const thirdVersion = (dialect: Dialect): string[] => [
   "alter table chain add column stale_at bigint not null default 0",
   "alter table chain add column clock_lead bigint not null default 0",
   "alter table accounts add column unheeded bigint not null default 0",
+  "alter table chain add column former_relay text",
 ];
 
 /** Version n is the result of the first n entries. Append; never edit one that was released. */

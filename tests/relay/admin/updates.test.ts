@@ -12,7 +12,7 @@ import { ExternalSigner } from "../../../relay/src/eth/external-signer.js";
 import { signingKey } from "../../../relay/src/protocol/keys.js";
 import { decodePolicy } from "../../../relay/src/protocol/policy.js";
 import { keysFor } from "../../../relay/src/service/deliver/replies.js";
-import { enrol, findEnrolment, policiesAfter } from "../../../relay/src/store/enrolment.js";
+import { enrol, findEnrolment, policiesAfter, revoke } from "../../../relay/src/store/enrolment.js";
 import { query } from "../../../relay/src/store/session.js";
 import { openStore } from "../../../relay/src/store/store.js";
 
@@ -63,8 +63,9 @@ test("firmware that takes only format 1 gets no aggregator, and no signer's sign
   await assert.rejects(updatePolicy(store, [RELEASED], policy, signer), /only a keystore can sign/);
 });
 
-test("a retirement that is signed elsewhere counts only from the owner", async () => {
+test("a revoked device may retire, on the word of its owner alone", async () => {
   const { store } = await fleet();
+  await revoke(store, CURRENT);
   const update = await prepareRetirement(store, CURRENT, policy);
   await assert.rejects(submitUpdate(store, await signUpdate(update, other)), /the owner of/);
   assert.equal((await findEnrolment(store, CURRENT))?.retiredAt, null);

@@ -97,6 +97,24 @@ test("a transaction is followed through a lost answer, errors and missing receip
   assert.equal(await wallet.getNonce(), before + 1);
 });
 
+test("a pool's minimum tip is met, and any other refusal is final", async () => {
+  const refusing = (...messages: string[]) => {
+    const batch = async (calls) =>
+      calls[0].method === "eth_sendRawTransaction" && messages.length > 0
+        ? [{ error: { code: -32000, message: messages.shift()! } }]
+        : node.rpc.batch(calls);
+    return transact({ node: new ChainNode({ batch }), chainId, signer: localSigner(key) }, { to });
+  };
+  const { hash } = await refusing(
+    "transaction underpriced: gas tip cap 1, minimum needed 25000000000",
+  );
+  assert.equal((await provider.getTransaction(hash))?.maxPriorityFeePerGas, 25_000_000_000n);
+  await assert.rejects(
+    refusing("insufficient funds"),
+    /refused transaction 0x\w{64}: insufficient/,
+  );
+});
+
 test("a replacement is followed if it makes the same call, and named if not", async () => {
   await provider.send("evm_setAutomine", [false]);
   const race = async (value: bigint, fee: bigint) => {

@@ -117,6 +117,7 @@ test("the relay's key changes by an update that is signed on another machine", a
     settings.key = { keystore, passwordFile };
   });
   await allGoOn();
+  assert.ok((await devices()).every(({ status }) => status !== "wrong relay"));
 
   const policy = saved(await etch("policy", "--from", inFleet("policy.txt"), "--relay", address));
   const [request, signed] = [join(laptop, "request.json"), join(laptop, "signed.json")];

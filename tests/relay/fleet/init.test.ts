@@ -9,7 +9,7 @@ import { attempt, CLI, etch, fails } from "../cli/cli.js";
 import { startAnvil } from "../support/stack.js";
 import { scratchFolder, until } from "../support/waiting.js";
 
-const anvil = await startAnvil({ args: ["--chain-id", "5151", "--no-mining"] });
+const anvil = await startAnvil({ chainId: 5151, args: ["--no-mining"] });
 after(() => anvil.stop());
 const call = (method: string, ...params: unknown[]) =>
   fetch(anvil.url, {

@@ -80,9 +80,11 @@ function objectionTo(
   signatory?: Signatory,
 ): string | undefined {
   const { address, owner, queued, reported } = state;
-  if (state.revokedAt) return `${address} is revoked, so the relay will not talk to it`;
-  if (state.retiredAt && !(policy.flags & PolicyFlag.retire))
-    return `${address} was told to retire`;
+  // A revoked device may still retire, which is how its balance comes back.
+  if (!(policy.flags & PolicyFlag.retire)) {
+    if (state.revokedAt) return `${address} is revoked, so the relay will not talk to it`;
+    if (state.retiredAt) return `${address} was told to retire`;
+  }
   if (owner && signatory && owner !== signatory.address) {
     return `the owner of ${address} is ${owner}, but this key is ${signatory.address}`;
   }
@@ -164,8 +166,8 @@ export async function prepareRetirement(store: Store, device: Hex, given?: Polic
   );
   checkSomeFit(update, omissions);
   if (!stored || !(stored.flags & PolicyFlag.retire)) return update;
-  // An earlier run may have stopped between queueing and this.
-  if (!state.retiredAt) await markRetiring(store, device);
+  // An earlier run may have stopped before this, or the device been revoked since.
+  if ((state.retiredAt ?? 0) <= (state.revokedAt ?? 0)) await markRetiring(store, device);
   return { policy: stored, devices: [] };
 }
 
