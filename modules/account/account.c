@@ -111,11 +111,21 @@ const struct etch_identity *etch_account_identity(const struct etch_account *acc
 	return account->identity_error == 0 ? &account->identity : NULL;
 }
 
+/* If not, neither its balance nor the fees matter to it. */
+static bool needs_transactions(const struct etch_account *account)
+{
+	return !has_aggregator(account) || etch_sender_in_flight(&account->pending) > 0 ||
+	       etch_sender_due_ms(account) != ETCH_NEVER;
+}
+
 enum etch_state etch_account_state(const struct etch_account *account)
 {
 	const struct etch_session *session = &account->session;
 	const struct etch_pending *pending = &account->pending;
-	uint32_t hold = session->progress.hold;
+	bool transacts = needs_transactions(account);
+	uint32_t hold = transacts || session->progress.hold != ETCH_REASON_NO_FUNDS
+				? session->progress.hold
+				: 0;
 
 	if (account->identity_error == -ENOENT) {
 		return ETCH_STATE_UNPROVISIONED;
@@ -142,8 +152,9 @@ enum etch_state etch_account_state(const struct etch_account *account)
 	if (account->sender.over_budget) {
 		return ETCH_STATE_OVER_BUDGET;
 	}
-	if (hold != 0 || session->progress.price.gas_limit == 0 ||
-	    pending->next_nonce < session->progress.included) {
+	if (hold != 0 || (has_aggregator(account) && !session->handover.is_open) ||
+	    (transacts && (session->progress.price.gas_limit == 0 ||
+			   pending->next_nonce < session->progress.included))) {
 		return ETCH_STATE_SYNCING;
 	}
 	return ETCH_STATE_READY;
@@ -213,6 +224,11 @@ void etch_account_save_refusals(struct etch_account *account, const struct etch_
 		etch_account_set_error(account,
 				       etch_pending_store_refusals(&account->pending, refusals));
 	}
+}
+
+void etch_account_void_price(struct etch_account *account)
+{
+	account->session.price_is_void = true;
 }
 
 void etch_account_request_clock(struct etch_account *account)
@@ -299,7 +315,8 @@ static void step_online(struct etch_account *account, struct etch_rlp_writer *me
 		return;
 	}
 
-	bool blocked = etch_sender_sign_due(account, now, wake_ms);
+	bool blocked = !etch_aggregated_sign_due(account, wake_ms) &&
+		       etch_sender_sign_due(account, now, wake_ms);
 
 	if (!account->pending.needs_reload) {
 		etch_account_set_error(account, etch_uplink_upload(account, message));
@@ -341,8 +358,12 @@ size_t etch_account_step(struct etch_account *account, uint8_t message[ETCH_MESS
 	if (account->error != 0 && etch_account_now(account) >= account->retry_at_ms) {
 		retry_after_error(account);
 	}
-	if (account->session.up && account->identity_error == 0 && !account->pending.needs_reload) {
-		step_online(account, &writer, wake_ms);
+	if (account->identity_error == 0 && !account->pending.needs_reload) {
+		if (account->session.up) {
+			step_online(account, &writer, wake_ms);
+		} else {
+			etch_aggregated_sign_due(account, wake_ms);
+		}
 	}
 	if (account->error != 0 && (account->session.up || account->error != -EAGAIN)) {
 		wake_by(wake_ms, account->retry_at_ms);

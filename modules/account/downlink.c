@@ -54,6 +54,9 @@ static void get_progress(struct etch_rlp_reader *reader, struct etch_progress *o
 	require(reader, type == ETCH_TX_EIP155 || type == ETCH_TX_EIP1559);
 	out->type = type == ETCH_TX_EIP155 ? ETCH_TX_EIP155 : ETCH_TX_EIP1559;
 	get_price(reader, &out->price);
+	out->has_index = etch_rlp_more(reader);
+	out->stored_index = out->has_index ? get_counter(reader) : 0;
+	out->resume_leaves = out->has_index ? etch_rlp_get_u32(reader) : 0;
 }
 
 static void get_final(struct etch_rlp_reader *reader, struct etch_final *out)

@@ -38,6 +38,17 @@ static inline void wake_by(uint64_t *wake_ms, uint64_t time_ms)
 	*wake_ms = time_ms < *wake_ms ? time_ms : *wake_ms;
 }
 
+/* Whether no transaction that may yet be mined carries the slot's batch. */
+static inline bool lacks_nonce(const struct etch_slot *slot)
+{
+	return slot->nonce == ETCH_NO_NONCE || (slot->flags & SLOT_NONCE_LOST);
+}
+
+static inline bool has_aggregator(const struct etch_account *account)
+{
+	return etch_terms_has_aggregator(&account->identity.terms);
+}
+
 /* account.c */
 void etch_account_load_identity(struct etch_account *account);
 /* Stops signing until a retry. Ignores 0, and -EINPROGRESS: something else must end first. */
@@ -50,7 +61,7 @@ void etch_account_report_state(struct etch_account *account);
 int etch_jobs_open(struct etch_account *account);
 struct etch_event etch_job_event(enum etch_event_type type, const struct etch_slot *slot);
 int etch_jobs_prepare_next(struct etch_account *account, struct etch_job *out,
-			   enum etch_queue_id id);
+			   enum etch_queue_id id, bool take_all);
 /* Works the job out afresh from what the log now holds of its entries that are not final. */
 int etch_jobs_prepare_again(struct etch_account *account, struct etch_job *job);
 /* Sets or clears a flag, and emits an event of this type if that sets it anew. */
@@ -74,6 +85,8 @@ int etch_sender_upload(struct etch_account *account, struct etch_rlp_writer *mes
 		       uint32_t *position, const struct etch_slot *slot);
 
 /* sender_follow.c */
+/* How many jobs have a transaction that may yet be mined. */
+size_t etch_sender_in_flight(const struct etch_pending *pending);
 uint64_t etch_sender_oldest_nonce(const struct etch_pending *pending);
 bool etch_sender_is_capped(const struct etch_account *account);
 void etch_sender_on_progress(struct etch_account *account, const struct etch_progress *progress);
@@ -84,6 +97,24 @@ void etch_sender_on_outcomes(struct etch_account *account, struct etch_checkpoin
 int etch_sender_on_resign(struct etch_account *account, uint64_t nonce,
 			  const struct etch_price *price);
 
+/* aggregated_sign.c. With no aggregator, these do nothing. */
+bool etch_aggregated_is_due(const struct etch_account *account);
+/* Signs at most one batch, and returns whether it tried to. */
+bool etch_aggregated_sign_due(struct etch_account *account, uint64_t *wake_ms);
+/* Signs the batch again if flash now gives it another root. */
+int etch_aggregated_reseal(struct etch_account *account, struct etch_slot *slot);
+
+/* aggregated_upload.c. Nor do these. */
+/* The batch that starts at this index, unless the relay holds it. */
+struct etch_slot *etch_aggregated_unstored_at(const struct etch_account *account, uint64_t first);
+bool etch_aggregated_all_stored(const struct etch_account *account);
+void etch_aggregated_send(struct etch_account *account, const struct etch_slot *slot,
+			  uint32_t position);
+/* Returns whether the relay holds more than was known. */
+bool etch_aggregated_on_progress(struct etch_account *account, const struct etch_progress *progress,
+				 bool is_answer);
+int etch_aggregated_upload(struct etch_account *account, struct etch_rlp_writer *message);
+
 /* price.c */
 bool etch_price_covers(const struct etch_price *price, const struct etch_price *asked);
 bool etch_price_replaces(const struct etch_price *price, const struct etch_price *old);
@@ -93,6 +124,7 @@ bool etch_price_cap(struct etch_price *price, const struct etch_terms *terms,
 		    const struct etch_u256 *value);
 
 /* uplink.c */
+void etch_uplink_schedule_poll(struct etch_account *account);
 void etch_uplink_reset_backoff(struct etch_account *account);
 /* Whether no poll is unanswered, the relay holds every signed job, and none is due. */
 bool etch_uplink_is_idle(const struct etch_account *account);

@@ -32,11 +32,12 @@ void etch_jobs_mark(struct etch_account *account, struct etch_slot *slot, enum s
 bool etch_jobs_all_stored(const struct etch_account *account)
 {
 	ETCH_FOR_EACH_SLOT(&account->pending, slot) {
-		if ((slot->flags & (SLOT_STORED | SLOT_UNSENT)) != SLOT_STORED) {
+		if (!(lacks_nonce(slot) && has_aggregator(account)) &&
+		    (slot->flags & (SLOT_STORED | SLOT_UNSENT)) != SLOT_STORED) {
 			return false;
 		}
 	}
-	return true;
+	return etch_aggregated_all_stored(account);
 }
 
 /* A new job stops short of the next slot, which lies ahead only if one before it was lost. */
@@ -67,12 +68,12 @@ uint64_t etch_account_due_ms(const struct etch_account *account, enum etch_queue
 }
 
 int etch_jobs_prepare_next(struct etch_account *account, struct etch_job *out,
-			   enum etch_queue_id id)
+			   enum etch_queue_id id, bool take_all)
 {
 	const struct etch_queue *queue = &account->config.queues[id];
 
 	*out = (struct etch_job){.queue = id, .first = account->pending.unsigned_from[id]};
-	return queue->ops->prepare(queue->context, out, job_limit(account, id), false);
+	return queue->ops->prepare(queue->context, out, job_limit(account, id), take_all);
 }
 
 int etch_jobs_prepare_again(struct etch_account *account, struct etch_job *job)
@@ -103,7 +104,8 @@ int etch_jobs_free(struct etch_account *account, struct etch_checkpoint *checkpo
 	uint64_t end = checkpoint->freed[ETCH_QUEUE_BATCHES];
 
 	ETCH_FOR_EACH_SLOT(&account->pending, slot) {
-		if (slot->first + slot->count <= checkpoint->freed[slot->queue]) {
+		if (slot->first + slot->count <= checkpoint->freed[slot->queue] &&
+		    !etch_pending_is_final(&account->pending, slot)) {
 			checkpoint->readings += slot->readings;
 		}
 	}

@@ -78,6 +78,9 @@ static int encode_job(struct etch_row *row, const struct etch_signed_job *in)
 	etch_rlp_put_bytes(&writer, in->signature.r, sizeof(in->signature.r));
 	etch_rlp_put_bytes(&writer, in->signature.s, sizeof(in->signature.s));
 	etch_rlp_put_u64(&writer, in->signature.recovery);
+	if (in->nonce == ETCH_NO_NONCE) {
+		etch_rlp_put_u64(&writer, in->policy_version);
+	}
 	row->size = writer.size;
 	return writer.overflow ? -EMSGSIZE : 0;
 }
@@ -101,10 +104,12 @@ static int decode_job(struct etch_signed_job *out, const struct etch_row *row)
 	etch_rlp_get_fixed(&reader, out->signature.r, sizeof(out->signature.r));
 	etch_rlp_get_fixed(&reader, out->signature.s, sizeof(out->signature.s));
 	out->signature.recovery = (uint8_t)etch_rlp_get_u32(&reader);
+	out->policy_version = out->nonce == ETCH_NO_NONCE ? etch_rlp_get_u32(&reader) : 0;
+	failed |= out->nonce == ETCH_NO_NONCE && queue != ETCH_QUEUE_BATCHES;
 	return failed || queue >= ETCH_QUEUE_COUNT || out->job.count == 0 ? -EXDEV : 0;
 }
 
-static bool is_final(const struct etch_pending *pending, const struct etch_slot *slot)
+bool etch_pending_is_final(const struct etch_pending *pending, const struct etch_slot *slot)
 {
 	return slot->first + slot->count <= pending->checkpoint.freed[slot->queue];
 }
@@ -119,10 +124,39 @@ static struct etch_slot slot_for(const struct etch_signed_job *in, uint32_t plac
 				  .queue = (uint8_t)in->job.queue};
 }
 
+/*
+ * A round can make a batch final while its own transaction is unmined. That nonce is given back,
+ * unless a later transaction would then wait behind a gap.
+ */
+static bool fills_a_gap(const struct etch_pending *pending, const struct etch_slot *slot)
+{
+	bool has_later = false;
+
+	if (slot->queue != ETCH_QUEUE_BATCHES || slot->nonce < pending->checkpoint.nonce) {
+		return false;
+	}
+	ETCH_FOR_EACH_SLOT(pending, other) {
+		if (other->nonce == ETCH_NO_NONCE || etch_pending_is_final(pending, other)) {
+			continue;
+		}
+		if (other->nonce == slot->nonce) {
+			return false;
+		}
+		has_later |= other->nonce > slot->nonce;
+	}
+	return has_later;
+}
+
 static void derive(struct etch_pending *pending)
 {
 	pending->next_nonce = pending->checkpoint.nonce;
 	memcpy(pending->unsigned_from, pending->checkpoint.freed, sizeof(pending->unsigned_from));
+
+	ETCH_FOR_EACH_SLOT(pending, slot) {
+		if (etch_pending_is_final(pending, slot) && !fills_a_gap(pending, slot)) {
+			slot->place = 0;
+		}
+	}
 
 	/* Slots are mostly in order, so few passes are needed. */
 	for (bool moved = true; moved;) {
@@ -130,10 +164,6 @@ static void derive(struct etch_pending *pending)
 		ETCH_FOR_EACH_SLOT(pending, slot) {
 			uint64_t *from = &pending->unsigned_from[slot->queue];
 
-			if (is_final(pending, slot)) {
-				slot->place = 0;
-				continue;
-			}
 			if (slot->nonce == pending->next_nonce) {
 				pending->next_nonce++;
 				moved = true;
@@ -185,7 +215,7 @@ static int replay(struct etch_pending *pending, const struct etch_storage *stora
 		return error;
 	}
 	for (int queue = 0; queue < ETCH_QUEUE_COUNT; queue++) {
-		if (!is_final(pending, &beyond[queue])) {
+		if (!etch_pending_is_final(pending, &beyond[queue])) {
 			return -E2BIG;
 		}
 	}
@@ -239,7 +269,7 @@ struct etch_slot *etch_pending_free_slot(const struct etch_pending *pending)
 struct etch_slot *etch_pending_at_nonce(const struct etch_pending *pending, uint64_t nonce)
 {
 	ETCH_FOR_EACH_SLOT(pending, slot) {
-		if (slot->nonce == nonce) {
+		if (slot->nonce == nonce && nonce != ETCH_NO_NONCE) {
 			return slot;
 		}
 	}

@@ -9,11 +9,11 @@ static bool is_later(const struct etch_progress *progress, const struct etch_pro
 		progress->hold != old->hold || old->price.gas_limit == 0);
 }
 
-static void on_progress(struct etch_account *account, const struct etch_progress *progress)
+static void follow_nonces(struct etch_account *account, const struct etch_progress *progress,
+			  bool is_answer)
 {
 	struct etch_session *session = &account->session;
 	struct etch_progress old = session->progress;
-	bool is_answer = progress->tag == account->tag && session->awaiting;
 
 	if (!is_answer && !(session->answered && is_later(progress, &old))) {
 		return;
@@ -26,6 +26,7 @@ static void on_progress(struct etch_account *account, const struct etch_progress
 	session->priced_at_ms = etch_account_now(account);
 	session->answered = true;
 	session->awaiting &= !is_answer;
+	session->price_is_void &= !is_answer;
 	etch_sender_on_progress(account, progress);
 	session->refused &= progress->stored <= old.stored && !etch_jobs_all_stored(account);
 	if (advanced || progress->included > old.included) {
@@ -37,6 +38,17 @@ static void on_progress(struct etch_account *account, const struct etch_progress
 	}
 	if (is_answer) {
 		etch_sender_resend(account, advanced);
+	}
+}
+
+static void on_progress(struct etch_account *account, const struct etch_progress *progress)
+{
+	bool is_answer = progress->tag == account->tag && account->session.awaiting;
+
+	follow_nonces(account, progress, is_answer);
+	if (etch_aggregated_on_progress(account, progress, is_answer)) {
+		account->session.refused = false;
+		etch_uplink_reset_backoff(account);
 	}
 }
 
@@ -94,9 +106,25 @@ static int on_final(struct etch_account *account, const struct etch_final *final
 	return error;
 }
 
+/* Flash may have been damaged since signing. @p subject is a nonce, or a signed batch's index. */
+static int on_wrong_root(struct etch_account *account, uint64_t subject)
+{
+	struct etch_slot *slot = etch_aggregated_unstored_at(account, subject);
+
+	if (slot != NULL && lacks_nonce(slot)) {
+		return etch_aggregated_reseal(account, slot);
+	}
+	slot = slot != NULL ? slot : etch_pending_at_nonce(&account->pending, subject);
+	if (slot == NULL || slot->queue != ETCH_QUEUE_BATCHES || lacks_nonce(slot) ||
+	    (slot->flags & SLOT_UNSENT) || etch_pending_is_final(&account->pending, slot)) {
+		return 0;
+	}
+	/* The same nonce keeps the two roots apart. */
+	return etch_sender_reseal(account, slot);
+}
+
 static int on_refused(struct etch_account *account, const struct etch_downlink *message)
 {
-	struct etch_slot *slot = etch_pending_at_nonce(&account->pending, message->refused.nonce);
 	struct etch_event event = {.type = ETCH_EVENT_REFUSED,
 				   .nonce = message->refused.nonce,
 				   .reason = (int)message->refused.reason,
@@ -104,25 +132,28 @@ static int on_refused(struct etch_account *account, const struct etch_downlink *
 
 	etch_account_emit(account, &event);
 	account->session.refused = true;
-
-	/* Flash may have been damaged since signing. The same nonce keeps the two roots apart. */
-	if (message->refused.reason == ETCH_REASON_ROOT_MISMATCH && slot != NULL &&
-	    slot->queue == ETCH_QUEUE_BATCHES && !(slot->flags & (SLOT_NONCE_LOST | SLOT_UNSENT))) {
-		return etch_sender_reseal(account, slot);
-	}
-	return 0;
+	return message->refused.reason == ETCH_REASON_ROOT_MISMATCH
+		       ? on_wrong_root(account, message->refused.nonce)
+		       : 0;
 }
 
 static void on_policy(struct etch_account *account, const struct etch_downlink *message)
 {
 	const struct etch_signer *signer = account->config.signer;
+	uint32_t version = account->identity.terms.version;
+	int error =
+		signer->ops->update_policy(signer->context, message->policy.policy.bytes,
+					   message->policy.policy.size, message->policy.signature);
 
-	if (signer->ops->update_policy(signer->context, message->policy.policy.bytes,
-				       message->policy.policy.size,
-				       message->policy.signature) != 0) {
+	if (error == -EPERM || error == -EINVAL) {
 		return;
 	}
+	/* A write that failed may have landed, so the signer says which policy is in force. */
 	etch_account_load_identity(account);
+	if (account->identity_error != 0 || account->identity.terms.version == version) {
+		return;
+	}
+	account->session.handover = (struct etch_handover){0};
 	ETCH_FOR_EACH_SLOT(&account->pending, slot) {
 		slot->flags &= ~SLOT_CAPPED;
 	}

@@ -15,8 +15,7 @@ static struct etch_slot *job_to_resend(const struct etch_account *account)
 			       etch_pending_is_oldest(pending, slot);
 
 		if ((overdue || slot->nonce >= account->session.progress.stored) &&
-		    !(slot->flags & SLOT_NONCE_LOST) &&
-		    (lowest == NULL || slot->nonce < lowest->nonce)) {
+		    !lacks_nonce(slot) && (lowest == NULL || slot->nonce < lowest->nonce)) {
 			lowest = slot;
 		}
 	}
@@ -32,12 +31,22 @@ uint64_t etch_sender_oldest_nonce(const struct etch_pending *pending)
 	uint64_t oldest = pending->checkpoint.nonce;
 
 	ETCH_FOR_EACH_SLOT(pending, slot) {
-		if (etch_pending_is_oldest(pending, slot) && !(slot->flags & SLOT_NONCE_LOST) &&
+		if (etch_pending_is_oldest(pending, slot) && !lacks_nonce(slot) &&
 		    slot->nonce < oldest) {
 			oldest = slot->nonce;
 		}
 	}
 	return oldest;
+}
+
+size_t etch_sender_in_flight(const struct etch_pending *pending)
+{
+	size_t count = 0;
+
+	ETCH_FOR_EACH_SLOT(pending, slot) {
+		count += !lacks_nonce(slot);
+	}
+	return count;
 }
 
 bool etch_sender_is_capped(const struct etch_account *account)
@@ -54,7 +63,7 @@ bool etch_sender_is_capped(const struct etch_account *account)
 void etch_sender_on_progress(struct etch_account *account, const struct etch_progress *progress)
 {
 	ETCH_FOR_EACH_SLOT(&account->pending, slot) {
-		if (!(slot->flags & (SLOT_UNSENT | SLOT_NONCE_LOST))) {
+		if (!(slot->flags & SLOT_UNSENT) && !lacks_nonce(slot)) {
 			etch_jobs_mark(account, slot, SLOT_STORED, ETCH_EVENT_STORED,
 				       slot->nonce < progress->stored);
 			etch_jobs_mark(account, slot, SLOT_INCLUDED, ETCH_EVENT_INCLUDED,

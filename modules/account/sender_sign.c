@@ -20,27 +20,36 @@ static bool take_resign_token(struct etch_sender *sender, uint64_t now)
 	return true;
 }
 
-static struct etch_slot *oldest_lost(const struct etch_account *account)
+/* The oldest signed batch that needs a transaction: it lost its nonce, or had an aggregator. */
+static struct etch_slot *oldest_without_nonce(const struct etch_account *account)
 {
 	struct etch_slot *oldest = NULL;
 
 	ETCH_FOR_EACH_SLOT(&account->pending, slot) {
-		if ((slot->flags & SLOT_NONCE_LOST) &&
-		    (oldest == NULL || slot->first < oldest->first)) {
+		if (lacks_nonce(slot) && (oldest == NULL || slot->first < oldest->first)) {
 			oldest = slot;
 		}
 	}
-	return oldest;
+	return has_aggregator(account) ? NULL : oldest;
+}
+
+static uint64_t queue_due_ms(const struct etch_account *account, enum etch_queue_id id)
+{
+	return id == ETCH_QUEUE_BATCHES && has_aggregator(account)
+		       ? ETCH_NEVER
+		       : etch_account_due_ms(account, id);
 }
 
 uint64_t etch_sender_due_ms(const struct etch_account *account)
 {
-	uint64_t due = oldest_lost(account) != NULL ? next_resign_ms(&account->sender) : ETCH_NEVER;
+	const struct etch_slot *slot = oldest_without_nonce(account);
+	uint64_t due = ETCH_NEVER;
 
+	if (slot != NULL) {
+		due = slot->nonce == ETCH_NO_NONCE ? 0 : next_resign_ms(&account->sender);
+	}
 	for (enum etch_queue_id id = 0; id < ETCH_QUEUE_COUNT; id++) {
-		uint64_t queue_due = etch_account_due_ms(account, id);
-
-		due = queue_due < due ? queue_due : due;
+		wake_by(&due, queue_due_ms(account, id));
 	}
 	return due;
 }
@@ -121,7 +130,7 @@ static int sign_at_next_nonce(struct etch_account *account, struct etch_slot *sl
 	return sign_into(account, slot, signed_job, &tx);
 }
 
-/* A batch whose nonce went to another transaction, or reverted, takes the next one. */
+/* The batch keeps its boundaries and its root, unless a part of it is final. */
 static int move_to_next_nonce(struct etch_account *account, struct etch_slot *slot)
 {
 	struct etch_signed_job signed_job;
@@ -136,7 +145,7 @@ static int move_to_next_nonce(struct etch_account *account, struct etch_slot *sl
 static int sign_new(struct etch_account *account, struct etch_slot *slot, enum etch_queue_id id)
 {
 	struct etch_signed_job signed_job = {0};
-	int error = etch_jobs_prepare_next(account, &signed_job.job, id);
+	int error = etch_jobs_prepare_next(account, &signed_job.job, id, false);
 	bool forbidden = false;
 
 	if (error == 0) {
@@ -158,18 +167,25 @@ static int sign_new(struct etch_account *account, struct etch_slot *slot, enum e
 static int sign_next(struct etch_account *account)
 {
 	static const enum etch_queue_id order[] = {ETCH_QUEUE_CALLS, ETCH_QUEUE_BATCHES};
-	struct etch_slot *slot = oldest_lost(account);
+	struct etch_slot *slot = oldest_without_nonce(account);
 	uint64_t now = etch_account_now(account);
 	int result = -EINPROGRESS;
 
-	if (slot != NULL && take_resign_token(&account->sender, now)) {
+	if (slot != NULL &&
+	    (slot->nonce == ETCH_NO_NONCE || take_resign_token(&account->sender, now))) {
 		return move_to_next_nonce(account, slot);
+	}
+
+	/* Calls can be stuck for good, so they leave half the slots to an aggregator's batches. */
+	if (has_aggregator(account) &&
+	    2 * etch_sender_in_flight(&account->pending) >= account->pending.slot_count) {
+		return -EINPROGRESS;
 	}
 	slot = etch_pending_free_slot(&account->pending);
 
 	/* A call that must wait, for the budget or for those before it, holds up no batch. */
 	for (size_t i = 0; slot != NULL && i < ETCH_QUEUE_COUNT; i++) {
-		int error = etch_account_due_ms(account, order[i]) <= now
+		int error = queue_due_ms(account, order[i]) <= now
 				    ? sign_new(account, slot, order[i])
 				    : -EINPROGRESS;
 
@@ -267,7 +283,7 @@ bool etch_sender_sign_due(struct etch_account *account, uint64_t now, uint64_t *
 	if (!window_is_open(account) || etch_account_clock_is_imminent(account)) {
 		return true;
 	}
-	if (now - session->priced_at_ms >= PRICE_LIFE_MS) {
+	if (session->price_is_void || now - session->priced_at_ms >= PRICE_LIFE_MS) {
 		session->poll_at_ms = session->awaiting ? session->poll_at_ms : 0;
 		return true;
 	}
@@ -290,5 +306,8 @@ int etch_sender_upload(struct etch_account *account, struct etch_rlp_writer *mes
 
 	RETURN_IF_ERROR(etch_pending_load(&account->pending, &signed_job, slot));
 	RETURN_IF_ERROR(build_tx(account, &tx, &signed_job, false));
+	if (etch_pending_is_final(&account->pending, slot)) {
+		*position = ETCH_UPLOAD_BARE;
+	}
 	return queue->tx_ops->upload(queue->context, message, position, &tx, &signed_job);
 }

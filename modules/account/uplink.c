@@ -6,17 +6,20 @@
 bool etch_uplink_is_idle(const struct etch_account *account)
 {
 	return !account->session.awaiting && !etch_account_awaits_clock(account) &&
-	       etch_jobs_all_stored(account) &&
+	       etch_jobs_all_stored(account) && !etch_aggregated_is_due(account) &&
 	       etch_sender_due_ms(account) > etch_account_now(account);
 }
 
 /* Once the relay holds everything it reports unasked, and polls only make up for losses. */
 static bool only_listening(const struct etch_account *account)
 {
-	return account->session.progress.price.gas_limit != 0 && etch_uplink_is_idle(account);
+	const struct etch_session *session = &account->session;
+
+	return (session->progress.price.gas_limit != 0 || session->handover.is_open) &&
+	       etch_uplink_is_idle(account);
 }
 
-static void schedule_poll(struct etch_account *account)
+void etch_uplink_schedule_poll(struct etch_account *account)
 {
 	struct etch_session *session = &account->session;
 
@@ -30,7 +33,7 @@ void etch_uplink_reset_backoff(struct etch_account *account)
 {
 	account->session.backoff_ms =
 		only_listening(account) ? BACKOFF_STORED_MIN_MS : BACKOFF_MIN_MS;
-	schedule_poll(account);
+	etch_uplink_schedule_poll(account);
 }
 
 static struct etch_slot *lowest_unsent(const struct etch_account *account)
@@ -46,7 +49,7 @@ static struct etch_slot *lowest_unsent(const struct etch_account *account)
 	return lowest;
 }
 
-int etch_uplink_upload(struct etch_account *account, struct etch_rlp_writer *message)
+static int upload_transaction(struct etch_account *account, struct etch_rlp_writer *message)
 {
 	struct etch_session *session = &account->session;
 	struct etch_slot *slot = session->uploading;
@@ -64,12 +67,18 @@ int etch_uplink_upload(struct etch_account *account, struct etch_rlp_writer *mes
 	if (error != 0 || session->position == 0) {
 		slot->flags = (slot->flags & ~(SLOT_UNSENT | SLOT_BARE)) | SLOT_RECENT;
 		session->uploading = NULL;
-		schedule_poll(account);
+		etch_uplink_schedule_poll(account);
 	}
 	if (error != 0) {
 		*message = ETCH_RLP_WRITER(message->buffer, message->capacity);
 	}
 	return error == -ECANCELED ? etch_jobs_drop_call(account, slot, ETCH_EVENT_DAMAGED) : error;
+}
+
+int etch_uplink_upload(struct etch_account *account, struct etch_rlp_writer *message)
+{
+	RETURN_IF_ERROR(etch_aggregated_upload(account, message));
+	return message->size > 0 ? 0 : upload_transaction(account, message);
 }
 
 static bool poll_for_clock(struct etch_account *account)
@@ -114,6 +123,8 @@ void etch_uplink_poll(struct etch_account *account, struct etch_rlp_writer *mess
 	ETCH_FOR_EACH_SLOT(pending, slot) {
 		slot->flags &= ~SLOT_RECENT;
 	}
+	session->handover.polled_below = session->handover.sent_below;
+	session->polled_version = terms->version;
 
 	uint32_t most = only_listening(account) ? BACKOFF_STORED_MAX_MS : BACKOFF_MAX_MS;
 	uint32_t doubled = session->backoff_ms == 0 ? BACKOFF_MIN_MS : 2 * session->backoff_ms;
@@ -121,5 +132,5 @@ void etch_uplink_poll(struct etch_account *account, struct etch_rlp_writer *mess
 	session->backoff_ms = doubled < most ? doubled : most;
 	session->awaiting = true;
 	session->poll_wanted = false;
-	schedule_poll(account);
+	etch_uplink_schedule_poll(account);
 }

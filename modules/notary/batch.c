@@ -1,6 +1,6 @@
 /*
  * The queue of batches. A batch is sealed only when it can be signed, from what flash then holds,
- * so recording costs one write and a long outage needs no state for each batch.
+ * so recording costs one write, and leaves that wait need no other state.
  */
 #include "internal.h"
 
@@ -124,9 +124,10 @@ static int prepare(void *context, struct etch_job *job, uint64_t limit, bool tak
 	return etch_merkle_root(&tree, &job->note[NOTE_ROOT]);
 }
 
-void etch_batch_commitment(const struct etch_notary *notary, uint8_t out[ETCH_COMMITMENT_SIZE],
-			   const struct etch_job *job)
+static void describe(void *context, uint8_t out[ETCH_COMMITMENT_SIZE], const struct etch_job *job)
 {
+	const struct etch_notary *notary = context;
+
 	memset(out, 0, 32);
 	out[0] = (job->note[NOTE_HASH] & NOTE_SALTED) ? SALTED_VERSION : UNSALTED_VERSION;
 	out[1] = job->note[NOTE_HASH] & ~NOTE_SALTED;
@@ -180,9 +181,10 @@ static int put_leaves(struct etch_notary *notary, struct etch_rlp_writer *messag
 	return 0;
 }
 
-int etch_batch_put_start(struct etch_notary *notary, struct etch_rlp_writer *message,
-			 uint32_t *position, const struct etch_job *job)
+static int put_start(void *context, struct etch_rlp_writer *message, uint32_t *position,
+		     const struct etch_job *job)
 {
+	struct etch_notary *notary = context;
 	uint8_t seed[ETCH_SEED_SIZE];
 
 	RETURN_IF_ERROR(put_leaves(notary, message, position, job, 1 + sizeof(seed)));
@@ -193,9 +195,11 @@ int etch_batch_put_start(struct etch_notary *notary, struct etch_rlp_writer *mes
 	return 0;
 }
 
-int etch_batch_put_more(struct etch_notary *notary, struct etch_rlp_writer *message,
-			uint32_t *position, const struct etch_job *job)
+static int put_more(void *context, struct etch_rlp_writer *message, uint32_t *position,
+		    const struct etch_job *job)
 {
+	struct etch_notary *notary = context;
+
 	etch_rlp_put_u64(message, ETCH_MESSAGE_LEAVES);
 	etch_rlp_put_bytes(message, notary->log.stream, ETCH_STREAM_SIZE);
 	etch_rlp_put_u64(message, job->first + *position);
@@ -203,3 +207,4 @@ int etch_batch_put_more(struct etch_notary *notary, struct etch_rlp_writer *mess
 }
 
 const struct etch_queue_ops etch_batch_queue = {due_ms, prepare};
+const struct etch_commitment_ops etch_batch_commitments = {describe, put_start, put_more};

@@ -21,20 +21,7 @@ extern const struct etch_tx_ops etch_commit_tx;
 
 /* batch.c */
 extern const struct etch_queue_ops etch_batch_queue;
-
-/* Writes a sealed batch's header, and then its root. */
-void etch_batch_commitment(const struct etch_notary *notary, uint8_t out[ETCH_COMMITMENT_SIZE],
-			   const struct etch_job *job);
-
-/*
- * These write as many of a batch's leaves as fit, and advance @p position past them, or to 0 at the
- * end. The first ends the message that carries the commitment, and adds the seed. The second is a
- * whole `leaves` message.
- */
-int etch_batch_put_start(struct etch_notary *notary, struct etch_rlp_writer *message,
-			 uint32_t *position, const struct etch_job *job);
-int etch_batch_put_more(struct etch_notary *notary, struct etch_rlp_writer *message,
-			uint32_t *position, const struct etch_job *job);
+extern const struct etch_commitment_ops etch_batch_commitments;
 
 /* leaves.c */
 

@@ -44,6 +44,7 @@ int etch_notary_open(struct etch_notary *notary, const struct etch_notary_config
 		.window = config->window,
 		.queues[ETCH_QUEUE_BATCHES] = {&etch_batch_queue, &etch_commit_tx, notary,
 					       &notary->log},
+		.commitment_ops = &etch_batch_commitments,
 		.on_event = config->on_event,
 		.event_context = config->event_context,
 	};
@@ -197,6 +198,9 @@ static void sweep(struct etch_notary *notary, const struct etch_downlink *messag
 
 	if (etch_account_may_sweep(&notary->account, message->sweep.nonce)) {
 		memcpy(call.to, etch_notary_identity(notary)->terms.owner, ETCH_ADDRESS_SIZE);
+		/* The value leaves room for the fees in the `progress` that follows, and no others.
+		 */
+		etch_account_void_price(&notary->account);
 		(void)etch_notary_send(notary, NULL, &call);
 	}
 }

@@ -4,6 +4,7 @@
  */
 #include "guard_account.h"
 
+#include <etch/digests.h>
 #include <etch/error.h>
 #include <etch/wipe.h>
 
@@ -150,6 +151,24 @@ static int sign_tx(void *context, struct etch_signature *out, const struct etch_
 	return etch_guard_finish_tx(context, out, NULL, tx);
 }
 
+static int allow_commitment(struct etch_guard *guard)
+{
+	RETURN_IF_ERROR(load_to_sign(guard));
+	return etch_terms_has_aggregator(&guard->policy.terms) ? 0 : -EPERM;
+}
+
+static int sign_commitment(void *context, struct etch_signature *out,
+			   const uint8_t commitment[ETCH_COMMITMENT_SIZE])
+{
+	struct etch_guard *guard = context;
+	uint8_t digest[32] = {0};
+
+	RETURN_IF_ERROR(allow_commitment(guard));
+	etch_commitment_digest(digest, &guard->policy.terms, commitment);
+	RETURN_IF_ERROR(allow_commitment(guard));
+	return sign_digest(guard, out, digest);
+}
+
 static int tick(void *context)
 {
 	struct etch_guard *guard = context;
@@ -249,6 +268,7 @@ void etch_guard_open(struct etch_guard *guard, struct etch_signer *out,
 		.update_policy = etch_guard_update_policy,
 		.check = check,
 		.sign_tx = sign_tx,
+		.sign_commitment = sign_commitment,
 		.tick = tick,
 		.sign_message = sign_message,
 		.sign_typed = sign_typed,

@@ -115,8 +115,8 @@ int etch_policy_parse(struct etch_policy *out, const uint8_t *bytes, size_t size
 
 	/* Signatures for chain 0 are good on every chain. */
 	bool valid = !failed && out->format != 0 && out->format <= FORMAT_MAX &&
-		     !etch_terms_has_aggregator(terms) && terms->version != 0 &&
-		     terms->chain_id != 0 && (terms->flags & ~KNOWN_FLAGS) == 0;
+		     terms->version != 0 && terms->chain_id != 0 &&
+		     (terms->flags & ~KNOWN_FLAGS) == 0;
 
 	return valid ? 0 : -EINVAL;
 }

@@ -5,9 +5,10 @@
 
 #define MAX_FEE (30000 * 1000)
 
-static struct rig prepared;
+/* A device with direct commits, and one that has had an aggregator since those were signed. */
+static struct rig prepared[2];
 
-static void prepare(void)
+static void prepare(bool has_aggregator)
 {
 	rig_init(8, 1);
 	etch_u256_set(&rig.policy.terms.max_fee, MAX_FEE);
@@ -19,10 +20,16 @@ static void prepare(void)
 	rig_record_many(0, 10);
 	relay_serve(0);
 	rig_record_many(10, 10);
+	if (has_aggregator) {
+		relay.closes_rounds = false;
+		relay_switch_to(0xa1);
+		relay_serve(0);
+		etch_notary_set_link(&rig.notary, true);
+	}
 
 	/* A small tag, which the fuzzer can find. */
 	rig.notary.account.tag = 0;
-	prepared = rig;
+	prepared[has_aggregator] = rig;
 }
 
 static void check_pending(void)
@@ -36,7 +43,7 @@ static void check_pending(void)
 		CHECK_OK(etch_pending_load(pending, &job, slot));
 		CHECK(etch_u256_multiply(&cost, &job.price.fee, job.price.gas_limit));
 		CHECK(etch_u256_compare(&cost, &rig.policy.terms.max_fee) <= 0);
-		CHECK_EQUAL(job.job.first, job.nonce * RIG_BATCH_SIZE);
+		CHECK(job.nonce == ETCH_NO_NONCE || job.job.first == job.nonce * RIG_BATCH_SIZE);
 	}
 }
 
@@ -47,10 +54,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct etch_downlink decoded;
 	uint64_t wake_ms;
 
-	if (prepared.config.signer == NULL) {
-		prepare();
+	if (prepared[0].config.signer == NULL) {
+		prepare(false);
+		prepare(true);
 	}
-	rig = prepared;
+	rig = prepared[size % 2];
 	etch_downlink_decode(&decoded, data, size);
 	for (int count = 0; count < 8 && size >= 2 && size - 2 >= data[0]; count++) {
 		int steps = 0;
@@ -64,7 +72,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		data += 2 + data[0];
 	}
 	CHECK_EQUAL(rig_status().final, 0);
-	CHECK_EQUAL(etch_notary_identity(&rig.notary)->terms.version, 1);
+	CHECK_EQUAL(etch_notary_identity(&rig.notary)->terms.version, rig.policy.terms.version);
 	check_pending();
 	return 0;
 }

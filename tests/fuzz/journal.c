@@ -25,6 +25,10 @@ static void prepare(void)
 	CHECK_OK(etch_notary_send(&rig.notary, NULL, &call));
 	rig_record_many(20, 10);
 	relay_serve(0);
+	relay.closes_rounds = false;
+	relay_switch_to(0xa1);
+	rig_record_many(30, 4);
+	relay_serve(0);
 	prepared = rig;
 }
 
@@ -69,9 +73,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	rig.notary.account.tag = 0;
 	(void)rig_record(99);
 	for (uint8_t tag = 1; tag < 4; tag++) {
-		/* Progress: nothing stored, six nonces included, and a price. */
+		/* Progress: nothing stored, six nonces included, a price, and no index stored. */
 		uint8_t progress[] = {
-			0xca, ETCH_MESSAGE_PROGRESS, tag, 0x80, 0x80, 6, 0x80, 2, 1, 1, 1};
+			0xcc, ETCH_MESSAGE_PROGRESS, tag, 0x80, 0x80, 6, 0x80, 2, 1, 1, 1, 0x80,
+			0x80};
 
 		for (int step = 0; step < 8; step++) {
 			etch_notary_step(&rig.notary, message, &wake_ms);

@@ -13,7 +13,7 @@ static bool worked(int error)
 static bool provision(struct life *life)
 {
 	CHECK(!life->provisioned || etch_notary_identity(&rig.notary) != NULL);
-	if (!worked(rig_provision())) {
+	if (etch_notary_identity(&rig.notary) == NULL && !worked(rig_provision())) {
 		return false;
 	}
 
@@ -36,6 +36,21 @@ static void weather_a_fee_spike(void)
 	relay_serve(0);
 }
 
+/* With batches of the old kind still under way. An update may have been lost to a cut. */
+static void switch_kind(uint32_t accepted)
+{
+	static const uint8_t aggregators[] = {0xa1, 0xa2, 0, 0xa1, 0, 0xa2};
+
+	relay.mines = relay.closes_rounds = false;
+	relay_serve(0);
+	if (!rig.power.off) {
+		relay_switch_to(aggregators[accepted / 20]);
+	}
+	relay_serve(0);
+	relay.closes_rounds = true;
+	relay_serve(0);
+}
+
 void live(struct life *life)
 {
 	rig.config.batch_size = BATCH_SIZE;
@@ -48,11 +63,14 @@ void live(struct life *life)
 	CHECK(recorded == life->accepted || recorded == life->accepted + 1);
 	for (life->accepted = recorded; life->accepted < LIFE_READINGS && !rig.power.off;) {
 		life->accepted += worked(rig_record((uint8_t)life->accepted));
+		if (life->switches && life->accepted % 20 == 10) {
+			switch_kind(life->accepted);
+		}
 		if (life->accepted % 20 == 0) {
 			weather_a_fee_spike();
 		}
 	}
-	relay.mines = true;
+	relay.mines = relay.closes_rounds = true;
 	etch_notary_flush(&rig.notary);
 	relay_serve(RIG_AGE_MS);
 	if (!rig.power.off) {

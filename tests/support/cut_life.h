@@ -11,6 +11,7 @@ struct life {
 	uint8_t address[ETCH_ADDRESS_SIZE];
 	bool provisioned;
 	uint32_t accepted;
+	bool switches; /**< The owner changes the kind of commit, and the aggregator, as it goes. */
 };
 
 /**

@@ -3,6 +3,8 @@
 #include "etch_test.h"
 
 #include <etch/big_endian.h>
+#include <etch/crc32.h>
+#include <etch/digests.h>
 #include <etch/merkle.h>
 
 struct model_relay relay;
@@ -95,11 +97,22 @@ void relay_send_sweep(uint64_t nonce, uint64_t value)
 void relay_send_policy(const uint8_t key[32], const struct etch_policy *policy)
 {
 	uint8_t bytes[ETCH_POLICY_SIZE_MAX];
+	uint8_t signature[65];
 	size_t size = test_policy_encode(bytes, policy);
 	struct etch_rlp_writer writer = begin(ETCH_MESSAGE_POLICY);
 
+	test_sign_update(signature, key, etch_notary_identity(&rig.notary)->address, bytes, size);
 	etch_rlp_put_bytes(&writer, bytes, size);
-	sign_and_deliver(&writer, key, "Etch policy v1\n", bytes, size);
+	etch_rlp_put_bytes(&writer, signature, sizeof(signature));
+	deliver(&writer);
+}
+
+void relay_switch_to(uint8_t aggregator)
+{
+	rig.policy.format = 2;
+	rig.policy.terms.version++;
+	memset(rig.policy.terms.aggregator, aggregator, ETCH_ADDRESS_SIZE);
+	relay_send_policy(rig_owner_key, &rig.policy);
 }
 
 static uint32_t leaves_held(const struct model_tx *tx)
@@ -122,15 +135,46 @@ static uint64_t stored(void)
 	return nonce;
 }
 
+static struct model_tx *signed_at(uint64_t first)
+{
+	for (struct model_tx *batch = relay.batches; batch < &relay.batches[MODEL_SIGNED];
+	     batch++) {
+		if (batch->count > 0 && batch->first == first) {
+			return batch;
+		}
+	}
+	return NULL;
+}
+
+/* Returns the stored index. */
+static uint64_t stored_index(uint64_t *resume)
+{
+	for (uint64_t index = relay.first;;) {
+		const struct model_tx *batch = signed_at(index);
+		bool counts = batch != NULL && batch->destination == relay.destination;
+
+		if (relay.leaves[index].committed) {
+			index++;
+		} else if (counts && batch->held) {
+			index += batch->count;
+		} else {
+			*resume = counts ? leaves_held(batch) : 0;
+			return index;
+		}
+	}
+}
+
 static void send_progress(uint64_t tag)
 {
 	uint64_t nonce = stored();
+	uint64_t resume;
+	uint64_t index = stored_index(&resume);
 
 	send_numbers(ETCH_MESSAGE_PROGRESS,
 		     (uint64_t[]){tag, nonce, leaves_held(&relay.txs[nonce]), relay.included,
 				  relay.hold, ETCH_TX_EIP1559, relay.fee / 10, relay.fee,
-				  relay.gas_limit},
-		     9);
+				  relay.gas_limit, index, resume},
+		     relay.destination != 0 ? 11 : 9);
 }
 
 static void send_true_final(void)
@@ -143,6 +187,35 @@ static void send_true_final(void)
 	if (end > relay.first || relay.final > relay.oldest) {
 		relay_send_final(rig_relay_key, relay.first, end, relay.final);
 	}
+}
+
+static void commit(const struct model_tx *batch, bool is_direct)
+{
+	for (uint32_t i = 0; i < batch->count; i++) {
+		struct model_leaf *leaf = &relay.leaves[batch->first + i];
+
+		CHECK(!(leaf->is_direct && is_direct));
+		CHECK(!leaf->committed ||
+		      memcmp(leaf->under, batch->root, sizeof(leaf->under)) == 0);
+		memcpy(leaf->under, batch->root, sizeof(leaf->under));
+		leaf->committed = true;
+		leaf->is_direct |= is_direct;
+	}
+}
+
+static bool close_round(void)
+{
+	bool closed = false;
+
+	for (struct model_tx *batch = relay.batches; batch < &relay.batches[MODEL_SIGNED];
+	     batch++) {
+		if (batch->held && batch->destination == relay.destination) {
+			commit(batch, false);
+			*batch = (struct model_tx){0};
+			closed = true;
+		}
+	}
+	return closed;
 }
 
 /* Returns whether anything happened. */
@@ -158,12 +231,18 @@ static bool run_chain(void)
 	for (; relay.finalises && relay.final < relay.included; relay.final++) {
 		const struct model_tx *tx = &relay.txs[relay.final];
 
-		for (uint32_t i = 0; tx->outcome == ETCH_OUTCOME_SUCCEEDED && i < tx->count; i++) {
-			CHECK(!relay.leaves[tx->first + i].committed);
-			relay.leaves[tx->first + i].committed = true;
+		if (tx->outcome == ETCH_OUTCOME_SUCCEEDED) {
+			commit(tx, true);
 		}
 	}
-	return relay.included + relay.final != before;
+	return (relay.closes_rounds && close_round()) || relay.included + relay.final != before;
+}
+
+static uint8_t destination_of(const uint8_t *contract, const uint8_t *aggregator)
+{
+	return (uint8_t)(1 + etch_crc32(etch_crc32(0, contract, ETCH_ADDRESS_SIZE), aggregator,
+					ETCH_ADDRESS_SIZE) %
+				     255);
 }
 
 static void hear_poll(struct etch_rlp_reader *reader)
@@ -171,7 +250,9 @@ static void hear_poll(struct etch_rlp_reader *reader)
 	uint64_t tag = etch_rlp_get_u64(reader);
 
 	CHECK_EQUAL(etch_rlp_get_u64(reader), rig.policy.terms.chain_id);
-	etch_rlp_get_bytes(reader);
+
+	struct etch_span contract = etch_rlp_get_bytes(reader);
+
 	etch_rlp_get_bytes(reader);
 	relay.oldest = etch_rlp_get_u64(reader);
 	etch_rlp_get_u64(reader);
@@ -179,7 +260,17 @@ static void hear_poll(struct etch_rlp_reader *reader)
 	etch_rlp_get_u64(reader);
 	relay.reported_state = etch_rlp_get_u32(reader);
 	relay.polls++;
-	if (etch_rlp_get_u32(reader) != 0 && relay.clock_block != 0) {
+
+	bool wants_clock = etch_rlp_get_u32(reader) != 0;
+
+	etch_rlp_get_u32(reader);
+	CHECK_BYTES(etch_rlp_get_bytes(reader).bytes, rig.policy.terms.relay, 4);
+
+	struct etch_span aggregator = etch_rlp_get_bytes(reader);
+
+	relay.destination =
+		aggregator.size == 0 ? 0 : destination_of(contract.bytes, aggregator.bytes);
+	if (wants_clock && relay.clock_block != 0) {
 		struct etch_rlp_writer writer = begin(ETCH_MESSAGE_CLOCK);
 
 		etch_rlp_put_u64(&writer, tag);
@@ -252,6 +343,42 @@ static void hear_commit(struct etch_rlp_reader *reader)
 	}
 }
 
+static void hear_signed(struct etch_rlp_reader *reader)
+{
+	struct etch_terms terms = rig.policy.terms;
+	uint8_t commitment[ETCH_COMMITMENT_SIZE];
+	uint8_t signature[65];
+	uint8_t digest[32];
+
+	etch_rlp_get_fixed(reader, commitment, 32);
+	etch_rlp_get_fixed(reader, &commitment[32], 32);
+	etch_rlp_get_fixed(reader, terms.notary, ETCH_ADDRESS_SIZE);
+	etch_rlp_get_fixed(reader, terms.aggregator, ETCH_ADDRESS_SIZE);
+	etch_rlp_get_fixed(reader, signature, sizeof(signature));
+	etch_commitment_digest(digest, &terms, commitment);
+	CHECK(etch_address_signed(etch_notary_identity(&rig.notary)->address, digest, signature));
+	relay.signed_messages++;
+
+	uint64_t first = etch_get_be64(&commitment[10]);
+	struct model_tx *batch = signed_at(first);
+
+	for (size_t i = 0; batch == NULL; i++) {
+		CHECK(i < MODEL_SIGNED);
+		batch = relay.batches[i].count == 0 ? &relay.batches[i] : NULL;
+	}
+	/* The device must never contradict what the relay has told it is stored. */
+	CHECK(!batch->held || memcmp(batch->root, &commitment[32], 32) == 0);
+	*batch = (struct model_tx){.first = (uint16_t)first,
+				   .count = (uint16_t)etch_get_be32(&commitment[18]),
+				   .is_salted = commitment[0] == 2,
+				   .destination = destination_of(terms.notary, terms.aggregator)};
+	memcpy(batch->root, &commitment[32], 32);
+	hear_leaves(reader, first);
+	if (batch->is_salted) {
+		etch_rlp_get_fixed(reader, batch->seed, sizeof(batch->seed));
+	}
+}
+
 static void hear_call(struct etch_rlp_reader *reader)
 {
 	etch_rlp_get_bytes(reader);
@@ -278,8 +405,13 @@ static void hear_call(struct etch_rlp_reader *reader)
 	}
 }
 
-static void check_batch(struct model_tx *tx)
+/* @p subject is what a refusal names: the nonce, or a signed batch's first index. */
+static void check_batch(struct model_tx *tx, uint64_t subject)
 {
+	if (tx->held || tx->count == 0 || leaves_held(tx) < tx->count) {
+		return;
+	}
+
 	struct etch_merkle tree;
 	struct etch_salts salts;
 	uint8_t root[32];
@@ -305,8 +437,7 @@ static void check_batch(struct model_tx *tx)
 	}
 	memset(&relay.leaves[tx->first], 0, tx->count * sizeof(relay.leaves[0]));
 	tx->count = 0;
-	send_numbers(ETCH_MESSAGE_REFUSED,
-		     (uint64_t[]){(uint64_t)(tx - relay.txs), ETCH_REASON_ROOT_MISMATCH, 0}, 3);
+	send_numbers(ETCH_MESSAGE_REFUSED, (uint64_t[]){subject, ETCH_REASON_ROOT_MISMATCH, 0}, 3);
 }
 
 static void hear(const uint8_t *message, size_t size)
@@ -320,6 +451,8 @@ static void hear(const uint8_t *message, size_t size)
 		hear_poll(&reader);
 	} else if (type == ETCH_MESSAGE_COMMIT) {
 		hear_commit(&reader);
+	} else if (type == ETCH_MESSAGE_SIGNED) {
+		hear_signed(&reader);
 	} else if (type == ETCH_MESSAGE_CALL) {
 		hear_call(&reader);
 	} else {
@@ -328,17 +461,18 @@ static void hear(const uint8_t *message, size_t size)
 		hear_leaves(&reader, etch_rlp_get_u64(&reader));
 	}
 	CHECK(!failed);
-	for (struct model_tx *tx = relay.txs; tx < &relay.txs[MODEL_NONCES]; tx++) {
-		if (!tx->held && tx->count > 0 && leaves_held(tx) == tx->count) {
-			check_batch(tx);
-		}
+	for (size_t nonce = 0; nonce < MODEL_NONCES; nonce++) {
+		check_batch(&relay.txs[nonce], nonce);
+	}
+	for (size_t i = 0; i < MODEL_SIGNED; i++) {
+		check_batch(&relay.batches[i], relay.batches[i].first);
 	}
 }
 
 void relay_init(void)
 {
 	memset(&relay, 0, sizeof(relay));
-	relay.mines = relay.finalises = true;
+	relay.mines = relay.finalises = relay.closes_rounds = true;
 	relay.clock_block = 7;
 	relay.fee = 100;
 	relay.gas_limit = 30000;

@@ -1,6 +1,7 @@
 /*
  * A relay and a chain in a few lines, for the rig: enough to test the device where Node cannot
- * run. It fails the test if a leaf is committed twice. tests/faults uses the real relay.
+ * run. It fails the test if a leaf is committed twice, unless once in a round and once directly
+ * under the same root. tests/faults uses the real relay.
  */
 #ifndef MODEL_RELAY_H
 #define MODEL_RELAY_H
@@ -9,7 +10,9 @@
 
 #define MODEL_NONCES 48
 #define MODEL_LEAVES 160
+#define MODEL_SIGNED 32
 
+/** A transaction, or a batch that is signed for an aggregator. */
 struct model_tx {
 	uint64_t fee;
 	uint32_t gas_limit;
@@ -22,11 +25,14 @@ struct model_tx {
 	uint8_t outcome; /**< Set it before mining to make the transaction fail. */
 	bool is_call;
 	bool held;
+	uint8_t destination; /**< Of a signed batch: a checksum of its contract and aggregator. */
 };
 
 struct model_leaf {
 	uint8_t size;
 	bool committed;
+	bool is_direct;
+	uint8_t under[2]; /**< The start of the root that it was committed under. */
 	uint8_t bytes[1 + ETCH_LEAF_HEADER_SIZE + 52]; /**< From the second byte. */
 };
 
@@ -34,6 +40,7 @@ struct model_relay {
 	/* What a test may set. */
 	bool mines;
 	bool finalises;
+	bool closes_rounds;    /**< Each is final at once. */
 	uint32_t loss_percent; /**< Of the messages from the device. */
 	uint32_t hold;
 	uint64_t fee;
@@ -47,6 +54,9 @@ struct model_relay {
 	uint64_t first;
 	uint32_t reported_state;
 	struct model_tx txs[MODEL_NONCES];
+	uint8_t destination; /**< From the last poll. 0 for direct commits. */
+	uint32_t signed_messages;
+	struct model_tx batches[MODEL_SIGNED];
 	struct model_leaf leaves[MODEL_LEAVES];
 	uint8_t call[1536]; /**< The last call, raw. */
 };
@@ -63,6 +73,8 @@ void relay_serve(uint64_t duration_ms);
 void relay_send_final(const uint8_t key[32], uint64_t first, uint64_t end, uint64_t nonce);
 void relay_send_resign(uint64_t nonce, uint64_t fee, uint64_t gas_limit);
 void relay_send_policy(const uint8_t key[32], const struct etch_policy *policy);
+/** Has the owner change the rig's aggregator to this byte, repeated, or to none for 0. */
+void relay_switch_to(uint8_t aggregator);
 void relay_send_sweep(uint64_t nonce, uint64_t value);
 
 /** The committed leaves of a kind. */

@@ -103,6 +103,15 @@ static int sign_tx(void *context, struct etch_signature *out, const struct etch_
 			 ETCH_REQUEST_CALLDATA_MAX);
 }
 
+static int sign_commitment(void *context, struct etch_signature *out,
+			   const uint8_t commitment[ETCH_COMMITMENT_SIZE])
+{
+	struct etch_rlp_writer request = new_request(context);
+
+	etch_rlp_put_bytes(&request, commitment, ETCH_COMMITMENT_SIZE);
+	return take_signature(context, out, call(context, ETCH_REQUEST_COMMITMENT, &request));
+}
+
 static int tick(void *context)
 {
 	struct etch_rlp_writer request = new_request(context);
@@ -156,6 +165,7 @@ void etch_signer_client_open(struct etch_signer_client *client, struct etch_sign
 		.update_policy = update_policy,
 		.check = check,
 		.sign_tx = sign_tx,
+		.sign_commitment = sign_commitment,
 		.tick = tick,
 		.sign_message = sign_message,
 		.sign_typed = sign_typed,

@@ -183,15 +183,28 @@ static int vouch(struct call *call)
 	return reply_signature(call, call->ops->vouch(call->signer, &call->signature, tls_key));
 }
 
+static int commitment(struct call *call)
+{
+	uint8_t words[ETCH_COMMITMENT_SIZE];
+
+	etch_rlp_get_fixed(&call->in, words, sizeof(words));
+	if (malformed(call)) {
+		return -EINVAL;
+	}
+	return reply_signature(call,
+			       call->ops->sign_commitment(call->signer, &call->signature, words));
+}
+
 int etch_signer_service_call(struct etch_signer_service *service, uint8_t reply[ETCH_REPLY_MAX],
 			     int32_t type, const struct etch_data *request)
 {
 	static int (*const handlers[])(struct call *) = {
-		[ETCH_REQUEST_PROVISION] = provision, [ETCH_REQUEST_IDENTITY] = identity,
-		[ETCH_REQUEST_UPDATE] = update,       [ETCH_REQUEST_TICK] = tick,
-		[ETCH_REQUEST_CHECK] = check,         [ETCH_REQUEST_SIGN_TX] = sign_tx,
-		[ETCH_REQUEST_MESSAGE] = message,     [ETCH_REQUEST_TYPED] = typed,
-		[ETCH_REQUEST_AUTHORIZE] = authorize, [ETCH_REQUEST_VOUCH] = vouch,
+		[ETCH_REQUEST_PROVISION] = provision,   [ETCH_REQUEST_IDENTITY] = identity,
+		[ETCH_REQUEST_UPDATE] = update,         [ETCH_REQUEST_TICK] = tick,
+		[ETCH_REQUEST_CHECK] = check,           [ETCH_REQUEST_SIGN_TX] = sign_tx,
+		[ETCH_REQUEST_MESSAGE] = message,       [ETCH_REQUEST_TYPED] = typed,
+		[ETCH_REQUEST_AUTHORIZE] = authorize,   [ETCH_REQUEST_VOUCH] = vouch,
+		[ETCH_REQUEST_COMMITMENT] = commitment,
 	};
 	bool failed = false;
 	struct call call = {
@@ -208,7 +221,7 @@ int etch_signer_service_call(struct etch_signer_service *service, uint8_t reply[
 	if (type == ETCH_REQUEST_MORE) {
 		return more(&call, request, due);
 	}
-	if (type < ETCH_REQUEST_PROVISION || type > ETCH_REQUEST_VOUCH) {
+	if (type < ETCH_REQUEST_PROVISION || type > ETCH_REQUEST_COMMITMENT) {
 		return -EINVAL;
 	}
 	if (request->size > sizeof(service->request)) {

@@ -343,7 +343,9 @@ TEST(account, a_sweep_of_more_than_the_budget_can_raise_its_fee)
 
 	relay.mines = false;
 	relay_send_sweep(nonce, 2000000000);
+	relay.fee = 90;
 	relay_serve(0);
+	CHECK_EQUAL(relay.txs[nonce].fee, 90);
 	relay_send_resign(nonce, 400, relay.gas_limit);
 	relay_serve(0);
 	CHECK(relay.txs[nonce].is_call);

@@ -10,12 +10,12 @@ TEST_SUITE(power_cuts);
 #define STRIDE 1
 #endif
 
-TEST(power_cuts, lose_and_repeat_nothing_at_any_write_or_erase)
+static void sweep(bool switches)
 {
 	uint32_t cut = 1;
 
 	for (bool was_cut = true; was_cut; cut += STRIDE) {
-		struct life life = {0};
+		struct life life = {.switches = switches};
 
 		rig_init(cut % 2 == 0 ? 4 : 16, cut);
 		relay_init();
@@ -33,4 +33,15 @@ TEST(power_cuts, lose_and_repeat_nothing_at_any_write_or_erase)
 	CHECK(cut > LIFE_READINGS);
 	CHECK(rig.readings.erases > RIG_READING_SECTORS &&
 	      rig.pending.erases >= RIG_PENDING_SECTORS);
+}
+
+TEST(power_cuts, lose_and_repeat_nothing_at_any_write_or_erase)
+{
+	sweep(false);
+}
+
+TEST(power_cuts, nor_while_the_kind_of_commit_and_the_aggregator_change)
+{
+	sweep(true);
+	CHECK(relay.signed_messages > 0 && relay.included > 0);
 }

@@ -79,7 +79,7 @@ function update(): string {
   };
   return TypedDataEncoder.hash(domain, types, {
     ...{ device: repeated("55", 20), version: 1, owner: new Wallet(repeated("07", 32)).address },
-    ...{ relay: ZeroAddress, aggregator: ZeroAddress, maxValue: 1e6, maxFee: 10n ** 18n },
+    ...{ relay: ZeroAddress, aggregator: repeated("66", 20), maxValue: 1e6, maxFee: 10n ** 18n },
     ...{ budget: 10n ** 24n, refill: 10n ** 24n, flags: 1 },
     ...{ domains: [repeated("33", 32)], delegates: [repeated("44", 20)] },
     calls: [
@@ -99,5 +99,10 @@ test("the conformance suite expects what ethers signs", () => {
     CALLS: keccak256(concat(calls())),
     MESSAGES: keccak256(concat(messages())),
     UPDATE: update(),
+    COMMITMENT: TypedDataEncoder.hash(
+      domain,
+      { Commitment: struct("bytes32 header,bytes32 root,address aggregator") },
+      { header: counting(32), root: counting(64).slice(32), aggregator: repeated("66", 20) },
+    ),
   });
 });

@@ -28,6 +28,8 @@ TEST(policy, the_largest_fits_and_one_more_of_anything_does_not)
 		fixture_policy.domains = repeat(&used, 4 + (extra == 2), 33, "a0");
 		fixture_policy.delegates = repeat(&used, 2 + (extra == 3), 21, "94");
 		if (extra == 0) {
+			fixture_policy.format = 2;
+			fixture_policy.terms.aggregator[0] = 1;
 			fixture_policy.terms.version = UINT32_MAX;
 			fixture_policy.terms.chain_id = UINT64_MAX;
 			etch_u256_set_signed(&fixture_policy.refill, -1);
@@ -54,6 +56,23 @@ TEST(policy, what_it_does_not_understand_is_refused)
 		}
 		CHECK_EQUAL(fixture_provision(), -EINVAL);
 	}
+}
+
+TEST(policy, address_0_is_no_aggregator_and_a_later_format_is_refused)
+{
+	struct etch_policy parsed;
+
+	fixture_init();
+	fixture_policy.format = 2;
+	fixture_policy.terms.aggregator[ETCH_ADDRESS_SIZE - 1] = 1;
+
+	size_t size = test_policy_encode(lists, &fixture_policy);
+
+	CHECK_OK(etch_policy_parse(&parsed, lists, size));
+	lists[size - 1] = 0;
+	CHECK_EQUAL(etch_policy_parse(&parsed, lists, size), -EINVAL);
+	fixture_policy.format = 3;
+	CHECK_EQUAL(fixture_provision(), -EINVAL);
 }
 
 TEST(policy, by_default_allows_a_bare_commit_alone)

@@ -1,7 +1,8 @@
 /*
  * A job is a batch of leaves, or a call. The account tracks each from due to freed (jobs.c), and
- * its sender takes the transaction that carries it to an outcome (sender_*.c). Messages and time
- * go in; messages and events come out.
+ * its sender takes the transaction that carries it to an outcome (sender_*.c). With an aggregator,
+ * batches need no transaction (aggregated_*.c). Messages and time go in; messages and events come
+ * out.
  */
 #ifndef ETCH_ACCOUNT_H
 #define ETCH_ACCOUNT_H
@@ -39,6 +40,20 @@ struct etch_tx_ops {
 		      const struct etch_tx *tx, const struct etch_signed_job *signed_job);
 };
 
+/** How batches become signed commitments. */
+struct etch_commitment_ops {
+	void (*describe)(void *context, uint8_t out[ETCH_COMMITMENT_SIZE],
+			 const struct etch_job *job);
+	/**
+	 * These write as many leaves as fit, and advance @p position past them, or to 0 at the end.
+	 * The first ends the message that carries the commitment. The second is a whole message.
+	 */
+	int (*put_start)(void *context, struct etch_rlp_writer *message, uint32_t *position,
+			 const struct etch_job *job);
+	int (*put_more)(void *context, struct etch_rlp_writer *message, uint32_t *position,
+			const struct etch_job *job);
+};
+
 struct etch_queue {
 	const struct etch_queue_ops *ops; /**< NULL: the queue is not in use. */
 	const struct etch_tx_ops *tx_ops;
@@ -54,9 +69,22 @@ struct etch_account_config {
 	struct etch_slot *slots;
 	uint16_t slot_count;
 	uint8_t window;
-	struct etch_queue queues[ETCH_QUEUE_COUNT]; /**< Their logs are mounted. */
+	struct etch_queue queues[ETCH_QUEUE_COUNT];       /**< Their logs are mounted. */
+	const struct etch_commitment_ops *commitment_ops; /**< Takes the batch queue's context. */
 	etch_event_handler on_event;
 	void *event_context;
+};
+
+/* How far signed commitments have reached the relay, under the present policy. */
+struct etch_handover {
+	bool is_open; /* The relay has said where it stands. */
+	uint64_t stored;
+	uint32_t resume;
+	uint64_t sent_below;
+	uint64_t polled_below; /* What sent_below was at the last poll. */
+	bool is_sending;       /* The batch that starts at this index, from this leaf on. */
+	uint64_t first;
+	uint32_t position;
 };
 
 /* What is known of the relay. Forgotten when the link drops. */
@@ -67,6 +95,9 @@ struct etch_session {
 	bool poll_wanted; /* The relay should get a poll without waiting for the timer. */
 	bool refused;
 	enum etch_state polled_state; /* In the last poll. */
+	uint32_t polled_version;
+	bool price_is_void; /* Until the next answer. */
+	struct etch_handover handover;
 	struct etch_progress progress;
 	uint64_t priced_at_ms;
 	uint64_t poll_at_ms;
@@ -129,6 +160,9 @@ void etch_account_end_stream(struct etch_account *account);
 
 /** Whether the account is retired, has no call left, and would sign @p nonce next. */
 bool etch_account_may_sweep(const struct etch_account *account, uint64_t nonce);
+
+/** Signs no transaction until a poll's answer has brought fresh fees. */
+void etch_account_void_price(struct etch_account *account);
 
 /** When the queue's next job is due, or ETCH_NEVER. */
 uint64_t etch_account_due_ms(const struct etch_account *account, enum etch_queue_id id);

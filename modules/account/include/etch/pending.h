@@ -2,6 +2,7 @@
 #ifndef ETCH_PENDING_H
 #define ETCH_PENDING_H
 
+#include <etch/event.h>
 #include <etch/log.h>
 #include <etch/table.h>
 #include <etch/tx.h>
@@ -17,7 +18,7 @@ enum etch_queue_id {
 	ETCH_QUEUE_COUNT,
 };
 
-/** The entries of one queue's log that one transaction stands for. */
+/** The entries of one queue's log that one signature stands for. */
 struct etch_job {
 	enum etch_queue_id queue;
 	uint64_t first;
@@ -36,9 +37,10 @@ struct etch_price {
 struct etch_signed_job {
 	struct etch_job job;
 	enum etch_tx_type type;
-	uint64_t nonce;
+	uint64_t nonce; /**< ETCH_NO_NONCE for a commitment, which has no type or price either. */
 	struct etch_price price;
 	struct etch_signature signature;
+	uint32_t policy_version; /**< Of a commitment: the policy that it was signed under. */
 };
 
 /** What RAM holds of a signed job. Its members are private. */
@@ -106,6 +108,9 @@ int etch_pending_recover(struct etch_pending *pending);
 struct etch_slot *etch_pending_next(const struct etch_pending *pending, struct etch_slot *slot);
 struct etch_slot *etch_pending_free_slot(const struct etch_pending *pending);
 struct etch_slot *etch_pending_at_nonce(const struct etch_pending *pending, uint64_t nonce);
+
+/** Whether the slot's entries are all final. If so, it is in use only to fill its nonce. */
+bool etch_pending_is_final(const struct etch_pending *pending, const struct etch_slot *slot);
 
 /** Whether the slot holds its queue's oldest entry. */
 bool etch_pending_is_oldest(const struct etch_pending *pending, const struct etch_slot *slot);

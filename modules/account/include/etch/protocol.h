@@ -7,6 +7,7 @@
 
 #define ETCH_MESSAGE_MAX  1024
 #define ETCH_OUTCOMES_MAX 8
+#define ETCH_BATCH_MAX    4096
 
 /* The longest prefix of a list or string within a message. */
 #define ETCH_PREFIX_MAX 3
@@ -16,6 +17,7 @@ enum etch_message_type {
 	ETCH_MESSAGE_COMMIT = 2,
 	ETCH_MESSAGE_LEAVES = 3,
 	ETCH_MESSAGE_CALL = 4,
+	ETCH_MESSAGE_SIGNED = 6,
 	ETCH_MESSAGE_PROGRESS = 16,
 	ETCH_MESSAGE_FINAL = 17,
 	ETCH_MESSAGE_RESIGN = 18,
@@ -40,6 +42,10 @@ struct etch_progress {
 	uint32_t hold;
 	enum etch_tx_type type;
 	struct etch_price price;
+	/* Only for a device with an aggregator. */
+	bool has_index;
+	uint64_t stored_index;
+	uint32_t resume_leaves;
 };
 
 struct etch_final {

@@ -4,6 +4,9 @@
 
 #include <etch/rlp.h>
 
+/** The nonce of a batch that is signed for an aggregator, and so has no transaction. */
+#define ETCH_NO_NONCE UINT64_MAX
+
 /** From SYNCING to RETIRED, the values are those of a poll. */
 enum etch_state {
 	ETCH_STATE_OFFLINE = 0,
@@ -27,7 +30,7 @@ enum etch_outcome {
 
 enum etch_event_type {
 	ETCH_EVENT_STATE,    /**< The state changed. */
-	ETCH_EVENT_SIGNED,   /**< A transaction is signed and in flash. */
+	ETCH_EVENT_SIGNED,   /**< A batch or a call is signed and in flash. */
 	ETCH_EVENT_STORED,   /**< The relay holds it. */
 	ETCH_EVENT_INCLUDED, /**< Its nonce is used in a block that may yet be reorganised away. */
 	ETCH_EVENT_FINAL,    /**< A batch is final and its space is free. */
@@ -46,7 +49,7 @@ struct etch_event {
 	uint64_t nonce;
 	uint64_t first; /**< The batch's first index, or the damaged leaf's. */
 	uint32_t count;
-	const uint8_t *tx_hash; /**< SIGNED and OUTCOME: 32 bytes. */
+	const uint8_t *tx_hash; /**< SIGNED and OUTCOME: 32 bytes. With no nonce, the root. */
 	int reason;            /**< REFUSED: the protocol's reason. STATE, on a fault: the errno. */
 	struct etch_span text; /**< REFUSED: the relay's words, not NUL-terminated. */
 };

@@ -33,7 +33,7 @@ struct etch_status {
 	uint64_t recorded;   /**< The user's readings in this stream. */
 	uint64_t final;      /**< Those of them that are final. */
 	uint64_t next_nonce;
-	uint32_t pending; /**< Transactions signed and not final. */
+	uint32_t pending; /**< Batches and calls signed and not final. */
 	uint32_t free_bytes;
 	/** The relay has answered on this link and holds all that is due: a device may leave. */
 	bool settled;

@@ -10,8 +10,6 @@
 #include <etch/outbox.h>
 #include <etch/salt.h>
 
-#define ETCH_BATCH_MAX 4096
-
 #define ETCH_FIRMWARE_VERSION_MAX 32
 
 /** What boot and clock leaves say of the running image. Either may be NULL. */
@@ -31,7 +29,7 @@ struct etch_notary_config {
 	const struct etch_storage *pending;
 	/** The log of other transactions: at least 2 sectors, or NULL to do without them. */
 	const struct etch_storage *calls;
-	/** One for each transaction that may be signed and not yet final. */
+	/** One for each batch or call that may be signed and not yet final. */
 	struct etch_slot *slots;
 	uint16_t slot_count;
 	uint16_t batch_size;
@@ -147,7 +145,8 @@ void etch_notary_receive(struct etch_notary *notary, const uint8_t *message, siz
  * Does the next piece of work, with at most one signature. Call it after any other call.
  *
  * @return The size of a message to publish: then call again. Or 0: then call again when the
- *         clock reaches @p wake_ms, which is ETCH_NEVER for an idle device.
+ *         clock reaches @p wake_ms, which is ETCH_NEVER for an idle device. With an aggregator,
+ *         batches are signed here while the link is down too.
  */
 size_t etch_notary_step(struct etch_notary *notary, uint8_t message[ETCH_MESSAGE_MAX],
 			uint64_t *wake_ms);

@@ -54,6 +54,13 @@ struct etch_signer_ops {
 	int (*sign_tx)(void *context, struct etch_signature *out, const struct etch_tx *tx);
 
 	/**
+	 * Signs a batch's header and root as EIP-712 data, for the policy's chain, contract and
+	 * aggregator. It takes nothing from the budget. -EPERM unless the policy has an aggregator.
+	 */
+	int (*sign_commitment)(void *context, struct etch_signature *out,
+			       const uint8_t commitment[ETCH_COMMITMENT_SIZE]);
+
+	/**
 	 * Keeps the budget's refill across a restart. Call it whenever the device is awake anyway:
 	 * it is cheap, writes seldom, and needs no timer of its own.
 	 */

@@ -258,6 +258,7 @@ TEST(conformance, an_update_in_format_2_is_signed_as_typed_data)
 
 	conformance_policy(&policy);
 	policy.format = 2;
+	memset(policy.terms.aggregator, AGGREGATOR, ETCH_ADDRESS_SIZE);
 	memset(stranger, STRANGER, sizeof(stranger));
 	etch_policy_update_digest(digest, stranger, &policy, (struct etch_span){0});
 	CHECK_HEX(digest, sizeof(digest), EXPECTED_UPDATE);
@@ -271,6 +272,29 @@ TEST(conformance, an_update_in_format_2_is_signed_as_typed_data)
 	CHECK_EQUAL(SIGNER(update_policy, encoded, size, signature), -EPERM);
 	test_sign_update(signature, owner_key, device.address, encoded, size);
 	CHECK_OK(SIGNER(update_policy, encoded, size, signature));
+}
+
+TEST(conformance, signs_commitments_only_for_the_policys_aggregator_whatever_the_fees)
+{
+	uint8_t commitment[ETCH_COMMITMENT_SIZE];
+	struct etch_signature signature;
+	struct etch_identity identity;
+	uint8_t digest[32];
+
+	CHECK_OK(read_counting(NULL, commitment, 0, sizeof(commitment)));
+	begin();
+	CHECK_EQUAL(SIGNER(sign_commitment, &signature, commitment), -EPERM);
+
+	policy.format = 2;
+	memset(policy.terms.aggregator, AGGREGATOR, ETCH_ADDRESS_SIZE);
+	etch_u256_set(&policy.terms.max_fee, 0);
+	device_reset(&policy);
+	device_restart();
+	CHECK_OK(SIGNER(identity, &identity));
+	CHECK_BYTES(identity.terms.aggregator, policy.terms.aggregator, ETCH_ADDRESS_SIZE);
+	CHECK_OK(SIGNER(sign_commitment, &signature, commitment));
+	test_unhex(digest, EXPECTED_COMMITMENT);
+	CHECK(signed_by_device(&signature, digest));
 }
 
 TEST(conformance, a_restart_does_not_refill_the_budget)

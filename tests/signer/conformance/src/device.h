@@ -17,11 +17,12 @@ extern struct conformance_device device;
 extern const uint8_t owner_key[32];
 
 /* Each is one byte, repeated. */
-#define NOTARY   0x11
-#define CONTRACT 0x22 /* Its function 0x01020304 is allowed, and so are plain transfers. */
-#define DOMAIN   0x33
-#define DELEGATE 0x44
-#define STRANGER 0x55
+#define NOTARY     0x11
+#define CONTRACT   0x22 /* Its function 0x01020304 is allowed, and so are plain transfers. */
+#define DOMAIN     0x33
+#define DELEGATE   0x44
+#define STRANGER   0x55
+#define AGGREGATOR 0x66
 
 #define MAX_VALUE 1000000
 

@@ -13,17 +13,18 @@
 
 /** A request is a run of RLP items. A signature comes back as r, s and the recovery id. */
 enum etch_request {
-	ETCH_REQUEST_PROVISION = 1,  /* policy */
-	ETCH_REQUEST_IDENTITY = 2,   /* nothing */
-	ETCH_REQUEST_UPDATE = 3,     /* policy, signature */
-	ETCH_REQUEST_TICK = 4,       /* nothing */
-	ETCH_REQUEST_CHECK = 5,      /* a transaction, with the start of its calldata */
-	ETCH_REQUEST_SIGN_TX = 6,    /* the same; the reply is empty if more is due */
-	ETCH_REQUEST_MESSAGE = 7,    /* size; the same */
-	ETCH_REQUEST_MORE = 8,       /* no RLP: more of those bytes; the last gets the signature */
-	ETCH_REQUEST_TYPED = 9,      /* domain separator, struct hash */
-	ETCH_REQUEST_AUTHORIZE = 10, /* chain, delegate, nonce */
-	ETCH_REQUEST_VOUCH = 11,     /* TLS key */
+	ETCH_REQUEST_PROVISION = 1,   /* policy */
+	ETCH_REQUEST_IDENTITY = 2,    /* nothing */
+	ETCH_REQUEST_UPDATE = 3,      /* policy, signature */
+	ETCH_REQUEST_TICK = 4,        /* nothing */
+	ETCH_REQUEST_CHECK = 5,       /* a transaction, with the start of its calldata */
+	ETCH_REQUEST_SIGN_TX = 6,     /* the same; the reply is empty if more is due */
+	ETCH_REQUEST_MESSAGE = 7,     /* size; the same */
+	ETCH_REQUEST_MORE = 8,        /* no RLP: more of those bytes; the last gets the signature */
+	ETCH_REQUEST_TYPED = 9,       /* domain separator, struct hash */
+	ETCH_REQUEST_AUTHORIZE = 10,  /* chain, delegate, nonce */
+	ETCH_REQUEST_VOUCH = 11,      /* TLS key */
+	ETCH_REQUEST_COMMITMENT = 12, /* header and root, as one string */
 };
 
 /** Writes the fields, and @p start in place of the calldata. */
