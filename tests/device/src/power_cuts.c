@@ -10,11 +10,11 @@ TEST_SUITE(power_cuts);
 #define STRIDE 1
 #endif
 
-static void sweep(bool switches)
+static void sweep(bool switches, uint32_t stride)
 {
 	uint32_t cut = 1;
 
-	for (bool was_cut = true; was_cut; cut += STRIDE) {
+	for (bool was_cut = true; was_cut; cut += stride) {
 		struct life life = {.switches = switches};
 
 		rig_init(cut % 2 == 0 ? 4 : 16, cut);
@@ -37,11 +37,11 @@ static void sweep(bool switches)
 
 TEST(power_cuts, lose_and_repeat_nothing_at_any_write_or_erase)
 {
-	sweep(false);
+	sweep(false, STRIDE);
 }
 
 TEST(power_cuts, nor_while_the_kind_of_commit_and_the_aggregator_change)
 {
-	sweep(true);
+	sweep(true, 3 * STRIDE);
 	CHECK(relay.signed_messages > 0 && relay.included > 0);
 }

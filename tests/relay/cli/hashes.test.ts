@@ -31,7 +31,7 @@ for (const [name, id] of Object.entries(HashId)) {
     assert.equal((await checkDevice(stack, stack.relay.store, device, folder)).readings.size, 11);
 
     const proof = await proofFromStore(stack.relay.store, device, indices[6]!);
-    assert.equal(proof.header.slice(0, 6), `0x010${id}`);
+    assert.equal(proof.header.slice(0, 6), `0x020${id}`);
     assert.equal(toUtf8String((await probe.read!(proof, stack.contract, device)).payload), "6 Cel");
     t.diagnostic(
       `the commit took ${(await stack.anvil.provider.getTransactionReceipt(proof.transaction))!.gasUsed} gas`,
