@@ -3,6 +3,7 @@
 #include "port_rig.h"
 
 #include <etch_test.h>
+#include <mbedtls/threading.h>
 #include <psa/crypto.h>
 #include <zephyr/irq_offload.h>
 
@@ -93,41 +94,32 @@ TEST(port, threads_get_an_index_each)
 	CHECK(indices[0][READINGS - 1] > indices[1][0]);
 }
 
-static void use_keys(void *own_byte, void *mishaps, void *unused)
+static void import_key(void *status, void *unused1, void *unused2)
 {
+	static const uint8_t key[16];
 	psa_key_attributes_t attributes = PSA_KEY_ATTRIBUTES_INIT;
-	uint8_t key[16];
+	psa_key_id_t id;
 
-	memset(key, POINTER_TO_INT(own_byte), sizeof(key));
 	psa_set_key_type(&attributes, PSA_KEY_TYPE_RAW_DATA);
-	psa_set_key_usage_flags(&attributes, PSA_KEY_USAGE_EXPORT);
-	for (int i = 0; i < 10000; i++) {
-		uint8_t exported[sizeof(key)];
-		psa_key_id_t id;
-		size_t size;
-
-		if (psa_import_key(&attributes, key, sizeof(key), &id) != PSA_SUCCESS ||
-		    psa_export_key(id, exported, sizeof(exported), &size) != PSA_SUCCESS ||
-		    psa_destroy_key(id) != PSA_SUCCESS || memcmp(key, exported, sizeof(key)) != 0) {
-			atomic_inc(mishaps);
-		}
-	}
+	*(psa_status_t *)status = psa_import_key(&attributes, key, sizeof(key), &id);
 }
 
-TEST(port, threads_that_preempt_each_other_share_psa)
+TEST(port, psa_waits_for_a_thread_that_is_using_its_key_slots)
 {
-	static K_THREAD_STACK_ARRAY_DEFINE(stacks, THREADS, 2048);
-	static struct k_thread threads[THREADS];
-	atomic_t mishaps = 0;
+	static K_THREAD_STACK_DEFINE(stack, 2048);
+	static struct k_thread thread;
+	static psa_status_t status = PSA_ERROR_GENERIC_ERROR;
 
-	for (int t = 0; t < THREADS; t++) {
-		k_thread_create(&threads[t], stacks[t], K_THREAD_STACK_SIZEOF(stacks[t]), use_keys,
-				INT_TO_POINTER(t), &mishaps, NULL, 5, 0, K_NO_WAIT);
-	}
-	for (int t = 0; t < THREADS; t++) {
-		CHECK_OK(k_thread_join(&threads[t], K_FOREVER));
-	}
-	CHECK_EQUAL(mishaps, 0);
+	CHECK_OK(mbedtls_mutex_lock(&mbedtls_threading_key_slot_mutex));
+	k_thread_create(&thread, stack, K_THREAD_STACK_SIZEOF(stack), import_key, &status, NULL,
+			NULL, 5, 0, K_NO_WAIT);
+
+	int joined = k_thread_join(&thread, K_MSEC(100));
+
+	CHECK_OK(mbedtls_mutex_unlock(&mbedtls_threading_key_slot_mutex));
+	CHECK_EQUAL(joined, -EAGAIN);
+	CHECK_OK(k_thread_join(&thread, K_FOREVER));
+	CHECK_EQUAL(status, PSA_SUCCESS);
 }
 
 TEST(port, recording_does_not_wait_for_the_link)
