@@ -12,3 +12,13 @@ if(CONFIG_MBEDTLS_ENABLE_HEAP AND CONFIG_MBEDTLS_HEAP_SIZE LESS 8192)
 endif()
 
 zephyr_library_sources(psa_key.c zephyr.c)
+
+if(CONFIG_ETCH_SIGNER_PSA_FAST)
+  # Mbed TLS allocates, clears and copies a big number for almost every product.
+  set(hot bignum.c bignum_core.c constant_time.c ecp.c ecp_curves.c platform_util.c)
+  list(TRANSFORM hot PREPEND ${ZEPHYR_MBEDTLS_MODULE_DIR}/library/)
+  list(APPEND hot ${ZEPHYR_BASE}/lib/heap/heap.c)
+  # Mbed TLS's targets may come after ours.
+  cmake_language(EVAL CODE "cmake_language(DEFER DIRECTORY ${ZEPHYR_BASE} CALL set_property
+    SOURCE ${hot} TARGET_DIRECTORY mbedTLSBase zephyr APPEND PROPERTY COMPILE_OPTIONS -O2)")
+endif()
