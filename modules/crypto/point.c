@@ -64,6 +64,7 @@ struct chord {
 	uint32_t run2[WORDS], run3[WORDS];
 };
 
+/* On most cores FIELD's two choices are one function. NOLINTBEGIN(bugprone-branch-clone) */
 INLINE void draw_chord(enum kind kind, struct chord *out, const struct affine *top,
 		       const uint32_t zz[WORDS], const uint32_t zzz[WORDS],
 		       const struct affine *point)
@@ -105,6 +106,7 @@ FORMULA void follow_tangent(enum kind kind, struct affine *top, const uint32_t y
 	FIELD(kind, square)(top->y, yy);
 	FIELD(kind, sub)(top->y, v, top->y);
 }
+/* NOLINTEND(bugprone-branch-clone) */
 
 void etch_xyzz_from_affine(struct xyzz *out, const struct affine *point, const uint32_t z[WORDS])
 {
