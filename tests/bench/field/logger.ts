@@ -18,13 +18,13 @@ const EPOCH_MS = 1_800_000_000_000;
 /** The real core on NOR flash and the real relay, on simulated time, with the link metered. */
 export class Logger {
   readonly meter = { readings: 0, bytes: 0, connections: 0, timerWakeUps: 0, connectedMs: 0 };
+  private nowMs = 0;
   private readonly random = new Random(1);
   private readonly chain = new Chain(this.random, () => EPOCH_MS + this.nowMs);
   private readonly provider = new Provider(this.chain, this.random);
   private readonly down: Buffer[] = [];
   private readonly relays: Relays;
   private readonly address: string;
-  private nowMs = 0;
   private minedAtMs = 0;
   private wakeMs = Infinity;
 

@@ -180,7 +180,9 @@ export async function drain(
   await shell.run("flush");
   const isDrained = (status: Answer) => {
     onStatus?.(status);
-    return status.final === status.recorded && status.pending === "0";
+    // Until it is settled, a flush may yet add a batch that holds only a clock leaf.
+    const isQuiet = status.settled === "1" || status.state === "offline";
+    return status.final === status.recorded && status.pending === "0" && isQuiet;
   };
   await waitFor(shell, isDrained, patienceMs);
 }
