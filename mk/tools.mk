@@ -6,13 +6,15 @@ DIST := relay/dist/cli.js
 
 .PHONY: check-page-types test-package hashes audit-bench
 
-$(DIST): $(shell find relay/src -name '*.ts') $(NODE_MODULES)
+$(DIST): $(shell find relay/src relay/page -type f) $(NODE_MODULES)
 	@npm run --silent build && touch $@
 
 check-relay-evidence: $(DIST) $(PYTHON_TOOLS) $(BUILD)/etch-driver
 
 # With FIRMWARE= a native_sim image, that is killed in mid-run too.
 check-relay-cli check-relay-fleet: $(DIST) $(BUILD)/etch-device
+
+check-relay-page: $(DIST)
 
 check-page-types: $(NODE_MODULES)
 	$(call check,npx tsc --project relay/page)

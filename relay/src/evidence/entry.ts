@@ -165,16 +165,4 @@ export function leafOf(entry: Entry, json = JSON.stringify(entry)): Buffer | und
   }
 }
 
-/** One line for a terminal or a table. */
-export function summarise({ kind, text, hex, senml, details }: Entry): string {
-  if (text !== undefined) return text;
-  if (senml) {
-    const show = ({ name, value, sum, unit = "" }: Measurement) =>
-      `${name} ${value ?? sum ?? "unreadable"} ${unit}`;
-    return senml.map((measurement) => show(measurement).trim()).join(", ");
-  }
-  if (kind === "reading") return hex as Hex;
-  return Object.entries(details ?? {})
-    .map(([name, value]) => `${name} ${value}`)
-    .join(", ");
-}
+export { summarise } from "./summary.js";

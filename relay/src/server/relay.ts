@@ -134,12 +134,18 @@ async function assemble(config: Config, overrides: Overrides, cleanups: Cleanup[
   const onDrop = () => metrics.dropped.inc({ cause: "pace" });
   link = await openLink(config.broker, { name, key, onDrop }, inbox.receive, log);
 
-  const ready = async () => {
+  const faults = async () => {
     const now = Date.now();
     const chain = await readChain(store).catch(() => undefined);
-    if (!chain || !link.connected() || now - storeFailedAt < STORE_FAULT_MS) return false;
-    return !lacksNode({ chain, settings, now });
+    return [
+      (!chain || now - storeFailedAt < STORE_FAULT_MS) && "the relay cannot use its database",
+      !link.connected() && "the relay has lost its broker, so no device can reach it",
+      chain &&
+        lacksNode({ chain, settings, now }) &&
+        `the relay cannot follow the chain: ${chain.fault ?? "its last look at the node is too old"}`,
+    ].filter((fault) => typeof fault === "string");
   };
+  const ready = async () => (await faults()).length === 0;
   metrics.gauge("ready", "Whether this relay is ready", async () => Number(await ready()));
   metrics.gauge("driving", "Whether this relay holds the lease", () => Number(engine.driving));
   metrics.gauge("inbox_messages", "Messages that wait for a commit", () => inbox.waiting);
@@ -161,7 +167,7 @@ async function assemble(config: Config, overrides: Overrides, cleanups: Cleanup[
   if (config.http) {
     const { startHttp } = await import("../transport/http/server.js");
     const server = await startHttp({
-      ...{ ...config.http, store, registry, ready, finality: settings.finality },
+      ...{ ...config.http, store, registry, faults, finality: settings.finality },
       node: new ChainNode(rpc),
       onError: (error) => log.error({ error: messageOf(error) }, "an HTTP request failed"),
     });

@@ -1,10 +1,11 @@
 import { type Account, reconcile } from "../domain/account.js";
 import type { ChainState, Context } from "../domain/context.js";
-import { addCounters, Counters } from "../domain/counters.js";
+import { addCounters, Counters, isZero } from "../domain/counters.js";
 import type { Device } from "../domain/device/device.js";
 import type { Attempt } from "../domain/sender/sender.js";
 import type { Hex } from "../protocol/bytes.js";
 import { AccountCache } from "../store/account-cache.js";
+import { writeSample } from "../store/samples.js";
 import type { UnitOfWork } from "../store/unit-of-work.js";
 import { Replies, type Snapshot, snapshotOf } from "./deliver/replies.js";
 import type { EngineOptions } from "./options.js";
@@ -63,13 +64,18 @@ export class Updater {
   async run<T>(change: (update: Update) => Promise<T>): Promise<T> {
     const { update, result } = await this.cache.transact(async (work) => {
       const update = new Update(work, this.options);
-      return { update, result: await change(update) };
+      const result = await change(update);
+      // In the same commit as what they count, so that a crash cannot part the two.
+      const { counters } = update;
+      if (!isZero(counters)) await writeSample(work.session, counters, this.options.now());
+      return { update, result };
     });
     update.replies.publish();
-    this.count(update.counters);
+    this.options.observer?.counted?.(update.counters);
     return result;
   }
 
+  /** For what is known only after a commit, such as how long it took. */
   count(counters: Counters): void {
     addCounters(this.totals, counters);
     this.options.observer?.counted?.(counters);

@@ -39,7 +39,7 @@ export interface DeviceDetail extends DeviceView {
 }
 
 export interface DeviceQuery {
-  /** Part of an address or a label. */
+  /** Words, each of which must be in the address or the label. */
   search?: string;
   status?: Status | "stuck";
   offset?: number;
@@ -127,17 +127,30 @@ const fleet = async (
 
 const hasStatus = (statuses: Status[]) => `status in (${statuses.map((name) => `'${name}'`)})`;
 
+/** Without case or accents. Neither database folds these as the other does, so it is done here. */
+const fold = (text: string) => text.normalize("NFKD").replace(/\p{M}/gu, "").toUpperCase();
+
 /** Devices that need attention come first. */
 export async function listDevices(session: Session, wanted: DeviceQuery = {}): Promise<DevicePage> {
   const { search, status, offset = 0, limit = 2 ** 31 - 1 } = wanted;
   const statuses = status === "stuck" ? STUCK : STATUSES.filter((name) => name === status);
-  const matching = `from ${await fleet(session)} where ${status ? hasStatus(statuses) : "true"}
-    ${search ? "and lower(address || ' ' || label) like lower(?) escape '!'" : ""}`;
-  const values = search ? [`%${search.replace(/[!%_]/g, "!$&")}%`] : [];
-  const [total = 0] = await column<number>(session, `select count(*) ${matching}`, values);
-  const page = `select * ${matching} order by ${hasStatus(STUCK)} desc, label, address limit ? offset ?`;
-  const rows = await query<DeviceView>(session, page, [...values, limit, offset]);
-  return { total, devices: rows.map((row) => ({ ...row, ...diagnose(row.status) })) };
+  const matching = `from ${await fleet(session)} where ${status ? hasStatus(statuses) : "true"}`;
+  const ordered = `select * ${matching} order by ${hasStatus(STUCK)} desc, label, address`;
+  const pageOf = (total: number, rows: DeviceView[]) => ({
+    total,
+    devices: rows.map((row) => ({ ...row, ...diagnose(row.status) })),
+  });
+  if (!search) {
+    const [total = 0] = await column<number>(session, `select count(*) ${matching}`);
+    return pageOf(total, await query(session, `${ordered} limit ? offset ?`, [limit, offset]));
+  }
+  // Folding makes three dots of the ellipsis in a shortened address.
+  const words = fold(search).split(/\s+|\.{3}/);
+  const found = (await query<DeviceView>(session, ordered)).filter(({ address, label }) => {
+    const text = fold(`${address} ${label}`);
+    return words.every((word) => text.includes(word));
+  });
+  return pageOf(found.length, found.slice(offset, offset + limit));
 }
 
 export async function showDevice(session: Session, address: Hex): Promise<DeviceDetail> {

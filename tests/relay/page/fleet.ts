@@ -1,13 +1,21 @@
 // A made-up fleet of 10,000, for the page's tests and its screenshot.
 import { hash } from "node:crypto";
+import { Registry } from "prom-client";
+import { connect } from "../../../relay/src/eth/node.js";
 import { DeviceState, Reason } from "../../../relay/src/protocol/codes.js";
 import { enrol } from "../../../relay/src/store/enrolment.js";
 import type { Store } from "../../../relay/src/store/store.js";
+import type { World } from "../evidence/history.js";
 
 const MINUTE = 60_000;
 const SITES = ["Antwerp", "Bergen", "Cork", "Genoa", "Hamburg", "Lyon", "Porto", "Riga"];
 
 export const addressOf = (n: number) => `0x${hash("sha256", `device ${n}`).slice(0, 40)}`;
+
+export const httpOptions = ({ store, anvil, chainId }: World, faults: string[] = []) => ({
+  ...{ store, node: connect(anvil.url, chainId), finality: 0, registry: new Registry() },
+  ...{ faults: async () => faults, host: "127.0.0.1", port: 0 },
+});
 
 export async function seedFleet(store: Store, count: number): Promise<void> {
   const { db } = store;

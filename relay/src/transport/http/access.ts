@@ -12,14 +12,16 @@ export function requireToken({ host, token }: { host: string; token?: string }):
   );
 }
 
-const digest = (text: string): Buffer => hash("sha256", text, "buffer");
+const digest = (bytes: Buffer): Buffer => hash("sha256", bytes, "buffer");
 
 /** Admits a request that carries the token. With no token, admits one addressed to loopback. */
 export function requireAccess(token?: string) {
-  const expected = token && digest(`Bearer ${token}`);
+  const expected = token && digest(Buffer.from(`Bearer ${token}`));
   return async (request: FastifyRequest, reply: FastifyReply): Promise<unknown> => {
     if (expected) {
-      if (timingSafeEqual(digest(request.headers.authorization ?? ""), expected)) return;
+      // Node gives one character for each byte of a header.
+      const given = Buffer.from(request.headers.authorization ?? "", "latin1");
+      if (timingSafeEqual(digest(given), expected)) return;
       return reply
         .code(401)
         .header("www-authenticate", "Bearer")

@@ -5,7 +5,7 @@ import { z } from "zod";
 import { STATUSES } from "../../domain/status.js";
 import type { ChainNode, Finality } from "../../eth/node.js";
 import { NodeError } from "../../eth/rpc.js";
-import { summarise } from "../../evidence/entry.js";
+import { type Entry, summarise } from "../../evidence/entry.js";
 import { NotFoundError } from "../../evidence/final-batch.js";
 import { checkProof } from "../../evidence/proof/check.js";
 import { formatProof, MAX_PROOF_SIZE, ProofError } from "../../evidence/proof/proof.js";
@@ -14,7 +14,7 @@ import type { Hex } from "../../protocol/bytes.js";
 import { readFeed } from "../../service/feed/feed.js";
 import { readChain } from "../../store/chain-state.js";
 import { proofFromStore } from "../../store/final-batches.js";
-import { listDevices, showDevice, showFleet } from "../../store/fleet.js";
+import { type FleetView, listDevices, showDevice, showFleet } from "../../store/fleet.js";
 import type { Store } from "../../store/store.js";
 import { pageOfReadings } from "./readings.js";
 
@@ -23,7 +23,11 @@ export interface ApiOptions {
   /** The relay's own node, for checking proofs. */
   node: ChainNode;
   finality: Finality;
+  /** Whatever keeps this relay from its work. It is ready when there is nothing. */
+  faults(): Promise<string[]>;
 }
+
+export type FleetAnswer = FleetView & { faults: string[] };
 
 export type Verdict =
   | { verdict: "invalid"; valid: false; reason: string }
@@ -35,6 +39,7 @@ export type Verdict =
       stream: Hex;
       index: number;
       summary: string;
+      entry: Entry;
       block: number;
       time: number;
     };
@@ -90,9 +95,10 @@ async function judge({ store, node, finality }: ApiOptions, file: Buffer): Promi
   });
   if (!checked.valid) return checked;
   const { verdict, valid, proof, block, time } = checked;
-  const { stream, index } = proof.entry;
-  const summary = summarise(proof.entry);
-  return { verdict, valid, device: proof.device, label, stream, index, summary, block, time };
+  const { device: named, entry } = proof;
+  const { stream, index } = entry;
+  const summary = summarise(entry);
+  return { verdict, valid, device: named, label, stream, index, summary, entry, block, time };
 }
 
 /** It is an error status, so that no client can take it for "invalid". */
@@ -107,7 +113,10 @@ function answerCannotCheck(error: unknown, reply: FastifyReply): FastifyReply {
 export function addApi(app: FastifyInstance, options: ApiOptions): void {
   const { store, node } = options;
 
-  app.get("/api/fleet", ({ query }) => showFleet(store, fleetQuery.parse(query).minutes));
+  app.get("/api/fleet", async ({ query }): Promise<FleetAnswer> => {
+    const fleet = await showFleet(store, fleetQuery.parse(query).minutes);
+    return { ...fleet, faults: await options.faults() };
+  });
   app.get("/api/feed", async ({ query }) => {
     const { after, limit } = feedQuery.parse(query);
     return (await readFeed(store, after, limit)).page;

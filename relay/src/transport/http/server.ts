@@ -1,5 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
-import { extname } from "node:path";
+import { readFile } from "node:fs/promises";
 import Fastify, { type FastifyInstance } from "fastify";
 import type { Registry } from "prom-client";
 import { ZodError } from "zod";
@@ -12,7 +11,6 @@ import { type ApiOptions, addApi } from "./api.js";
 
 export interface HttpOptions extends ApiOptions {
   registry: Registry;
-  ready(): Promise<boolean>;
   host: string;
   port: number;
   /** Needed for any host but loopback. */
@@ -26,11 +24,11 @@ export interface HttpServer {
   stop(): Promise<void>;
 }
 
-const PAGE_TYPES: Record<string, string> = {
-  ".html": "text/html",
-  ".css": "text/css",
-  ".js": "text/javascript",
-  ".svg": "image/svg+xml",
+const PAGE_FILES = {
+  "index.html": "text/html",
+  "fleet.css": "text/css",
+  "app.js": "text/javascript",
+  "icon.svg": "image/svg+xml",
 };
 const HEADERS = {
   "content-security-policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
@@ -40,13 +38,13 @@ const HEADERS = {
 
 /** The page's own files hold no data, so they need no token. */
 function addPage(app: FastifyInstance): void {
-  for (const name of readdirSync(packagePath("relay/page"))) {
-    const type = PAGE_TYPES[extname(name)];
-    if (!type) continue;
-    const body = readFileSync(packagePath("relay/page", name));
-    app.get(name === "index.html" ? "/" : `/${name}`, (_, reply) =>
-      reply.type(`${type}; charset=utf-8`).send(body),
-    );
+  for (const [name, type] of Object.entries(PAGE_FILES)) {
+    app.get(name === "index.html" ? "/" : `/${name}`, async (_, reply) => {
+      const body = await readFile(packagePath("relay/dist/page", name)).catch(() => {
+        throw new NotFoundError("the fleet page is not built: run npm run build");
+      });
+      return reply.type(`${type}; charset=utf-8`).send(body);
+    });
   }
 }
 
@@ -65,7 +63,7 @@ function answerFor(error: unknown): [status: number, message: string] {
 }
 
 export async function startHttp(options: HttpOptions): Promise<HttpServer> {
-  const { registry, ready, host, port, token, onError } = options;
+  const { registry, faults, host, port, token, onError } = options;
   requireToken(options);
 
   const app = Fastify({ forceCloseConnections: true, requestTimeout: 30_000 });
@@ -79,7 +77,7 @@ export async function startHttp(options: HttpOptions): Promise<HttpServer> {
   addPage(app);
   app.get("/healthz", () => "ok\n");
   app.get("/readyz", async (_, reply) =>
-    (await ready()) ? "ready\n" : reply.code(503).send("not ready\n"),
+    (await faults()).length === 0 ? "ready\n" : reply.code(503).send("not ready\n"),
   );
   await app.register(async (guarded) => {
     guarded.addHook("onRequest", requireAccess(token));

@@ -43,7 +43,7 @@ export function addEnrolmentCommands(command: AddCommand): void {
     );
 
   command("list", "List devices, those that need attention first")
-    .option("--search <text>", "part of an address or a label")
+    .option("--search <text>", "words from its label, or part of its address")
     .addOption(new Option("--status <name>", "only these").choices(["stuck", ...STATUSES]))
     .option("--json", "print JSON")
     .action((options: ViewOptions & DeviceQuery) =>
