@@ -14,7 +14,24 @@ library EtchProof {
         bytes32[] path;
     }
 
+    /// @dev The file's `round`, with its `roundEntry` and `roundPath`.
+    struct Round {
+        address aggregator;
+        uint64 number;
+        bytes signature;
+        bytes entry;
+        bytes32[] path;
+    }
+
+    uint256 private constant SIGNED_SIZE = 129;
+    uint256 private constant MAX_S = 0x7fffffffffffffffffffffffffffffff5d576e7357a4501ddfe92f46681b20a0;
+    bytes32 private constant DOMAIN_TYPE =
+        keccak256("EIP712Domain(string name,string version,uint256 chainId,address verifyingContract)");
+    bytes32 private constant COMMITMENT_TYPE =
+        keccak256("Commitment(bytes32 header,bytes32 root,address aggregator)");
+
     error BadHeader();
+    error BadSignature();
     error BadPath();
     error NotCommitted();
     error NotAReading();
@@ -27,6 +44,24 @@ library EtchProof {
         returns (uint256 committedAt)
     {
         committedAt = notary.committedAt(device, proof.header, root(proof));
+        if (committedAt == 0) revert NotCommitted();
+    }
+
+    /// @notice Reverts unless the device signed this leaf at this index, and the round holds that.
+    /// @return committedAt The time of the round's block
+    function verifyInRound(Proof calldata proof, Round calldata round, StoringNotary notary, address device)
+        internal
+        view
+        returns (uint256 committedAt)
+    {
+        bytes32 batchRoot = root(proof);
+        address signer = signerOf(proof.header, batchRoot, round, address(notary));
+        if (signer != device || signer == address(0)) revert BadSignature();
+        if (!holds(round.entry, keccak256(bytes.concat(proof.header, batchRoot, round.signature)))) {
+            revert NotCommitted();
+        }
+        bytes32 header = bytes32(bytes.concat(hex"8101", bytes8(round.number)));
+        committedAt = notary.committedAt(round.aggregator, header, roundRoot(round, device));
         if (committedAt == 0) revert NotCommitted();
     }
 
@@ -70,6 +105,43 @@ library EtchProof {
             position >>= 1;
         }
         if (used != proof.path.length) revert BadPath();
+    }
+
+    function signerOf(bytes32 header, bytes32 batchRoot, Round calldata round, address notary)
+        private
+        view
+        returns (address)
+    {
+        bytes calldata signature = round.signature;
+        if (signature.length != 65 || uint8(signature[64]) > 1) revert BadSignature();
+        if (uint256(bytes32(signature[32:64])) > MAX_S) revert BadSignature();
+        bytes32 signed = keccak256(abi.encode(COMMITMENT_TYPE, header, batchRoot, round.aggregator));
+        signed = keccak256(bytes.concat(hex"1901", domainOf(notary), signed));
+        return ecrecover(signed, 27 + uint8(signature[64]), bytes32(signature), bytes32(signature[32:64]));
+    }
+
+    function domainOf(address notary) private view returns (bytes32) {
+        return keccak256(abi.encode(DOMAIN_TYPE, keccak256("Etch Notary"), keccak256("1"), block.chainid, notary));
+    }
+
+    /// @dev An audit ignores an entry of any other length, so no proof may rest on one.
+    function holds(bytes calldata entry, bytes32 signedHash) private pure returns (bool) {
+        if (entry.length % SIGNED_SIZE != 0 || entry.length > 256 * SIGNED_SIZE) return false;
+        for (uint256 at = 0; at < entry.length; at += SIGNED_SIZE) {
+            if (keccak256(entry[at:at + SIGNED_SIZE]) == signedHash) return true;
+        }
+        return false;
+    }
+
+    /// @dev The path runs from the root down, and the address's bits choose each turn.
+    function roundRoot(Round calldata round, address device) private pure returns (bytes32 node) {
+        if (round.path.length > 160) revert BadPath();
+        node = sha256(abi.encodePacked(hex"00", device, sha256(round.entry)));
+        for (uint256 depth = round.path.length; depth > 0; depth--) {
+            bytes32 sibling = round.path[depth - 1];
+            bool isRight = (uint160(device) >> (160 - depth)) & 1 == 1;
+            node = sha256(isRight ? bytes.concat(hex"01", sibling, node) : bytes.concat(hex"01", node, sibling));
+        }
     }
 
     function digest(uint8 hashId, bytes memory data) private view returns (bytes32) {

@@ -33,7 +33,7 @@ export interface LogQuery {
 }
 
 /** First and last block, both included. */
-type Blocks = [number, number];
+export type Blocks = [number, number];
 
 /** What a search has learnt so far. It is plain data, so that another run can go on from it. */
 export interface SearchState {
@@ -45,7 +45,12 @@ export interface SearchState {
   next: number;
 }
 
-export const newSearchState = (): SearchState => ({ logs: {}, whole: [], next: 0 });
+/** A search from this state does not look before `firstBlock`, whatever may lie there. */
+export const newSearchState = (firstBlock = 0): SearchState => ({
+  logs: {},
+  whole: firstBlock > 0 ? [[0, firstBlock - 1]] : [],
+  next: firstBlock,
+});
 
 function gapsIn(whole: Blocks[], lastBlock: number): Blocks[] {
   const gaps: Blocks[] = [];

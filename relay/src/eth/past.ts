@@ -57,6 +57,18 @@ export async function lastFinalBlock(node: ChainNode, finality: Finality): Promi
   return blockAt(node, Math.max(number, 0));
 }
 
+/** The first block whose time is at least this, or the one after `last` if there is none. */
+export async function firstBlockFrom(node: ChainNode, time: number, last: number): Promise<number> {
+  let [low, high] = [0, last + 1];
+  // Steps that double, back from the end, spare a node that has dropped its oldest blocks.
+  for (let step = 1; low < high; step *= 2) {
+    const number = Math.max(high - step, Math.floor((low + high) / 2));
+    if ((await blockAt(node, number)).time >= time) high = number;
+    else low = number + 1;
+  }
+  return high;
+}
+
 /** Adds the hash and time of each of these blocks to `known`. */
 export async function stampBlocks(
   node: ChainNode,

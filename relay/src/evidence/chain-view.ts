@@ -1,9 +1,9 @@
 // The final part of a chain, as one check sees it.
 
 import type { Block, MinedLog } from "../eth/answers.js";
-import { newSearchState, type SearchState, searchLogs } from "../eth/log-search.js";
+import { type Blocks, newSearchState, type SearchState, searchLogs } from "../eth/log-search.js";
 import type { ChainNode, Finality } from "../eth/node.js";
-import { type BlockStamp, lastFinalBlock, stampBlocks } from "../eth/past.js";
+import { type BlockStamp, firstBlockFrom, lastFinalBlock, stampBlocks } from "../eth/past.js";
 import type { Hex } from "../protocol/bytes.js";
 
 export interface Progress {
@@ -33,6 +33,7 @@ export interface ViewOptions {
 
 export class ChainView {
   private readonly known: Checkpoint[string];
+  private readonly found = new Map<string, Promise<MinedLog[]>>();
 
   private constructor(
     private readonly options: ViewOptions,
@@ -48,12 +49,28 @@ export class ChainView {
     return new ChainView(options, await lastFinalBlock(options.node, options.finality));
   }
 
-  /** Every such event that the account caused in a final block, oldest first. */
-  logs(what: string, event: Hex, account: Hex): Promise<MinedLog[]> {
-    const { node, contracts, fromBlock: firstBlock = 0, onProgress } = this.options;
-    const lastBlock = this.final.number;
-    const key = [event, account, ...contracts].join(" ");
-    const state = this.known.searches[key] ?? newSearchState();
+  get chainId(): bigint {
+    return this.options.chainId;
+  }
+
+  firstBlockFrom(time: number): Promise<number> {
+    return firstBlockFrom(this.options.node, time, this.final.number);
+  }
+
+  /** Every such event that the account caused in these final blocks, or in any, oldest first. */
+  logs(what: string, event: Hex, account: Hex, within?: Blocks): Promise<MinedLog[]> {
+    const key = [event, account, within].join(" ");
+    const logs = this.found.get(key) ?? this.search(what, event, account, within);
+    this.found.set(key, logs);
+    return logs;
+  }
+
+  private search(what: string, event: Hex, account: Hex, within?: Blocks): Promise<MinedLog[]> {
+    const { node, contracts, fromBlock = 0, onProgress } = this.options;
+    const [earliest, lastBlock] = within ?? [0, this.final.number];
+    const firstBlock = Math.max(fromBlock, earliest);
+    const key = [event, account, earliest, ...contracts].join(" ");
+    const state = this.known.searches[key] ?? newSearchState(earliest);
     this.known.searches[key] = state;
     const query = { contracts, event, account, firstBlock, lastBlock };
     return searchLogs(node, query, state, (pass, block) => {

@@ -27,6 +27,15 @@ export interface Range {
   to?: number;
 }
 
+/** A stretch of time, both ends included: Unix time in milliseconds. Either end may be open. */
+export interface Window {
+  since?: number;
+  until?: number;
+}
+
+export const isWindow = ({ since, until }: Window): boolean =>
+  since !== undefined || until !== undefined;
+
 /** There is no such device, stream or reading. */
 export class NotFoundError extends UserError {}
 

@@ -2,21 +2,24 @@
 import { ChainNode, connect, type Finality } from "../eth/node.js";
 import type { Rpc } from "../eth/rpc.js";
 import type { Hex } from "../protocol/bytes.js";
-import { type AuditOptions, type AuditReport, audit as auditFiles } from "./audit/audit.js";
+import { type AuditOptions, type AuditReport, auditDevices } from "./audit/audit.js";
 import { isDoubt } from "./audit/findings.js";
 import type { ExportFiles } from "./audit/lines.js";
 import type { Checkpoint, Progress } from "./chain-view.js";
+import { isAddress } from "./devices.js";
 import { checkProof, type Verdict } from "./proof/check.js";
 import type { Proof } from "./proof/proof.js";
 import type { Expectation } from "./proof/verify.js";
 import { CannotCheckError, cannotCheck } from "./verdict.js";
 
 export type { AuditedLeaf } from "./audit/readings.js";
-export { formatReport } from "./audit/report.js";
+export { formatReport, formatReports, verdictOf } from "./audit/report.js";
 export type { AuditReport, Checkpoint, ExportFiles, Progress, Proof, Rpc, Verdict };
 export { CannotCheckError };
 
-export interface Options extends Expectation, Pick<AuditOptions, "owner" | "fromBlock"> {
+export interface Options
+  extends Expectation,
+    Pick<AuditOptions, "owner" | "aggregators" | "fromBlock"> {
   /** A node that you trust: its URL, or your own way to reach it. */
   rpc?: string | Rpc;
   finality?: Finality;
@@ -29,13 +32,21 @@ export class UnfinishedAuditError extends CannotCheckError {
   }
 }
 
-function withDefaults(options: Options) {
-  const { rpc, chainId, contracts, device, owner, fromBlock, finality } = options;
+function addressOf({ device }: Options): Hex {
+  if (isAddress(device)) return device.toLowerCase();
+  throw new CannotCheckError("the device must be given as its address");
+}
+
+function withDefaults(options: Omit<Options, "device">) {
+  const { rpc, chainId, contracts, owner, aggregators, fromBlock, finality } = options;
   try {
     return {
       node: typeof rpc === "string" ? connect(rpc, chainId) : rpc && new ChainNode(rpc),
       ...{ chainId, contracts: contracts.map((contract) => contract.toLowerCase()) },
-      ...{ device: device.toLowerCase(), owner: owner?.toLowerCase() },
+      ...{
+        owner: owner?.toLowerCase(),
+        aggregators: aggregators?.map((each) => each.toLowerCase()),
+      },
       ...{ fromBlock: fromBlock ?? 0, finality: finality ?? "finalized" },
     };
   } catch (error) {
@@ -51,21 +62,38 @@ export async function verify(
   const bytes = typeof file === "string" ? new TextEncoder().encode(file) : file;
   return checkProof(bytes, {
     ...withDefaults(options),
+    device: addressOf(options),
     blockHash: options.blockHash?.toLowerCase(),
   });
+}
+
+type AuditSettings = Omit<Options, "device"> &
+  Omit<AuditOptions, "node" | "files" | "finality" | "device">;
+
+/**
+ * Audits several devices, named by address or by a serial in the owner's records, or with no
+ * `devices` all that the owner has attested. Each report has its own verdict, of the three.
+ */
+export async function auditAll(
+  files: ExportFiles,
+  options: AuditSettings & { devices?: string[] },
+): Promise<AuditReport[]> {
+  const { node, ...expected } = withDefaults(options);
+  if (!node) throw new CannotCheckError("this check needs a node, as rpc");
+  const range = { ...options.range, stream: options.range?.stream?.toLowerCase() };
+  return auditDevices(options.devices, { ...options, ...expected, range, node, files }).catch(
+    (error) => Promise.reject(cannotCheck(error)),
+  );
 }
 
 /** Checks exports against all that the device committed. Throws a CannotCheckError if it cannot. */
 export async function audit(
   files: ExportFiles,
-  options: Options & Omit<AuditOptions, "node" | "files" | "finality">,
+  options: AuditSettings & Pick<Options, "device">,
 ): Promise<AuditReport> {
-  const { node, ...expected } = withDefaults(options);
-  if (!node) throw new CannotCheckError("this check needs a node, as rpc");
-  const range = { ...options.range, stream: options.range?.stream?.toLowerCase() };
-  const report = await auditFiles({ ...options, ...expected, range, node, files }).catch((error) =>
-    Promise.reject(cannotCheck(error)),
-  );
+  const [report] = (await auditAll(files, { ...options, devices: [addressOf(options)] })) as [
+    AuditReport,
+  ];
   if (report.verdict === "cannot check") throw new UnfinishedAuditError(report);
   return report;
 }

@@ -148,6 +148,14 @@ export function termsIn(records: AnchoredRecord[]): Term[] {
   return [...terms.values()];
 }
 
+export const readTerms = async (chain: ChainView, owner: Hex): Promise<Term[]> =>
+  termsIn((await readRecords(chain, owner, [ZERO_ADDRESS])).get(ZERO_ADDRESS) ?? []);
+
+export const holdsIn = (terms: Term[], aggregator: Hex, block: number): boolean =>
+  terms.some(
+    (term) => term.aggregator === aggregator && block >= term.opened && block < term.closed,
+  );
+
 export function describeRecord(record: OwnerRecord & Partial<AnchoredRecord>): string {
   const { version: _, type, id, block, madeAt, correctedBy, late, ...fields } = record;
   const given = Object.entries(fields).filter(([, value]) => value !== undefined);

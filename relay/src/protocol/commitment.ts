@@ -75,8 +75,9 @@ export interface Destination {
   aggregator: Hex;
 }
 
-/** What a device signs for an aggregator. */
-export function commitmentDigest(commitment: Commitment, to: Destination): Buffer {
-  const fields = [encodeHeader(commitment), fromHex(commitment.root), word(to.aggregator)];
-  return typedDigest(to.chainId, to.contract, hashWords([COMMITMENT_TYPE, ...fields]));
-}
+/** What a device signs for an aggregator. `words` are a header, of any version, and a root. */
+export const signedDigest = (words: Buffer, to: Destination): Buffer =>
+  typedDigest(to.chainId, to.contract, hashWords([COMMITMENT_TYPE, words, word(to.aggregator)]));
+
+export const commitmentDigest = (commitment: Commitment, to: Destination): Buffer =>
+  signedDigest(Buffer.concat([encodeHeader(commitment), fromHex(commitment.root)]), to);

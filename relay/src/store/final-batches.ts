@@ -21,7 +21,7 @@ const BATCHES_PER_QUERY = 32;
 const MAX_BATCHES_PER_QUERY = 1024;
 const BYTES_PER_QUERY = 4 << 20;
 const BATCHES_PER_PRUNE = 4096;
-const IS_FINAL = "block_number <= (select final_block from chain)";
+export const IS_FINAL = "block_number <= (select final_block from chain)";
 
 /** From a batch that has its leaves and its anchor. */
 export function unpackBatch(chainId: bigint, batch: Batch): FinalBatch {
@@ -40,10 +40,19 @@ export function unpackBatch(chainId: bigint, batch: Batch): FinalBatch {
 }
 
 /** The streams for which a device has reached the chain, oldest first. */
-export function streamsOf(session: Session, device: Hex): Promise<Hex[]> {
-  const sql = `select stream from batches where device = ? and block_number is not null
-    group by stream order by min(block_number)`;
-  return column(session, sql, [device]);
+export async function streamsOf(session: Session, device: Hex): Promise<Hex[]> {
+  // One step for each stream, where grouping would read the device's every batch.
+  const sql = `select stream, block_number as "block" from batches
+    where device = ? and stream > ? and block_number is not null order by stream, first_index limit 1`;
+  const starts: { stream: Hex; block: number }[] = [];
+  for (;;) {
+    const [next] = await query<(typeof starts)[number]>(session, sql, [
+      device,
+      starts.at(-1)?.stream ?? "",
+    ]);
+    if (!next) return starts.sort((a, b) => a.block - b.block).map(({ stream }) => stream);
+    starts.push(next);
+  }
 }
 
 /** The first of these batches, or all, with any leaves that were pruned read from the archive. */

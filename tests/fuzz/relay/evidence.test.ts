@@ -13,6 +13,8 @@ import { verifyProof } from "../../../relay/src/evidence/proof/verify.js";
 import { finalBatches, proofFromStore } from "../../../relay/src/store/final-batches.js";
 import { saved } from "../../relay/cli/cli.js";
 import { EPOCH, History, reading, startWorld } from "../../relay/evidence/history.js";
+import { audited, verified } from "../../relay/evidence/shipper/checks.js";
+import { AGGREGATORS, Story } from "../../relay/evidence/shipper/story.js";
 import { fuzzText } from "./fuzz.js";
 
 const world = await startWorld();
@@ -47,3 +49,27 @@ fuzzText("a damaged export fails its audit, or holds each reading", exported, as
   assert.equal(report.readings, 2);
   for (const value of ['"a"', '"b"']) assert.ok(text.includes(value));
 });
+
+const story = new Story();
+story.aggregator = AGGREGATORS[0];
+story.clock().read(2).commit();
+for (let i = 0; i < 3; i++) story.round(story.aggregator);
+const named = { aggregators: [story.aggregator] };
+const inRound = story.proofOf(story.facts.at(-1)!);
+
+fuzzText("a damaged proof from a round fails, or says the same", inRound, async (text) => {
+  const verdict = await verified(story, named, text);
+  if (verdict !== "valid") throw new UserError(verdict);
+  assert.equal(formatProof(parseProof(Buffer.from(text))), inRound);
+});
+
+fuzzText(
+  "a damaged export of rounds fails, or holds each round",
+  story.exported().join("\n"),
+  async (text) => {
+    const report = await audited(story, named, [text]);
+    if (!/^PASSED/m.test(report)) throw new UserError(report);
+    assert.match(report, /^PASSED: 2 readings/m);
+    for (const { number } of story.rounds) assert.match(text, new RegExp(`"round":\\s*${number}`));
+  },
+);

@@ -26,6 +26,15 @@ contract LibraryProbe {
         return EtchProof.root(proof);
     }
 
+    function inRound(
+        EtchProof.Proof calldata proof,
+        EtchProof.Round calldata round,
+        StoringNotary notary,
+        address device
+    ) external view returns (uint256) {
+        return EtchProof.verifyInRound(proof, round, notary, device);
+    }
+
     function read(EtchProof.Proof calldata proof, StoringNotary notary, address device)
         external
         view

@@ -19,7 +19,13 @@ import {
 } from "ethers";
 import { ARTIFACTS_PATH } from "../../../relay/src/admin/contracts/artifacts.js";
 import { packagePath } from "../../../relay/src/common/paths.js";
+import { connect } from "../../../relay/src/eth/node.js";
+import { verify } from "../../../relay/src/evidence/index.js";
+import { gatherOffline } from "../../../relay/src/evidence/proof/offline.js";
+import { formatProof, makeProof } from "../../../relay/src/evidence/proof/proof.js";
+import { fromHex } from "../../../relay/src/protocol/bytes.js";
 import { auditPath, leafHash, levelsOf, rootOf } from "../../../relay/src/protocol/merkle.js";
+import { encodeRoundHeader, pathIn, roundTree } from "../../../relay/src/protocol/round.js";
 import { startAnvil } from "../support/stack.js";
 import { compiled, deployed, hashOnChain } from "./probes.js";
 
@@ -130,7 +136,92 @@ describe("EtchProof", () => {
     await reverts(read({ index: 911 }), "BadPath");
     await reverts(read({ path: proof.path.slice(1) }), "BadPath");
     await reverts(read({ path: [...proof.path, root] }), "BadPath");
-    await reverts(read({ header: `0x02${proof.header.slice(4)}` }), "BadHeader");
+    await reverts(read({ header: `0x03${proof.header.slice(4)}` }), "BadHeader");
+  });
+
+  test("takes the same proof of a reading in a round as the verifier does, offline too", async () => {
+    const [aggregator, signer] = [stranger, Wallet.createRandom()];
+    const notary = await deployed(aggregator, "StoringNotary");
+    const [contract, address, from] = [`${notary.target}`, signer.address, aggregator.address].map(
+      (each) => each.toLowerCase(),
+    );
+    const proofs = batch(1, 5);
+    const {
+      root,
+      proof: { header, leaf },
+    } = proofs[2]!;
+    const fields = [
+      ["header", "bytes32"],
+      ["root", "bytes32"],
+      ["aggregator", "address"],
+    ].map(([name, type]) => ({ name, type }));
+
+    /** The signature is ethers' own. */
+    async function inRound(number: number, elsewhere = {}) {
+      const domain = {
+        name: "Etch Notary",
+        version: "1",
+        chainId: anvil.chainId,
+        verifyingContract: contract,
+        ...elsewhere,
+      };
+      const { r, s, yParity } = Signature.from(
+        await signer.signTypedData(
+          domain,
+          { Commitment: fields },
+          { header, root, aggregator: from },
+        ),
+      );
+      const signature = concat([r, s, toBeHex(yParity, 1)]);
+      const entries = new Map(
+        Array.from({ length: 50 }, () => [hexlify(randomBytes(20)), randomBytes(129)]),
+      );
+      const tree = roundTree(
+        entries.set(address, fromHex(concat([randomBytes(129), header, root, signature]))),
+      );
+      const { hash: transaction, blockNumber: block } = await mined(
+        notary.commit!(encodeRoundHeader(number), tree.hash),
+      );
+      const anchor = {
+        chain: `${anvil.chainId}`,
+        contract,
+        device: address,
+        transaction,
+        block,
+        header,
+        root,
+        round: { aggregator: from, number, signature },
+      };
+      const hashes = proofs.map(({ proof }) => leafHash(1, proof.leaf));
+      return makeProof(anchor, hashes, 902, leaf, pathIn(tree, address));
+    }
+    const check = (proof, change = {}, device = address) =>
+      probe.inRound!(
+        proof,
+        { ...proof.round, entry: proof.roundEntry, path: proof.roundPath, ...change },
+        notary,
+        device,
+      );
+
+    const proof = await inRound(0x0107);
+    const { hash: blockHash, timestamp } = (await anvil.provider.getBlock(proof.block))!;
+    assert.equal(await check(proof), BigInt(timestamp));
+    const expected = { chainId: BigInt(anvil.chainId), contracts: [contract], device: address };
+    assert.ok(
+      (await verify(formatProof(proof), { ...expected, rpc: anvil.url, finality: 0 })).valid,
+    );
+    const offline = await gatherOffline(connect(anvil.url, expected.chainId), proof);
+    assert.ok((await verify(formatProof({ ...proof, offline }), { ...expected, blockHash })).valid);
+    const renumbered = { ...proof, offline, round: { ...proof.round!, number: 8 } };
+    assert.ok(!(await verify(formatProof(renumbered), { ...expected, blockHash })).valid);
+
+    await reverts(check(proof, {}, from), "BadSignature");
+    await reverts(check({ ...proof, leaf: leafOf(3) }), "BadSignature");
+    await reverts(check(proof, { aggregator: address }), "BadSignature");
+    await reverts(check(await inRound(9, { chainId: 1 })), "BadSignature");
+    await reverts(check(proof, { number: 8 }), "NotCommitted");
+    await reverts(check(proof, { path: proof.roundPath!.slice(1) }), "NotCommitted");
+    await reverts(check(proof, { entry: proof.roundEntry!.slice(0, 260) }), "NotCommitted");
   });
 });
 

@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import {
+  type AuditedLeaf,
   type AuditReport,
   audit,
   CannotCheckError,
@@ -11,7 +12,14 @@ import {
 } from "../../../relay/src/evidence/index.js";
 import { type Case, caseOf } from "./shipper/cases.js";
 import { CHAIN_ID, NOTARY } from "./shipper/chain.js";
-import { factsInScope, hasPlainHole, isProofGood, objections } from "./shipper/oracle.js";
+import {
+  excuses,
+  factsInScope,
+  hasPlainHole,
+  isProofGood,
+  isWindow,
+  objections,
+} from "./shipper/oracle.js";
 import { DEVICE } from "./shipper/story.js";
 
 const CASES = Number(process.env.CASES || 400);
@@ -25,9 +33,31 @@ function asVerdict(error: Error): CannotCheckError & { report?: AuditReport } {
   throw error;
 }
 
+const statedIn = ({ scope, finalBlock }: AuditReport) => ({ ...scope, finalBlock });
+
+function checkWindowPass(given: Case, report: AuditReport, handed: AuditedLeaf[]): void {
+  const { story, question } = given;
+  assert.deepEqual(objections(given, statedIn(report)), []);
+  const truly = factsInScope(given, statedIn(report));
+  const names = new Set(handed.map(({ entry }) => `${entry.stream} ${entry.index}`));
+  const readings = truly.filter(({ kind }) => kind === "reading");
+  const isHanded = ({ stream, index }) => names.has(`${stream} ${index}`);
+  // A stepped clock can move readings over a window's end, but cannot take any from its middle.
+  const first = readings.findIndex(isHanded);
+  const kept = readings.slice(first, readings.findLastIndex(isHanded) + 1);
+  if (new Set(kept.map(({ stream }) => stream)).size === 1) assert.ok(kept.every(isHanded));
+  assert.equal(report.readings, handed.filter(({ entry }) => entry.kind === "reading").length);
+  if (story.facts.some(({ time, at }) => time !== at)) return;
+  assert.ok(readings.every(isHanded));
+  assert.ok(!handed.some(({ time }) => time! < question.since! || time! > question.until!));
+  assert.ok(
+    !hasPlainHole(truly.filter(({ at }) => at !== question.since && at !== question.until)),
+  );
+}
+
 function checkPass(given: Case, report: AuditReport): void {
   const { question, story, isNodeSound } = given;
-  const stated = { toBlock: report.block, finalBlock: report.finalBlock };
+  const stated = statedIn(report);
   const line = formatReport(report).split("\n").at(-1)!;
   const { stream = "all streams", to } = question.range;
   assert.ok(
@@ -54,15 +84,18 @@ function checkPass(given: Case, report: AuditReport): void {
 async function checkAudit(given: Case): Promise<string> {
   const { story, question, files, rpc, isTampered, isNodeSound, exportEnd } = given;
   const sources = files.map((text, i) => ({ name: `${i}`, stream: () => [text] }));
-  const outcome = await audit(sources, { ...expected, ...question, rpc }).catch(asVerdict);
+  const handed: AuditedLeaf[] = [];
+  const onLeaf = (leaf: AuditedLeaf) => handed.push(leaf);
+  const outcome = await audit(sources, { ...expected, ...question, rpc, onLeaf }).catch(asVerdict);
   const report = outcome instanceof Error ? outcome.report : outcome;
-  if (report?.passed) checkPass(given, report);
+  if (report?.passed) (isWindow(given) ? checkWindowPass : checkPass)(given, report, handed);
   if (isTampered || report?.passed) return outcome.verdict;
 
   const finalBlock = report?.finalBlock ?? story.chain.head.number;
   const toBlock = question.toBlock === "export" ? exportEnd : (question.toBlock ?? finalBlock);
-  if (objections(given, { toBlock, finalBlock }).length > 0) return outcome.verdict;
-  if (question.failOnHoles && report?.counts.hole) return outcome.verdict;
+  const stated = { fromBlock: question.fromBlock ?? 0, toBlock, finalBlock };
+  if ([...objections(given, stated), ...excuses(given)].length > 0) return outcome.verdict;
+  if ((question.failOnHoles || isWindow(given)) && report?.counts.hole) return outcome.verdict;
   const said = report ? formatReport(report) : `${outcome}`;
   assert.notEqual(outcome.verdict, "failed", said);
   // A part of a stream may lack the clock leaf that the owner's dates call for.
@@ -72,7 +105,8 @@ async function checkAudit(given: Case): Promise<string> {
 
 async function checkProof(given: Case): Promise<string> {
   const { story, question, proved, rpc, isNodeSound } = given;
-  const options = { ...expected, rpc, owner: question.owner, fromBlock: question.fromBlock };
+  const { owner, aggregators, fromBlock } = question;
+  const options = { ...expected, rpc, owner, aggregators, fromBlock };
   const outcome = await verify(story.proofOf(proved), options).catch(asVerdict);
   const head = story.chain.head.number;
   if (outcome.verdict === "valid") {
@@ -96,8 +130,10 @@ test(`in ${CASES} cases, nothing passes that was not shown, and no honest case f
     const given = caseOf(seed);
     try {
       const kind = `${given.isTampered ? "tampered" : "untouched"} export, ${given.isNodeSound ? "sound" : "faulty"} node`;
+      const verdict = await checkAudit(given);
       for (const key of [
-        `${kind}: ${await checkAudit(given)}`,
+        `${kind}: ${verdict}`,
+        `${isWindow(given) ? "window" : "range"}, ${given.story.rounds.length ? "rounds" : "direct"}: ${verdict}`,
         `proof: ${await checkProof(given)}`,
       ]) {
         tally[key] = (tally[key] ?? 0) + 1;
@@ -109,5 +145,5 @@ test(`in ${CASES} cases, nothing passes that was not shown, and no honest case f
     }
   }
   for (const key of Object.keys(tally).sort()) t.diagnostic(`${key}: ${tally[key]}`);
-  if (CASES >= 400) assert.ok(Object.keys(tally).length >= 14, "the cases reach each verdict");
+  if (CASES >= 400) assert.ok(Object.keys(tally).length >= 26, "the cases reach each verdict");
 });

@@ -3,34 +3,14 @@ import assert from "node:assert/strict";
 import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { audit, formatReport, verify } from "../../../relay/src/evidence/index.js";
 import { CLI, cannotCheck, etch, fails, run, saved } from "../cli/cli.js";
 import { scratchFolder } from "../support/waiting.js";
 import { type Backend, balancer, CHAIN_ID, MINUTE, NOTARY, serve } from "./shipper/chain.js";
+import { audited, SERIAL, verified } from "./shipper/checks.js";
 import { DEVICE, OWNER, Story } from "./shipper/story.js";
 
 const YEAR = 365 * 1440 * MINUTE;
-const SERIAL = { type: "instrument", serial: "T-1" };
-const expected = { chainId: CHAIN_ID, contracts: [NOTARY], device: DEVICE };
 const iso = (ms: number) => new Date(ms).toISOString();
-
-/** The report as the command prints it. */
-async function audited(story: Story, options = {}, ...files: string[][]): Promise<string> {
-  const sources = (files.length > 0 ? files : [story.exported()]).map((lines) => ({
-    name: "export",
-    stream: () => [lines.join("\n")],
-  }));
-  return audit(sources, { ...expected, rpc: balancer(story.chain), ...options }).then(
-    formatReport,
-    (error) => `${error.verdict}: ${error.message}`,
-  );
-}
-
-const verified = (story: Story, options = {}, proof = story.proofOf(story.facts.at(-1)!)) =>
-  verify(proof, { ...expected, rpc: balancer(story.chain), ...options }).then(
-    (verdict) => (verdict.valid ? "valid" : `invalid: ${verdict.reason}`),
-    (error) => `${error.verdict}: ${error.message}`,
-  );
 
 const trust = async (...node: Parameters<typeof balancer>) => [
   ...["--rpc", await serve(balancer(...node)), "--chain", CHAIN_ID, "--contract", NOTARY],

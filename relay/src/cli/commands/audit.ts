@@ -1,13 +1,15 @@
 import type { Command } from "commander";
 import * as parse from "../../common/parse.js";
 import { NodeError } from "../../eth/rpc.js";
-import type { Range } from "../../evidence/final-batch.js";
+import { isAddress } from "../../evidence/devices.js";
+import type { Range, Window } from "../../evidence/final-batch.js";
 import {
+  type AuditedLeaf,
   type AuditReport,
-  audit,
+  auditAll,
   type Checkpoint,
-  formatReport,
-  UnfinishedAuditError,
+  formatReports,
+  verdictOf,
 } from "../../evidence/index.js";
 import type { Hex } from "../../protocol/bytes.js";
 import { openEvidence } from "../../service/archive/evidence.js";
@@ -18,17 +20,18 @@ import {
   saveCheckpoint,
 } from "../checkpoints.js";
 import { addVerifierOptions, type VerifierOptions } from "../options/chain.js";
+import { DEVICES_HELP, namesIn, withoutLabels } from "../options/devices.js";
 import { addRangeOptions, rangeOf } from "../options/range.js";
 import { progressLine } from "../progress.js";
 import { EXIT_STATUS, sayCannotCheck } from "../verdict.js";
 
-interface Options extends VerifierOptions, Range {
+export interface AuditCommandOptions extends VerifierOptions, Range, Window {
   rpc: string;
   toBlock?: number | "export";
   resume?: Hex;
   maxSilence?: number;
   failOnHoles?: boolean;
-  json?: boolean;
+  config?: string;
 }
 
 async function offerResume(checkpoint: Checkpoint, earlier?: Hex): Promise<void> {
@@ -39,28 +42,50 @@ async function offerResume(checkpoint: Checkpoint, earlier?: Hex): Promise<void>
   console.error(`To go on from here, with this node or another, add --resume ${id}`);
 }
 
-async function run(device: Hex, paths: string[], options: Options): Promise<AuditReport> {
-  const { chain: chainId, contract: contracts, maxSilence: maxSilenceMs, resume } = options;
-  const scope = { chainId, contracts, device, maxSilenceMs, range: rangeOf(options) };
+/** A label is the operator's own word, so it is looked up only in a database that the user names. */
+async function devicesIn(
+  text: string,
+  { config }: AuditCommandOptions,
+): Promise<string[] | undefined> {
+  const names = namesIn([text]);
+  if (!names || !config) return names;
+  const { withStore } = await import("../options/store.js");
+  return withStore({ config }, "existing", (store) => withoutLabels(store, names));
+}
+
+export async function runAudit(
+  named: string,
+  paths: string[],
+  options: AuditCommandOptions,
+  onLeaf?: (leaf: AuditedLeaf) => void,
+): Promise<AuditReport[]> {
+  const {
+    chain: chainId,
+    contract: contracts,
+    aggregator: aggregators,
+    maxSilence: maxSilenceMs,
+    resume,
+  } = options;
+  const devices = await devicesIn(named, options);
+  const scope = { chainId, contracts, aggregators, devices, maxSilenceMs, range: rangeOf(options) };
+  const files = openEvidence(paths, { devices: devices?.every(isAddress) ? devices : undefined });
   const checkpoint = resume ? await loadCheckpoint(resume) : {};
   const progress = progressLine();
   try {
-    const settings = { ...options, ...scope, checkpoint, onProgress: progress.show };
-    const report = await audit(openEvidence(paths, { devices: [device] }), settings).finally(
-      progress.clear,
-    );
+    const settings = { ...options, ...scope, checkpoint, onLeaf, onProgress: progress.show };
+    const reports = await auditAll(files, settings).finally(progress.clear);
     if (resume) await dropCheckpoint(resume);
-    return report;
+    return reports;
   } catch (error) {
-    if (error instanceof UnfinishedAuditError) return error.report;
     if ((error as Error).cause instanceof NodeError) await offerResume(checkpoint, resume);
     throw error;
   }
 }
 
-export default function (command: Command): void {
+/** The arguments and options that `runAudit` takes. */
+export const addAuditOptions = (command: Command): Command =>
   addRangeOptions(addVerifierOptions(command))
-    .argument("<device>", "its address", parse.address)
+    .argument("<devices>", DEVICES_HELP)
     .argument("<export...>", "files from etch export, or folders of them")
     .option(
       "--to-block <number>",
@@ -68,16 +93,26 @@ export default function (command: Command): void {
       (text) => (text === "export" ? text : parse.integer()(text)),
     )
     .option("--max-silence <time>", "default: ten times the usual interval", parse.duration)
-    .option("--fail-on-holes", "fail if the device left a hole in time")
+    .option("--fail-on-holes", "fail if the device left a hole in time, as a window always does")
+    .option("-c, --config <file>", "a relay's configuration, to look up labels")
+    .option("--resume <id>", "go on from where the node failed", parse.hex(CHECKPOINT_ID_SIZE));
+
+export default function (command: Command): void {
+  addAuditOptions(command)
     .option("--json", "print the report as JSON, with the time bounds of each batch")
-    .option("--resume <id>", "go on from where the node failed", parse.hex(CHECKPOINT_ID_SIZE))
-    .action(async (device: Hex, paths: string[], options: Options) => {
-      try {
-        const report = await run(device, paths, options);
-        console.log(options.json ? JSON.stringify(report, null, 2) : formatReport(report));
-        process.exitCode = EXIT_STATUS[report.verdict];
-      } catch (error) {
-        sayCannotCheck(error, options.json);
-      }
-    });
+    .action(
+      async (named: string, paths: string[], options: AuditCommandOptions & { json?: boolean }) => {
+        try {
+          const reports = await runAudit(named, paths, options);
+          const verdict = verdictOf(reports);
+          const json = isAddress(named)
+            ? reports[0]
+            : { verdict, passed: verdict === "passed", reports };
+          console.log(options.json ? JSON.stringify(json, null, 2) : formatReports(reports));
+          process.exitCode = EXIT_STATUS[verdict];
+        } catch (error) {
+          sayCannotCheck(error, options.json);
+        }
+      },
+    );
 }

@@ -17,12 +17,12 @@ interface Options extends VerifierOptions {
 }
 
 async function run(file: string, options: Options): Promise<void> {
-  const { chain: chainId, contract: contracts, device } = options;
+  const { chain: chainId, contract: contracts, aggregator: aggregators, device } = options;
   if (!options.rpc && !options.blockHash) {
     throw new UserError("give a node as --rpc, or a trusted --block-hash");
   }
   const bytes = await readUserFile(file, MAX_PROOF_SIZE);
-  const verdict = await verify(bytes, { ...options, chainId, contracts });
+  const verdict = await verify(bytes, { ...options, chainId, contracts, aggregators });
   if (!verdict.valid) {
     process.exitCode = EXIT_STATUS.invalid;
     return console.log(`INVALID: ${printable(verdict.reason)}`);
@@ -39,6 +39,9 @@ async function run(file: string, options: Options): Promise<void> {
     `device's time: ${entry.time ?? `${entry.uptimeMs} ms after it started`}`,
     `committed: ${formatTime(time)}, in block ${block} (${blockHash})`,
     `transaction: ${proof.transaction}`,
+    ...(proof.round
+      ? [`round: ${proof.round.number} of aggregator ${proof.round.aggregator}`]
+      : []),
     ...records.map((record) => `owner: ${describeRecord(record)}`),
   ];
   console.log(lines.map(printable).join("\n  "));

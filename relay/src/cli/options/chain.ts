@@ -10,6 +10,7 @@ export interface VerifierOptions {
   contract: Hex[];
   finality: Finality;
   owner?: Hex;
+  aggregator?: Hex[];
   fromBlock: number;
 }
 
@@ -33,6 +34,11 @@ export function addVerifierOptions(
       parse.each(parse.address),
     )
     .option("--owner <address>", "also require this owner's records of the device", parse.address)
+    .option(
+      "--aggregator <address>",
+      "count its rounds, besides those in the owner's terms; may be repeated",
+      parse.each(parse.address),
+    )
     .option(
       "--from-block <number>",
       "where to start: the block of the Notary's deployment",

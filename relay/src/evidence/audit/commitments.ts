@@ -1,9 +1,11 @@
 // What the chain says that a device committed.
 
 import type { MinedLog } from "../../eth/answers.js";
+import type { Blocks } from "../../eth/log-search.js";
 import { fromHex, type Hex, MalformedError } from "../../protocol/bytes.js";
 import { COMMITTED_TOPIC, type Commitment, decodeCommitment } from "../../protocol/commitment.js";
 import type { ChainView } from "../chain-view.js";
+import type { Anchor } from "../proof/proof.js";
 import type { Findings } from "./findings.js";
 
 export interface Committed extends Commitment {
@@ -23,10 +25,12 @@ export interface Commitments {
 }
 
 /** `data` is a header and a root. */
-type Anchored = Omit<MinedLog, "topics">;
+export type Anchored = Omit<MinedLog, "topics"> & Pick<Anchor, "round">;
 
-export const eventName = (contract: Hex, block: number, transaction: Hex): string =>
-  `${contract} ${block} ${transaction}`;
+export function eventName(contract: Hex, block: number, transaction: Hex, round: Anchor["round"]) {
+  const inRound = round ? [round.aggregator, round.number, round.signature] : [];
+  return [contract, block, transaction, ...inRound].join(" ");
+}
 
 function committedBy(log: Anchored, findings: Findings): Committed | undefined {
   try {
@@ -66,7 +70,7 @@ function commitmentsIn(logs: Anchored[], findings: Findings): Commitments {
     const batch = distinct.get(log.data) ?? committedBy(log, findings);
     if (!batch) continue;
     distinct.set(log.data, batch);
-    batch.events.push(eventName(log.address, log.blockNumber, log.transactionHash));
+    batch.events.push(eventName(log.address, log.blockNumber, log.transactionHash, log.round));
   }
 
   const streams = new Map<Hex, Committed[]>();
@@ -85,13 +89,19 @@ function commitmentsIn(logs: Anchored[], findings: Findings): Commitments {
   return { streams, slots };
 }
 
+/** The device's direct commits, together with those that it made in rounds. */
 export async function readCommitments(
   chain: ChainView,
   device: Hex,
+  inRounds: Anchored[],
   findings: Findings,
+  within?: Blocks,
 ): Promise<Commitments> {
-  const events = await chain.logs("commitments", COMMITTED_TOPIC, device);
-  return commitmentsIn(await chain.dated(events), findings);
+  const direct = await chain.dated(
+    await chain.logs("commitments", COMMITTED_TOPIC, device, within),
+  );
+  const all = [...direct, ...inRounds].sort((a, b) => a.blockNumber - b.blockNumber);
+  return commitmentsIn(all, findings);
 }
 
 export function batchAt(

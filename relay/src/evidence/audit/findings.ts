@@ -3,13 +3,13 @@ import type { Hex } from "../../protocol/bytes.js";
 /** The evidence is wrong or incomplete. */
 const FAULTS = [
   ...["altered", "missing", "repeated", "out of order", "not on chain", "unverifiable"],
-  ...["never committed", "conflict", "not ended", "owner", "wrong time"],
+  ...["never committed", "conflict", "not ended", "owner", "wrong time", "unaccounted", "no edge"],
 ] as const;
 
 /** Something could not be checked. Each lists the faults that it could be the innocent cause of. */
 const DOUBTS = {
-  unreadable: ["missing", "unverifiable", "never committed", "not ended"],
-  "not final": ["never committed", "not ended", "owner"],
+  unreadable: ["missing", "unverifiable", "never committed", "not ended", "unaccounted", "no edge"],
+  "not final": ["never committed", "not ended", "owner", "no edge"],
   undated: [],
 } as const;
 
@@ -26,6 +26,9 @@ export interface Finding {
   /** Indices, both included. */
   first?: number;
   last?: number;
+  /** Of a hole, where the device's clock says so: Unix time in milliseconds. */
+  since?: number;
+  until?: number;
 }
 
 const MAX_LISTED_OF_A_KIND = 1000;
@@ -53,6 +56,11 @@ export class Findings {
     this.latest.set(kind, finding);
     if (list.length < MAX_LISTED_OF_A_KIND) list.push(finding);
     else this.unlisted++;
+  }
+
+  addHole(why: string, stream: Hex, first: number, last: number, since?: number, until?: number) {
+    this.add("hole", why, stream, first, last);
+    Object.assign(this.latest.get("hole") as Finding, { since, until });
   }
 
   get listed(): Finding[] {

@@ -28,7 +28,7 @@ export class FirmwareRuns {
       boot.version ??= details.firmwareVersion || undefined;
       boot.hash ??= details.firmwareHash;
     }
-    if (!leaf.isReading || !leaf.inScope) return;
+    if (!leaf.isReading || !leaf.isAsked) return;
     if (boot.readings++ === 0) boot.first = index;
     boot.last = index;
   }

@@ -3,6 +3,7 @@
 import { formatDuration, formatTime, plural } from "../../common/units.js";
 import { LeafKind } from "../../protocol/leaves.js";
 import type { Details } from "../entry.js";
+import type { Window } from "../final-batch.js";
 import type { Committed } from "./commitments.js";
 import type { Findings } from "./findings.js";
 import { type Stream, type VerifiedLeaf, verifiedLeaves } from "./leaves.js";
@@ -27,6 +28,7 @@ export interface Lost {
 class Interval {
   readonly lost: Lost = { refused: 0, atLeast: false, damaged: 0 };
   restarted = false;
+  erased = false;
   private torn = false;
   private forgetsCounts = false;
 
@@ -46,12 +48,19 @@ class Interval {
     lost.atLeast ||= this.forgetsCounts && lost.refused > 0;
   }
 
+  addTo(total: Lost): void {
+    total.refused += this.lost.refused;
+    total.damaged += this.lost.damaged;
+    total.atLeast ||= this.lost.atLeast;
+  }
+
   get causes(): string[] {
     const { refused, atLeast, damaged } = this.lost;
     const causes = [];
     if (refused)
       causes.push(`its journal was full and refused ${atLeast ? "at least " : ""}${refused}`);
     if (damaged) causes.push(`its flash damaged ${plural(damaged, "record")}`);
+    if (this.erased) causes.push("its journal was erased, with any readings not yet committed");
     if (this.restarted) {
       causes.push(`it was off or restarted${this.torn ? ", in the middle of a write" : ""}`);
     }
@@ -79,9 +88,11 @@ function usualSilence(stream: Stream): number {
   return Math.max(SILENCE_FACTOR * median, MIN_SILENCE_MS);
 }
 
-function describeSilence(last?: VerifiedLeaf, silence?: number): string {
+const timeOf = (leaf?: VerifiedLeaf): number | undefined => (leaf?.isUnix ? leaf.time : undefined);
+
+function describeSilence(since?: number, silence?: number): string {
   const length = silence === undefined ? "an unknown time" : formatDuration(silence);
-  return `no reading for ${length}${last?.isUnix ? ` from ${formatTime(last.time)}` : ""}`;
+  return `no reading for ${length}${since === undefined ? "" : ` from ${formatTime(since)}`}`;
 }
 
 /** A stream's first and last reading in the scope. */
@@ -107,11 +118,10 @@ function findWithin(
     const end = next ?? previous;
     const causes = interval?.causes.join("; ");
     if (end && (causes || (silence ?? 0) > maxSilenceMs)) {
-      const why = `${describeSilence(reading, silence)}: ${causes || "it gives no reason"}`;
-      findings.add("hole", why, end.batch.stream, (reading ?? end).index, end.index);
-      lost.refused += interval?.lost.refused ?? 0;
-      lost.damaged += interval?.lost.damaged ?? 0;
-      lost.atLeast ||= interval?.lost.atLeast ?? false;
+      const why = `${describeSilence(timeOf(reading), silence)}: ${causes || "it gives no reason"}`;
+      const [first, last] = [(reading ?? end).index, end.index];
+      findings.addHole(why, end.batch.stream, first, last, timeOf(reading), timeOf(next));
+      interval?.addTo(lost);
     }
     reading = next;
     interval = undefined;
@@ -164,10 +174,81 @@ export function findHoles(streams: Stream[], findings: Findings, maxSilenceMs?: 
       const cause = earlier
         ? `its journal was erased after stream ${earlier.batches[0]?.stream}`
         : "its key is older than this stream, so an earlier journal was erased";
-      const why = `${describeSilence(last, silence)}: ${cause}, with any readings not yet committed`;
-      findings.add("hole", why, start.stream, 0);
+      const why = `${describeSilence(timeOf(last), silence)}: ${cause}, with any readings not yet committed`;
+      findings.addHole(why, start.stream, 0, 0, timeOf(last), timeOf(ends.first));
     }
     last = ends.last;
   }
   return lost;
+}
+
+/** Follows the readings from one end of a window to the other. Only those with a time cover it. */
+class Coverage {
+  readonly lost: Lost = { refused: 0, atLeast: false, damaged: 0 };
+  private interval = new Interval();
+  private reading?: VerifiedLeaf;
+  private latest?: VerifiedLeaf;
+  private limit = 0;
+
+  constructor(
+    private readonly window: Window,
+    private readonly findings: Findings,
+  ) {}
+
+  follow(stream: Stream, followsAnother: boolean, maxSilenceMs = usualSilence(stream)): void {
+    const { since = -Infinity } = this.window;
+    for (const leaf of verifiedLeaves(stream)) {
+      if (!leaf.inScope) continue;
+      [this.latest, this.limit] = [leaf, maxSilenceMs];
+      if (leaf.isReading && leaf.isUnix) this.close(leaf);
+      // A note is written after what it tells of, so one from before the window bears on none of it.
+      if (leaf.isReading || (!leaf.isAsked && leaf.time < since)) continue;
+      const details = stream.leaves.details.get(leaf.slot);
+      this.interval.note(leaf, details);
+      this.interval.erased ||= leaf.index === 0 && (followsAnother || details?.keyIsOlder === true);
+    }
+  }
+
+  close(next?: VerifiedLeaf): void {
+    const { reading, interval, latest, window } = this;
+    const { since = -Infinity, until = Infinity } = window;
+    [this.reading, this.interval] = [next, new Interval()];
+    const isBefore = next && next.time <= since && !reading?.isAsked;
+    const isAfter = reading && reading.time >= until && !next?.isAsked;
+    if (isBefore || isAfter || !latest) return;
+
+    const [from, to] = [reading?.time ?? since, next?.time ?? until]
+      .map((time) => Math.min(Math.max(time, since), until))
+      .map((time) => (Number.isFinite(time) ? time : undefined));
+    const silence = from === undefined || to === undefined ? undefined : Math.max(0, to - from);
+    const causes = interval.causes.join("; ");
+    if (!causes && (silence ?? 0) <= this.limit) return;
+    const { stream } = latest.batch;
+    const first = reading?.batch.stream === stream ? reading.index : latest.index;
+    const why = `${describeSilence(from, silence)}: ${causes || "it gives no reason"}`;
+    this.findings.addHole(why, stream, first, latest.index, from, to);
+    interval.addTo(this.lost);
+  }
+}
+
+/** The holes that reach into a window. `closing` is the stream that has its right edge. */
+export function findHolesInWindow(
+  streams: Stream[],
+  closing: Stream | undefined,
+  window: Window,
+  findings: Findings,
+  maxSilenceMs?: number,
+): Lost {
+  const coverage = new Coverage(window, findings);
+  const count = closing ? streams.indexOf(closing) + 1 : streams.length;
+  for (const [i, stream] of streams.slice(0, count).entries())
+    coverage.follow(stream, i > 0, maxSilenceMs);
+  coverage.close();
+  for (const stream of streams.slice(count)) {
+    const leaf = [...verifiedLeaves(stream)].find(({ isAsked, isReading }) => isAsked && isReading);
+    const why =
+      "a second stream has readings that may lie in the window, so a journal was replaced";
+    if (leaf) findings.addHole(why, leaf.batch.stream, leaf.index, leaf.index);
+  }
+  return coverage.lost;
 }

@@ -23,7 +23,10 @@ export interface Leaves {
 export interface Stream {
   batches: Committed[];
   leaves: Leaves;
+  /** For a window, its `from` and `to` are this stream's edges. */
   scope: Scope;
+  /** For a window: from the first leaf that is not dated before it, to the last not dated after. */
+  inner?: [first: number, last: number];
 }
 
 /** One verified leaf. Its time is Unix time if `isUnix`. */
@@ -37,9 +40,12 @@ export interface VerifiedLeaf {
   time: number;
   /** A leaf outside the scope may date those in it, but is never counted or judged. */
   inScope: boolean;
+  /** It is in the scope, and not there only to reach a window's edge. */
+  isAsked: boolean;
 }
 
-export function* verifiedLeaves({ batches, leaves, scope }: Stream): Generator<VerifiedLeaf> {
+export function* verifiedLeaves(stream: Stream): Generator<VerifiedLeaf> {
+  const { batches, leaves, scope, inner } = stream;
   const { states, leads, times } = leaves;
   for (const batch of batches) {
     const [first, last] = indicesIn(scope, batch);
@@ -51,7 +57,9 @@ export function* verifiedLeaves({ batches, leaves, scope }: Stream): Generator<V
       const isReading = kind === LeafKind.reading || kind === LeafKind.digest;
       const time = times[slot] as number;
       const inScope = index >= first && index <= last;
-      yield { batch, slot, index, kind, isReading, isUnix: lead >= UNIX_TIME, time, inScope };
+      const isUnix = lead >= UNIX_TIME;
+      const isAsked = inScope && (!inner || !isUnix || (index >= inner[0] && index <= inner[1]));
+      yield { batch, slot, index, kind, isReading, isUnix, time, inScope, isAsked };
     }
   }
 }

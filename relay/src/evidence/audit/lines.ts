@@ -3,10 +3,11 @@
 import { z } from "zod";
 import { UserError } from "../../common/errors.js";
 import { decodeChunks } from "../../common/text.js";
-import { Buffer, type Hex } from "../../protocol/bytes.js";
+import { Buffer, fromHex, type Hex } from "../../protocol/bytes.js";
 import type { Entry } from "../entry.js";
 import { EXPORT_FORMAT, EXPORT_FORMATS } from "../export.js";
-import { type Anchor, anchorSchema } from "../proof/proof.js";
+import type { DeviceRound } from "../final-batch.js";
+import { type Anchor, anchorSchema, hex } from "../proof/proof.js";
 
 /** Four times the line of the largest batch. */
 const MAX_LINE_SIZE = 1 << 20;
@@ -25,9 +26,13 @@ export interface Place {
   line: number;
 }
 
+export const at = ({ file, line }: Place): string => `${file}:${line}`;
+
 export interface LineReader {
   batch(anchor: Anchor, hashes: Buffer[], place: Place): void;
-  entry(entry: Entry, json: string, place: Place): void;
+  /** A reader with none is spared the time that entries take to parse. */
+  entry?(entry: Entry, json: string, place: Place): void;
+  round?(round: DeviceRound, place: Place): void;
   opening?(device: Hex, toBlock: number): void;
   unreadable?(place: Place): void;
   /** The file stops in mid-line, or lacks batches that it was written with. */
@@ -37,8 +42,15 @@ export interface LineReader {
 
 const format = z.literal(EXPORT_FORMAT);
 const whole = z.int().nonnegative();
+const batchLine = anchorSchema.extend({ format: z.literal(EXPORT_FORMATS), hashes: z.base64() });
+const roundLine = z.strictObject({
+  ...{ format, device: hex(20), aggregator: hex(20), round: whole, block: whole },
+  siblings: z.base64(),
+  entry: z.base64().optional(),
+  other: z.strictObject({ device: hex(20), digest: hex(32) }).optional(),
+});
 const formatLine = z.union([
-  anchorSchema.extend({ format: z.literal(EXPORT_FORMATS), hashes: z.base64() }),
+  roundLine,
   z.strictObject({ format, device: anchorSchema.shape.device, toBlock: whole }),
   z.strictObject({ format, batches: whole }),
 ]);
@@ -47,6 +59,16 @@ export const splitHashes = (bytes: Buffer): Buffer[] =>
   Array.from({ length: Math.ceil(bytes.length / HASH_SIZE) }, (_, i) =>
     bytes.subarray(i * HASH_SIZE, (i + 1) * HASH_SIZE),
   );
+
+function roundIn(line: z.infer<typeof roundLine>): DeviceRound {
+  const { device, aggregator, round: number, block, siblings, entry, other } = line;
+  const path = {
+    siblings: splitHashes(Buffer.from(siblings, "base64")),
+    entry: entry === undefined ? undefined : Buffer.from(entry, "base64"),
+    other: other && { device: other.device, digest: fromHex(other.digest) },
+  };
+  return { device, aggregator, number, block, path };
+}
 
 /** The lines of one file. */
 class Lines {
@@ -63,7 +85,7 @@ class Lines {
   take(text: string, isEnded = true): void {
     const json = text.trim();
     const place = { file: this.file, line: ++this.count };
-    if (!json) return;
+    if (!json || (!this.reader.entry && !json.includes('"format"'))) return;
     let value: (Entry & { format?: unknown }) | null = null;
     try {
       value = JSON.parse(json);
@@ -78,12 +100,14 @@ class Lines {
     }
     const isEntry = typeof value?.device === "string" && typeof value.stream === "string";
     if (value && isEntry && Number.isSafeInteger(value.index))
-      this.reader.entry(value, json, place);
+      this.reader.entry?.(value, json, place);
     else this.takeOther(value, place);
   }
 
   private takeOther(value: { format?: unknown } | null, place: Place): void {
-    const line = value?.format !== undefined && formatLine.safeParse(value).data;
+    // Trying each schema in turn would take most of the time that a file of rounds costs.
+    const schema = value && "hashes" in Object(value) ? batchLine : formatLine;
+    const line = value?.format !== undefined && schema.safeParse(value).data;
     if (!line) {
       const named = typeof value?.format === "string" ? value.format : "";
       if (/^etch-export\/\d{1,4}$/.test(named) && !EXPORT_FORMATS.some((ours) => ours === named)) {
@@ -94,6 +118,8 @@ class Lines {
       const { format: _, hashes, ...anchor } = line;
       if (this.batches !== undefined) this.batches++;
       this.reader.batch(anchor, splitHashes(Buffer.from(hashes, "base64")), place);
+    } else if ("siblings" in line) {
+      this.reader.round?.(roundIn(line), place);
     } else if ("toBlock" in line) {
       this.isCut ||= this.batches !== undefined;
       this.batches = 0;
@@ -111,11 +137,12 @@ class Lines {
   }
 }
 
+/** Returns the number of lines. */
 export async function readExports(
   files: ExportFiles,
   reader: LineReader,
   onLines?: (count: number) => void,
-): Promise<void> {
+): Promise<number> {
   let before = 0;
   for await (const file of files) {
     const lines = new Lines(file.name, reader);
@@ -132,4 +159,5 @@ export async function readExports(
     lines.end(rest);
     before += lines.count;
   }
+  return before;
 }

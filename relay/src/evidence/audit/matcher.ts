@@ -5,11 +5,14 @@ import { decodeHeader, encodeHeader, type Header } from "../../protocol/commitme
 import { decodeLeaf } from "../../protocol/leaves.js";
 import { leafHash, levelsOf, rootOf } from "../../protocol/merkle.js";
 import { type Details, detailsOf, type Entry, leafOf } from "../entry.js";
+import { holdsIn, type Term } from "../owner-records.js";
 import type { Anchor } from "../proof/proof.js";
+import { CannotCheckError } from "../verdict.js";
 import { batchAt, type Commitments, type Committed, eventName } from "./commitments.js";
 import type { Findings } from "./findings.js";
 import { LeafState, type Leaves, UNIX_TIME } from "./leaves.js";
-import { type LineReader, type Place, splitHashes } from "./lines.js";
+import { at, type LineReader, type Place, splitHashes } from "./lines.js";
+import type { Round } from "./rounds.js";
 
 interface OpenBatch {
   /** The hashes of the leaves in the export, and those in the batch's own line if they are true. */
@@ -19,8 +22,6 @@ interface OpenBatch {
   seen: Uint8Array;
   count: number;
 }
-
-const at = ({ file, line }: Place): string => `${file}:${line}`;
 
 function hasRoot(batch: Committed, hashes: Buffer[]): boolean {
   if (hashes.length !== batch.count || hashes.at(-1)?.length !== 32) return false;
@@ -36,6 +37,15 @@ function headerIn({ header }: Anchor): Header | undefined {
   }
 }
 
+/** What holds for every device of an audit. */
+export interface Setting {
+  chainId: bigint;
+  finalBlock: number;
+  /** Undefined if the user named neither an aggregator nor an owner. */
+  terms?: Term[];
+  keepsEntries: boolean;
+}
+
 /** Takes the lines of one device. */
 export class Matcher {
   readonly leaves: Leaves;
@@ -47,28 +57,35 @@ export class Matcher {
   /** The batches that this file has given whole. Another file may overlap it. */
   private readonly whole = new Set<Committed>();
   private previous?: Entry;
+  /** A batch that cannot be checked or is reported whole, so that its entries are passed over. */
+  private skipped?: Header;
+  private readonly pathless: Set<string>;
 
   constructor(
-    private readonly chainId: bigint,
-    private readonly finalBlock: number,
+    private readonly setting: Setting,
     readonly device: Hex,
     readonly commitments: Commitments,
+    readonly unaccounted: Round[],
     readonly findings: Findings,
   ) {
+    this.pathless = new Set(unaccounted.map(({ aggregator, number }) => `${aggregator} ${number}`));
     this.leaves = {
       states: new Uint8Array(commitments.slots),
       leads: new Uint8Array(commitments.slots),
       times: new Float64Array(commitments.slots),
       details: new Map(),
+      entries: setting.keepsEntries ? new Array(commitments.slots) : undefined,
     };
   }
 
   batch(anchor: Anchor, hashes: Buffer[], place: Place): void {
     this.previous = undefined;
     const header = headerIn(anchor);
-    const isOurChain = anchor.chain === `${this.chainId}`;
-    if (header && isOurChain && anchor.block > this.finalBlock) {
+    this.skipped = undefined;
+    const isOurChain = anchor.chain === `${this.setting.chainId}`;
+    if (header && isOurChain && anchor.block > this.setting.finalBlock) {
       this.ahead.push({ ...header, block: anchor.block });
+      this.skipped = header;
       return;
     }
     const batch = header && batchAt(this.commitments, header.stream, header.first);
@@ -76,9 +93,11 @@ export class Matcher {
       batch?.root === anchor.root &&
       toHex(encodeHeader(batch)) === anchor.header &&
       isOurChain &&
-      batch.events.includes(eventName(anchor.contract, anchor.block, anchor.transaction));
+      batch.events.includes(
+        eventName(anchor.contract, anchor.block, anchor.transaction, anchor.round),
+      );
     if (!isTrue) {
-      this.findings.add("not on chain", `no final block holds the batch at ${at(place)}`);
+      this.reject(anchor, header, place);
     } else if (hasRoot(batch, hashes)) {
       this.opened(batch).listed = Buffer.concat(hashes);
     } else {
@@ -86,13 +105,33 @@ export class Matcher {
     }
   }
 
+  private reject({ round, block }: Anchor, header: Header | undefined, place: Place): void {
+    const { terms } = this.setting;
+    const batch = `the batch at ${at(place)}`;
+    if (round && !terms) {
+      throw new CannotCheckError(
+        `${batch} is said to be in a round of ${round.aggregator}; name the owner or the aggregator that you trust`,
+      );
+    }
+    if (round && !holdsIn(terms ?? [], round.aggregator, block)) {
+      this.skipped = header;
+      const why = `${batch} is in a round of ${round.aggregator}, which was not named and had no term in block ${block}`;
+      this.findings.add("not on chain", why);
+    } else if (round && this.pathless.has(`${round.aggregator} ${round.number}`)) {
+      this.skipped = header;
+      this.findings.add("unchecked", `${batch} is in round ${round.number}, which has no path`);
+    } else {
+      this.findings.add("not on chain", `no final block holds ${batch}`);
+    }
+  }
+
   entry(entry: Entry, json: string, place: Place): void {
     const { stream, index } = entry;
     const batch = batchAt(this.commitments, stream, index);
     if (!batch) {
-      const ahead = this.ahead.at(-1);
-      const offset = index - (ahead?.first ?? 0);
-      if (ahead?.stream === stream && offset >= 0 && offset < ahead.count) return;
+      const { skipped } = this;
+      const offset = index - (skipped?.first ?? 0);
+      if (skipped?.stream === stream && offset >= 0 && offset < skipped.count) return;
       this.findings.add("not on chain", "no final commitment covers it", stream, index);
       return;
     }

@@ -106,6 +106,7 @@ export function judgeStream(from: Stream, judging: Judging): StreamSummary {
     const why = whyDisproved(leaf, notBefore);
     if (why) findings.add("wrong time", why, stream, index);
     summary.ended ||= kind === LeafKind.end;
+    if (!leaf.isAsked) continue;
     const time = leaf.isUnix ? leaf.time : undefined;
     const entry = from.leaves.entries?.[slot];
     if (entry) onLeaf?.({ device: entry.device, entry, time, notBefore, notAfter: batch.time });

@@ -1,7 +1,8 @@
 import { formatDuration, formatTime, plural, printable } from "../../common/units.js";
+import { isWindow, type Window } from "../final-batch.js";
 import { describeRecord } from "../owner-records.js";
 import type { AuditReport } from "./audit.js";
-import type { Finding } from "./findings.js";
+import type { AuditVerdict, Finding } from "./findings.js";
 import type { Firmware } from "./firmware.js";
 import type { Bounds, StreamSummary } from "./readings.js";
 
@@ -43,12 +44,21 @@ function describeFinding({ kind, why, stream, first, last }: Finding, nameStream
   return printable([kind, ...(place.length > 0 ? [place.join(" ")] : []), why].join(": "));
 }
 
+function describeWindow({ since, until }: Window): string {
+  const ends = [
+    since !== undefined && `since ${formatTime(since)}`,
+    until !== undefined && `until ${formatTime(until)}`,
+  ];
+  return ends.filter(Boolean).join(" ");
+}
+
 function describeScope({ device, scope, time, leftOut, owner, finalBlock }: AuditReport): string {
-  const { stream, from, to, fromBlock, toBlock, endedBy } = scope;
+  const { stream, from, to, fromBlock, toBlock, endedBy, aggregators } = scope;
   const end = {
     chain: "the last final one",
     user: "as asked",
     export: "where the export says it ends",
+    edge: "as far as the window needs",
   };
   const batches = (count: number, which: string) =>
     count > 0 && `${plural(count, "batch", "batches")} ${which}`;
@@ -57,10 +67,15 @@ function describeScope({ device, scope, time, leftOut, owner, finalBlock }: Audi
     batches(leftOut.later, "in later blocks"),
     batches(leftOut.otherStreams, "of other streams"),
   ].filter(Boolean);
+  const range =
+    to !== undefined ? indices(from ?? 0, to) : from ? `indices from ${from}` : "all indices";
   return [
     `device ${device}`,
+    aggregators.length > 0
+      ? `direct commits and rounds of ${aggregators.join(" and ")}`
+      : "direct commits only",
     stream ? `stream ${stream}` : "all streams",
-    to !== undefined ? indices(from ?? 0, to) : from ? `indices from ${from}` : "all indices",
+    isWindow(scope) ? describeWindow(scope) : range,
     `from block ${fromBlock} up to block ${toBlock} (${formatTime(time)}, ${end[endedBy]})`,
     ...(owner ? [`owner ${owner} as of block ${finalBlock}`] : []),
     ...(omitted.length > 0 ? [`leaving out ${omitted.join(" and ")}`] : []),
@@ -101,7 +116,32 @@ export function formatReport(report: AuditReport): string {
     ...streams.flatMap((stream) => describeStream(stream, bounds)),
     ...findings.map((finding) => describeFinding(finding, !isKnown(finding))),
     ...(unlisted > 0 ? [`and ${unlisted} more`] : []),
-    ...(report.counts.missing ? offerExportEnd(report) : []),
+    ...(report.counts.missing || report.counts.unaccounted ? offerExportEnd(report) : []),
     `${report.verdict.toUpperCase()}: ${tally(report)}; for ${describeScope(report)}`,
   ].join("\n");
+}
+
+/** A failure of any device outranks a doubt about another. */
+export function verdictOf(reports: AuditReport[]): AuditVerdict {
+  const has = (verdict: AuditVerdict) => reports.some((report) => report.verdict === verdict);
+  return (["failed", "cannot check"] as const).find(has) ?? "passed";
+}
+
+/** Each device's report and, if there are several, a last line for them all. */
+export function formatReports(reports: AuditReport[]): string {
+  const [first] = reports;
+  const each = reports.map(formatReport);
+  if (!first || reports.length === 1) return each.join("");
+  const others = reports.filter(({ passed }) => !passed).map(({ device }) => device);
+  const readings = reports.reduce((sum, report) => sum + report.readings, 0);
+  const holes = reports.reduce((sum, { counts }) => sum + (counts.hole ?? 0), 0);
+  const parts = [
+    `${reports.length - others.length} of ${reports.length} devices passed`,
+    `${plural(readings, "reading")} verified`,
+    holes > 0 && plural(holes, "hole"),
+    describeWindow(first.scope),
+    "each in the scope that its own verdict gives",
+  ].filter(Boolean);
+  const rest = others.length > 0 ? `; not passed: ${others.join(", ")}` : "";
+  return [...each, `${verdictOf(reports).toUpperCase()}: ${parts.join(", ")}${rest}`].join("\n\n");
 }

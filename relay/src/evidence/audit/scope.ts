@@ -1,15 +1,17 @@
-// What the user asked to be shown. Nothing that a file holds changes it.
+// What the user asked to be shown. Nothing that a file holds widens it.
 
 import type { Hex } from "../../protocol/bytes.js";
-import type { Range } from "../final-batch.js";
+import type { Range, Window } from "../final-batch.js";
 import type { Committed } from "./commitments.js";
 
 /** The leaves in a range of indices that were committed in these blocks, both included. */
-export interface Scope extends Range {
+export interface Scope extends Range, Window {
+  /** Whose rounds count, besides direct commits. */
+  aggregators: Hex[];
   fromBlock: number;
   toBlock: number;
   /** Who chose `toBlock`. The chain's choice is its last final block. */
-  endedBy: "chain" | "user" | "export";
+  endedBy: "chain" | "user" | "export" | "edge";
 }
 
 export const hasStream = (scope: Scope, stream: Hex): boolean =>

@@ -3,7 +3,7 @@
 import type { ChainNode, Finality } from "../../eth/node.js";
 import type { Hex } from "../../protocol/bytes.js";
 import { ChainView } from "../chain-view.js";
-import { type AnchoredRecord, readRecords } from "../owner-records.js";
+import { type AnchoredRecord, holdsIn, readRecords, readTerms } from "../owner-records.js";
 import { Ownership } from "../ownership.js";
 import { CannotCheckError, cannotCheck } from "../verdict.js";
 import type { Inclusion } from "./offline.js";
@@ -18,6 +18,8 @@ export interface CheckOptions extends Omit<Expectation, "device"> {
   /** Trusted for the proof's block, in place of the node. */
   blockHash?: Hex;
   owner?: Hex;
+  /** With any of these or an owner, a round must be one of theirs or lie in the owner's terms. */
+  aggregators?: Hex[];
   fromBlock?: number;
 }
 
@@ -37,11 +39,22 @@ function nodeOf({ node }: CheckOptions): ChainNode {
   return node;
 }
 
+/** The aggregator of the proof's round, unless the user named it. */
+function unnamedAggregator({ round }: Proof, { aggregators }: CheckOptions): Hex | undefined {
+  return round && !aggregators?.includes(round.aggregator) ? round.aggregator : undefined;
+}
+
 async function checkOwner(valid: Valid, owner: Hex, options: CheckOptions): Promise<Valid> {
   const { device, entry } = valid.proof;
   const chain = await ChainView.open({ ...options, node: nodeOf(options) });
   if (chain.final.number < valid.block) {
     throw new CannotCheckError(`the node is behind block ${valid.block}`);
+  }
+  const aggregator = unnamedAggregator(valid.proof, options);
+  if (aggregator && !holdsIn(await readTerms(chain, owner), aggregator, valid.block)) {
+    throw new ProofError(
+      `the owner had no term open for aggregator ${aggregator} in block ${valid.block}`,
+    );
   }
   const records = (await readRecords(chain, owner, [device])).get(device) ?? [];
   const ownership = new Ownership(records);
@@ -59,6 +72,10 @@ export async function checkProof(file: Uint8Array, options: CheckOptions): Promi
   try {
     const proof = parseProof(file);
     const device = typeof wanted === "string" ? wanted : await wanted(proof.device);
+    const aggregator = unnamedAggregator(proof, options);
+    if (aggregator && options.aggregators?.length && !owner) {
+      throw new ProofError(`it is for aggregator ${aggregator}, not ${options.aggregators}`);
+    }
     const source = options.blockHash
       ? { blockHash: options.blockHash }
       : { node: nodeOf(options), finality };

@@ -14,12 +14,12 @@ import {
 import { type ChainNode, quantity } from "../../eth/node.js";
 import { blockAt, readReceipts, unlessRefused } from "../../eth/past.js";
 import { Buffer, fromHex, type Hex, MalformedError, toHex } from "../../protocol/bytes.js";
-import { decodeCommitCall, encodeHeader } from "../../protocol/commitment.js";
+import { COMMIT_SELECTOR } from "../../protocol/commitment.js";
 import { keccak256Hex } from "../../protocol/hashes.js";
 import { decodeRlp, encodeRlp, type RlpInput, RlpReader } from "../../protocol/rlp.js";
 import { decodeTransaction } from "../../protocol/transaction.js";
-import { type Anchor, type OfflineEvidence, ProofError } from "./proof.js";
-import { checkEvent } from "./verify.js";
+import { type OfflineEvidence, type Proof, ProofError } from "./proof.js";
+import { checkEvent, commitOf } from "./verify.js";
 
 /** A header's fields in order, as JSON-RPC names them. Forks append; `#` marks an integer. */
 const HEADER_FIELDS = `parentHash sha3Uncles miner stateRoot transactionsRoot receiptsRoot logsBloom
@@ -72,8 +72,8 @@ async function signedTransactionAt(
 }
 
 /** Asks a node, while it still has the block, for all that `readOffline` needs. */
-export async function gatherOffline(node: ChainNode, anchor: Anchor): Promise<OfflineEvidence> {
-  const { transaction, block: number } = anchor;
+export async function gatherOffline(node: ChainNode, proof: Proof): Promise<OfflineEvidence> {
+  const { transaction, block: number } = proof;
   const block = await blockAt(node, number);
   const receipts = await node.ask(readReceipts, "eth_getBlockReceipts", block.hash);
   const receiptIndex = receipts.findIndex((receipt) => receipt.transactionHash === transaction);
@@ -94,7 +94,7 @@ export async function gatherOffline(node: ChainNode, anchor: Anchor): Promise<Of
     receiptPath: path.map((trieNode) => toHex(Buffer.from(trieNode))),
   };
   try {
-    const { blockHash } = checkEvent(anchor, await readOffline(anchor, evidence));
+    const { blockHash } = checkEvent(proof, await readOffline(proof, evidence));
     if (blockHash !== block.hash) throw new ProofError("the header does not have the block's hash");
   } catch (cause) {
     if (!(cause instanceof ProofError || cause instanceof MalformedError)) throw cause;
@@ -103,20 +103,18 @@ export async function gatherOffline(node: ChainNode, anchor: Anchor): Promise<Of
   return evidence;
 }
 
-function checkTransaction(anchor: Anchor, raw: Buffer): void {
-  if (keccak256Hex(raw) !== anchor.transaction) {
+function checkTransaction(proof: Proof, raw: Buffer): void {
+  if (keccak256Hex(raw) !== proof.transaction) {
     throw new ProofError("the signed transaction does not have the hash that the proof names");
   }
   const { from, to, chainId, data } = decodeTransaction(raw);
-  const commitment = decodeCommitCall(data);
+  const commit = commitOf(proof);
   const agrees =
-    from === anchor.device &&
-    to === anchor.contract &&
-    `${chainId}` === anchor.chain &&
-    commitment.root === anchor.root &&
-    toHex(encodeHeader(commitment)) === anchor.header;
-  if (!agrees)
-    throw new ProofError("the signed transaction is not the device's commit of this root");
+    from === commit.sender &&
+    to === proof.contract &&
+    `${chainId}` === proof.chain &&
+    toHex(data) === toHex(COMMIT_SELECTOR) + commit.data.slice(2);
+  if (!agrees) throw new ProofError("the signed transaction is not the commit of this root");
 }
 
 export interface Inclusion {
@@ -128,8 +126,8 @@ export interface Inclusion {
 }
 
 /** What the evidence shows to whoever trusts the block hash that is returned. */
-export async function readOffline(anchor: Anchor, evidence: OfflineEvidence): Promise<Inclusion> {
-  checkTransaction(anchor, fromHex(evidence.signedTransaction));
+export async function readOffline(proof: Proof, evidence: OfflineEvidence): Promise<Inclusion> {
+  checkTransaction(proof, fromHex(evidence.signedTransaction));
   const header = fromHex(evidence.blockHeader);
   const fields = new RlpReader(decodeRlp(header), "the block header");
   const [, , , , , root, , , number, , , time] = fields.items.map(() => fields.bytes("a field"));

@@ -3,8 +3,10 @@ import type { Block } from "../../eth/answers.js";
 import { addressTopic, type ChainNode, type Finality } from "../../eth/node.js";
 import { blockAt, lastFinalBlock, logsOfContract } from "../../eth/past.js";
 import { fromHex, type Hex, MalformedError, toHex } from "../../protocol/bytes.js";
-import { COMMITTED_TOPIC, decodeHeader } from "../../protocol/commitment.js";
+import { COMMITTED_TOPIC, decodeHeader, signedDigest } from "../../protocol/commitment.js";
+import { recoverAddress } from "../../protocol/keys.js";
 import { leafHash, rootFromPath } from "../../protocol/merkle.js";
+import { encodeRoundHeader, rootOfPath, splitEntry } from "../../protocol/round.js";
 import { leafOf } from "../entry.js";
 import { CannotCheckError, CLOCK_SLACK_MS } from "../verdict.js";
 import type { Inclusion } from "./offline.js";
@@ -48,6 +50,34 @@ export function checkPath(proof: Proof): void {
   }
 }
 
+/** The call of `commit` that anchors a proof's batch. `data` is its header and root. */
+export function commitOf(proof: Proof): { sender: Hex; data: Hex } {
+  const { device, contract, round, roundEntry, roundPath } = proof;
+  const data = proof.header + proof.root.slice(2);
+  if (!round && !roundEntry && !roundPath) return { sender: device, data };
+  if (!round || !roundEntry || !roundPath) {
+    throw new ProofError("it has only some of round, roundEntry and roundPath");
+  }
+  const { aggregator, number, signature } = round;
+  const digest = signedDigest(fromHex(data), {
+    chainId: BigInt(proof.chain),
+    contract,
+    aggregator,
+  });
+  if (recoverAddress(digest, fromHex(signature)) !== device) {
+    throw new ProofError(
+      "the device did not sign this root for this chain, contract and aggregator",
+    );
+  }
+  const entry = fromHex(roundEntry);
+  const isInEntry = splitEntry(entry).some(
+    (signed) => toHex(signed.words) === data && toHex(signed.signature) === signature,
+  );
+  if (!isInEntry) throw new ProofError("the device's entry in the round lacks this commitment");
+  const root = rootOfPath(device, { siblings: roundPath.map(fromHex), entry });
+  return { sender: aggregator, data: toHex(encodeRoundHeader(number)) + root.toString("hex") };
+}
+
 async function finalBlockOf(node: ChainNode, finality: Finality, anchor: Anchor): Promise<Block> {
   // Finality comes first, or the block might be replaced between the two answers.
   const { number } = await lastFinalBlock(node, finality);
@@ -69,18 +99,23 @@ async function askNode(node: ChainNode, block: Block, anchor: Anchor): Promise<I
   return { blockHash: block.hash, block: block.number, time: block.time, logs: own };
 }
 
-export function checkEvent(anchor: Anchor, inclusion: Inclusion): Inclusion {
+export function checkEvent(proof: Proof, inclusion: Inclusion): Inclusion {
   const { block, logs } = inclusion;
-  if (block !== anchor.block) throw new ProofError(`the block is ${block}, not ${anchor.block}`);
+  if (block !== proof.block) throw new ProofError(`the block is ${block}, not ${proof.block}`);
+  const commit = commitOf(proof);
   const isCommitted = logs.some(
     ({ address, topics, data }) =>
-      address === anchor.contract &&
+      address === proof.contract &&
       topics[0] === COMMITTED_TOPIC &&
-      topics[1] === addressTopic(anchor.device) &&
-      data === anchor.header + anchor.root.slice(2),
+      topics[1] === addressTopic(commit.sender) &&
+      data === commit.data,
   );
-  if (!isCommitted) throw new ProofError("the device did not commit this header and root there");
-  return inclusion;
+  if (isCommitted) return inclusion;
+  throw new ProofError(
+    proof.round
+      ? "the aggregator committed no round there to which this entry and path lead"
+      : "the device did not commit this header and root there",
+  );
 }
 
 async function findInclusion(proof: Proof, source: ChainSource): Promise<Inclusion> {
@@ -115,6 +150,8 @@ export async function verifyProof(
   try {
     checkNames(proof, expected);
     checkPath(proof);
+    // What the file alone disproves is invalid, whatever state the node is in.
+    commitOf(proof);
     const inclusion = await findInclusion(proof, source);
     checkTime(proof, inclusion);
     return inclusion;

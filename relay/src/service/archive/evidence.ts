@@ -47,8 +47,7 @@ export async function* openEvidence(
           const entries = (await findBatches(name, devices && new Set(devices))).filter(isWanted);
           if (entries.length > 0) yield { name, stream: () => linesOf(name, entries) };
         } else if (name !== path && statSync(name).size < SMALL_FILE) {
-          const bytes = readFileSync(name);
-          yield { name, stream: () => [bytes] };
+          yield { name, stream: () => [readFileSync(name)] };
         } else {
           yield* openExports([name]);
         }

@@ -67,7 +67,24 @@ const devicesQuery = z.object({
   offset: index.default(0),
   limit,
 });
-const readingsQuery = z.object({ stream, from: z.literal("last").or(index).default(0), limit });
+const time = z
+  .union(
+    [
+      z.iso.datetime({ offset: true }),
+      z.iso.datetime({ offset: true, precision: -1 }),
+      z.iso.date(),
+    ],
+    "must be a date, or a time with its zone",
+  )
+  .transform(Date.parse)
+  .optional();
+const readingsQuery = z.object({
+  stream,
+  from: z.literal("last").or(index).default(0),
+  since: time,
+  until: time,
+  limit,
+});
 const feedQuery = z.object({
   after: z.string().default(""),
   limit: whole(1, 10_000).default(1000),

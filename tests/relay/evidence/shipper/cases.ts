@@ -2,7 +2,7 @@
 import type { Rpc } from "../../../../relay/src/eth/rpc.js";
 import type { Range } from "../../../../relay/src/evidence/final-batch.js";
 import { type Backend, balancer, GENESIS, hashOf, MINUTE } from "./chain.js";
-import { DEVICE, type Fact, OWNER, Story } from "./story.js";
+import { AGGREGATORS, DEVICE, type Fact, OWNER, Story, signed } from "./story.js";
 
 const YEAR = 365 * 1440 * MINUTE;
 
@@ -18,7 +18,10 @@ export interface Question {
   range: Range;
   fromBlock?: number;
   toBlock?: number | "export";
+  since?: number;
+  until?: number;
   owner?: string;
+  aggregators?: string[];
   failOnHoles: boolean;
 }
 
@@ -37,7 +40,32 @@ export interface Case {
   isNodeSound: boolean;
 }
 
-function tellStory({ below, oneIn, pick }: Dice): Story {
+/** What a shipper who holds both aggregators' keys can do, and what an honest fleet does. */
+function stepsWithRounds({ oneIn, pick }: Dice, story: Story) {
+  const any = () => pick([...AGGREGATORS]);
+  const unsigned = () => {
+    const [aggregator, header] = [any(), pick(story.batches).anchor.header];
+    const elsewhere = pick([{ chainId: 1n }, { contract: OWNER }, { aggregator: OWNER }]);
+    story.round(aggregator, signed({ header, root: hashOf("forged") }, aggregator, elsewhere));
+  };
+  const use = (aggregator?: string) => () => {
+    story.aggregator = aggregator;
+  };
+  return [
+    ...[
+      () => story.round(any()),
+      () => story.round(AGGREGATORS[0]),
+      () => story.round(any(), undefined, 0),
+    ],
+    ...[use(), use(AGGREGATORS[0]), use(any())],
+    () => story.batches.length && unsigned(),
+    () => story.batches.length && oneIn(2) && story.recommit(pick(story.batches), true, any()),
+    () => story.term(pick(["opened", "opened", "closed"]), AGGREGATORS[1]),
+  ];
+}
+
+function tellStory(dice: Dice, hasRounds: boolean, hasWindow: boolean): Story {
+  const { below, oneIn, pick } = dice;
   const story = new Story(pick([0, 3, 40]), oneIn(6));
   const { chain } = story;
   const date = (minutes: number) => new Date(chain.now + minutes * MINUTE).toISOString();
@@ -68,6 +96,11 @@ function tellStory({ below, oneIn, pick }: Dice): Story {
   const rare = [
     () => restart().boot(),
     () => restart().erase(),
+    () =>
+      story
+        .step(pick([-YEAR, -20 * MINUTE, -4 * MINUTE, 4 * MINUTE, 20 * MINUTE]))
+        .read(2)
+        .step(0),
     () => story.refuse(pick([5, 5, 620])),
     () => story.attest(serial, hashOf("another device", 20)),
     () => story.attest({ ...serial, from: date(-below(30)), until: date(1 + below(60)) }),
@@ -77,15 +110,39 @@ function tellStory({ below, oneIn, pick }: Dice): Story {
     () => story.batches.length && story.recommit(pick(story.batches), oneIn(3)),
   ];
 
+  if (hasWindow)
+    common.push(
+      () => story.read(3).clock().commit(),
+      () => story.clock().read(2),
+    );
+  if (hasRounds) {
+    common.push(...[0, 1, 2].map(() => () => pick(stepsWithRounds(dice, story))()));
+    story.aggregator = oneIn(4) ? undefined : AGGREGATORS[0];
+    story.term("opened", AGGREGATORS[0]);
+    if (oneIn(2)) story.term("opened", AGGREGATORS[1]);
+  }
   story.salted = !oneIn(4);
   if (!oneIn(10))
     story.attest(oneIn(2) ? serial : { ...serial, from: new Date(GENESIS).toISOString() });
   if (!oneIn(4)) story.clock();
   for (let steps = 4 + below(20); steps > 0; steps--) pick(oneIn(5) ? rare : common)();
   story.read().commit();
+  if (hasWindow && !oneIn(6)) story.clock().commit();
   for (let steps = below(4); steps > 0; steps--)
-    pick([idle, other(DEVICE), other(OWNER), rare[5]!])();
+    pick([idle, other(DEVICE), other(OWNER), rare[6]!])();
   return story;
+}
+
+function askWindow({ below, oneIn, pick }: Dice, { facts, deployedIn }: Story): Question {
+  const [since, until] = [0, 1].map(() => pick(facts).at - 500 * below(3)).sort((a, b) => a - b);
+  const ends = pick([{ since, until }, { since, until }, { since, until }, { since }, { until }]);
+  return {
+    range: {},
+    ...ends,
+    fromBlock: deployedIn,
+    owner: oneIn(2) ? OWNER : undefined,
+    failOnHoles: false,
+  };
 }
 
 function ask({ below, oneIn, pick }: Dice, story: Story): Question {
@@ -111,7 +168,32 @@ function tamper({ below, pick }: Dice, story: Story, lines: string[]): string[][
   const { stream, index, block } = pick(story.facts);
   const without = (pattern: string) => [lines.filter((line) => !line.includes(pattern))];
   const replaced = (from: RegExp, to: string) => [lines.map((line) => line.replace(from, to))];
+  const round = pick(story.rounds);
+  const hidden = story.facts.filter((fact) => fact.round === round).map(({ line }) => line);
+  const withRound = (line: string) => [
+    lines
+      .filter((each) => !hidden.includes(each) && !each.includes(round.transaction))
+      .map((each) => (each === round.line ? line : each)),
+  ];
+  const ofRounds = [
+    () => withRound(""),
+    () => withRound(round.line),
+    () => withRound(JSON.stringify({ ...JSON.parse(round.line), entry: undefined })),
+    () =>
+      withRound(
+        JSON.stringify({
+          ...JSON.parse(pick(story.rounds).line),
+          round: round.number,
+          block: round.block,
+        }),
+      ),
+    () => without(round.aggregator),
+    () => [lines.filter((line) => line !== round.line)],
+  ];
+  if (round && below(2) === 0) return pick(ofRounds)();
   return pick([
+    () => [story.exported({ from: index })],
+    () => [story.exported({ to: index })],
     () => [lines.toSpliced(a, 1)],
     () => [lines.toSpliced(a, b - a)],
     () => [lines.slice(0, b)],
@@ -157,8 +239,12 @@ function chooseNode({ below, oneIn, pick }: Dice, { chain }: Story) {
 
 export function caseOf(seed: number): Case {
   const dice = new Dice(seed);
-  const story = tellStory(dice);
-  const question = ask(dice, story);
+  const [hasRounds, hasWindow] = [dice.oneIn(2), dice.oneIn(3)];
+  const story = tellStory(dice, hasRounds, hasWindow);
+  const question = (hasWindow ? askWindow : ask)(dice, story);
+  if (hasRounds && (!question.owner || dice.oneIn(4))) {
+    question.aggregators = AGGREGATORS.slice(0, dice.oneIn(3) ? 1 : 2);
+  }
   const mayEndEarly = question.toBlock === "export" && dice.oneIn(2);
   const exportEnd = mayEndEarly ? dice.pick(story.facts).block : story.chain.head.number;
   const lines = story.exported(dice.oneIn(2) ? question.range : {}, exportEnd);

@@ -2,14 +2,45 @@
 
 import type { Case } from "./cases.js";
 import { MINUTE } from "./chain.js";
-import type { Fact, Said, Story } from "./story.js";
+import type { Fact, Place, Said, Story } from "./story.js";
 
 const SLACK = 5 * MINUTE;
 
 /** What a verdict says that it covers. */
 export interface Stated {
+  fromBlock: number;
   toBlock: number;
   finalBlock: number;
+}
+
+export const isWindow = ({ question }: Case) => (question.since ?? question.until) !== undefined;
+
+/** Whether the auditor must count what was anchored here. */
+export function counts({ story, question }: Case, { block, round }: Place): boolean {
+  if (!round || question.aggregators?.includes(round.aggregator)) return true;
+  const said = story.terms.filter(
+    (term) => term.aggregator === round.aggregator && term.block <= block,
+  );
+  return (
+    !!question.owner && said.length > 0 && said.every(({ type }) => type === "aggregator-opened")
+  );
+}
+
+/** What may fail an honest export, though it need not fail every scope. */
+export function excuses(given: Case): string[] {
+  const { story, question } = given;
+  const found: string[] = [];
+  if (story.conflicts.some((places) => places[1].round || places[0].round))
+    found.push("two versions");
+  if (story.facts.some((fact) => !counts(given, fact))) found.push("an aggregator has no term");
+  if (!isWindow(given)) return found;
+  const { since, until } = question;
+  if (until !== undefined && !story.facts.some(({ named }) => named! > until))
+    found.push("no right edge");
+  if (since! >= story.chain.head.time) found.push("the window has not begun");
+  const whole = { ...given, question: { ...question, since: undefined, until: undefined } };
+  const head = story.chain.head.number;
+  return [...found, ...objections(whole, { fromBlock: 0, toBlock: head, finalBlock: head })];
 }
 
 function standing({ records }: Story, finalBlock: number): Said[] {
@@ -43,12 +74,17 @@ function timeOf(fact: Fact, shown: Fact[]): number | undefined {
   return next && next.kind !== "boot" && timeOf(next, shown) !== undefined ? fact.time : undefined;
 }
 
-export function factsInScope({ story, question }: Case, { toBlock }: Stated): Fact[] {
+/** For a window, they are those that were truly written in it, whatever their clock said. */
+export function factsInScope(given: Case, { toBlock, finalBlock }: Stated): Fact[] {
+  const { story, question } = given;
+  const anchored = story.facts.filter((fact) => counts(given, fact) && fact.block <= finalBlock);
+  if (isWindow(given))
+    return anchored.filter(({ at }) => !(at < question.since!) && !(at > question.until!));
   const {
     range: { stream, from = 0, to = Infinity },
     fromBlock = 0,
   } = question;
-  return story.facts
+  return anchored
     .filter(
       (fact) => (stream ?? fact.stream) === fact.stream && fact.index >= from && fact.index <= to,
     )
@@ -67,16 +103,33 @@ export function objections(given: Case, stated: Stated): string[] {
   const { story, question, files } = given;
   const lines = new Set(files.flatMap((text) => text.split("\n")));
   const shown = story.facts.filter(
-    ({ line, block }) => lines.has(line) && block <= stated.finalBlock,
+    (fact) =>
+      lines.has(fact.line) &&
+      fact.block <= stated.finalBlock &&
+      counts(given, fact) &&
+      (!fact.round || lines.has(fact.round.line)),
   );
+  const isStated = ({ block }: Place) => block >= stated.fromBlock && block <= stated.toBlock;
+  const mustBeSeen = (place: Place) =>
+    place.round || isWindow(given)
+      ? counts(given, place) && isStated(place)
+      : place.block <= stated.finalBlock;
   const asked = factsInScope(given, stated);
   const records = standing(story, stated.finalBlock);
   const found: string[] = [];
-  if (asked.length === 0) found.push("the scope is empty");
-  if (story.conflicts.some((block) => block <= stated.finalBlock)) found.push("two versions");
+  if (asked.length === 0 && !isWindow(given)) found.push("the scope is empty");
+  if (story.conflicts.some((places) => places.every(mustBeSeen))) found.push("two versions");
+  for (const round of story.rounds) {
+    if (mustBeSeen({ block: round.block, round }) && !lines.has(round.line))
+      found.push(`round ${round.number} is withheld`);
+  }
+  if (question.until !== undefined && !shown.some(({ named }) => named! > question.until!))
+    found.push("no right edge");
 
   const { stream: named, to } = question.range;
-  for (const { stream, block } of to === undefined ? [] : story.facts) {
+  for (const { stream, block } of to === undefined
+    ? []
+    : story.facts.filter((fact) => counts(given, fact))) {
     if ((named ?? stream) !== stream || block < (question.fromBlock ?? 0) || block > stated.toBlock)
       continue;
     const last = story.facts.find((fact) => fact.stream === stream && fact.index === to);
@@ -92,6 +145,7 @@ export function objections(given: Case, stated: Stated): string[] {
     if (time! < notBefore - SLACK || time! > fact.anchoredAt + SLACK)
       found.push(`${fact.index} has a false time`);
     if (!question.owner || fact.kind !== "reading") continue;
+    if (time! < question.since! || time! > question.until!) continue;
     if (!isOwned(records, fact, time ?? notBefore, time ?? fact.anchoredAt))
       found.push(`${fact.index} is disowned`);
   }
@@ -99,7 +153,9 @@ export function objections(given: Case, stated: Stated): string[] {
 }
 
 /** Whether the true proof of a leaf may be called valid, given the records up to a block. */
-export function isProofGood({ story, question, proved }: Case, finalBlock: number): boolean {
+export function isProofGood(given: Case, finalBlock: number): boolean {
+  const { story, question, proved } = given;
+  if (!counts(given, proved)) return false;
   const { hasTime, time, anchoredAt } = proved;
   if (hasTime && time > anchoredAt + SLACK) return false;
   const [first, last] = hasTime ? [time, time] : [-Infinity, anchoredAt];

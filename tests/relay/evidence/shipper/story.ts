@@ -1,7 +1,12 @@
 // What truly happened to a device and its owner, written to a modelled chain.
 import { AbiCoder, id } from "ethers";
 import { entryOf } from "../../../../relay/src/evidence/entry.js";
-import { closingLine, exportLines, openingLine } from "../../../../relay/src/evidence/export.js";
+import {
+  closingLine,
+  exportLines,
+  openingLine,
+  roundLine,
+} from "../../../../relay/src/evidence/export.js";
 import {
   type FinalBatch,
   hashesOf,
@@ -9,19 +14,52 @@ import {
 } from "../../../../relay/src/evidence/final-batch.js";
 import { formatProof, makeProof } from "../../../../relay/src/evidence/proof/proof.js";
 import { fromHex, toHex } from "../../../../relay/src/protocol/bytes.js";
-import { encodeHeader } from "../../../../relay/src/protocol/commitment.js";
+import { encodeHeader, signedDigest } from "../../../../relay/src/protocol/commitment.js";
+import { ZERO_ADDRESS } from "../../../../relay/src/protocol/eip712.js";
+import { signingKey } from "../../../../relay/src/protocol/keys.js";
 import { encodeLeaf, LeafKind } from "../../../../relay/src/protocol/leaves.js";
 import { merkleRoot } from "../../../../relay/src/protocol/merkle.js";
 import { encodeRlp } from "../../../../relay/src/protocol/rlp.js";
-import { Chain, hashOf, MINUTE, NOTARY, topicOf } from "./chain.js";
+import {
+  encodeRoundHeader,
+  pathIn,
+  type RoundPath,
+  roundTree,
+} from "../../../../relay/src/protocol/round.js";
+import { CHAIN_ID, Chain, hashOf, MINUTE, NOTARY, topicOf } from "./chain.js";
 
-export const DEVICE = hashOf("device", 20);
+const KEY = signingKey(hashOf("device"));
+export const DEVICE = KEY.address;
+export const AGGREGATORS = [hashOf("aggregator", 20), hashOf("second aggregator", 20)] as const;
 export const OWNER = hashOf("owner", 20);
 const COMMITTED = id("Committed(address,bytes32,bytes32)");
 const ATTESTED = id("Attested(address,address,string)");
 
+/** What the device signs, as a round's entry holds it. */
+export function signed({ header, root }, aggregator: string, elsewhere = {}, key = KEY): Buffer {
+  const words = fromHex(header + root.slice(2));
+  const destination = { chainId: CHAIN_ID, contract: NOTARY, aggregator, ...elsewhere };
+  return Buffer.concat([words, key.sign(signedDigest(words, destination))]);
+}
+
+export interface Round {
+  aggregator: string;
+  number: number;
+  block: number;
+  transaction: string;
+  path: RoundPath;
+  /** Its line in an export. */
+  line: string;
+}
+
+/** Where a commitment was anchored: directly, unless it has a round. */
+export interface Place {
+  block: number;
+  round?: Round;
+}
+
 /** A leaf, with what the oracle must know of it. */
-export interface Fact {
+export interface Fact extends Place {
   kind: keyof typeof LeafKind;
   stream: string;
   index: number;
@@ -31,12 +69,12 @@ export interface Fact {
   /** What the device's clock said, or would have said had it been set as it later was. */
   time: number;
   hasTime: boolean;
+  /** When it was truly written. */
+  at: number;
   /** The time of the block that a clock leaf names. */
   named?: number;
   refused?: number;
   followsErase?: boolean;
-  /** Where it was anchored. */
-  block: number;
   anchoredAt: number;
 }
 
@@ -55,10 +93,14 @@ export class Story {
   readonly facts: Fact[] = [];
   readonly batches: FinalBatch[] = [];
   readonly records: Said[] = [];
-  /** The blocks in which the device committed a second version of a batch. */
-  readonly conflicts: number[] = [];
+  readonly rounds: Round[] = [];
+  readonly terms: { type: string; aggregator: string; block: number }[] = [];
+  /** Where the device committed two versions of a batch. */
+  readonly conflicts: [Place, Place][] = [];
+  /** Whose rounds take its batches, or nobody's. */
+  aggregator?: string;
   readonly deployedIn: number;
-  /** How far the device's clock is from the truth. Change it only before a boot. */
+  /** How far the device's clock is from the truth. Change it only before a boot, or by `step`. */
   clockError = 0;
   firmware = "1.0";
   salted = true;
@@ -96,6 +138,7 @@ export class Story {
       line,
       time,
       hasTime,
+      at: chain.now,
       block: 0,
       anchoredAt: 0,
       ...more,
@@ -128,6 +171,12 @@ export class Story {
     return this;
   }
 
+  /** Moves a clock that is set, and leaves no note of it. */
+  step(clockError: number): this {
+    if (this.hasTime) this.clockError = clockError;
+    return this;
+  }
+
   /** One a minute. */
   read(count = 1): this {
     for (let i = 0; i < count; i++) {
@@ -142,10 +191,59 @@ export class Story {
     return this;
   }
 
-  private anchor(header: string, root: string): string {
+  private send(from: string, header: string, root: string): string {
     this.chain.mine();
-    const topics = [COMMITTED, topicOf(DEVICE)];
-    return this.chain.send(DEVICE, [{ address: NOTARY, topics, data: header + root.slice(2) }]);
+    const topics = [COMMITTED, topicOf(from)];
+    return this.chain.send(from, [{ address: NOTARY, topics, data: header + root.slice(2) }]);
+  }
+
+  /** A round with a few other devices in it, and this one's entry if it is given. */
+  round(
+    aggregator: string,
+    entry?: Buffer,
+    number = this.rounds.filter((each) => each.aggregator === aggregator).length,
+  ): Round {
+    const others = Array.from({ length: 1 + (this.rounds.length % 4) }, (_, i) =>
+      hashOf(`${number} ${i}`, 20),
+    );
+    const entries = new Map(
+      others.map((device): [string, Buffer] => [device, Buffer.alloc(129, device)]),
+    );
+    const tree = roundTree(entry ? entries.set(DEVICE, entry) : entries);
+    const transaction = this.send(aggregator, toHex(encodeRoundHeader(number)), toHex(tree.hash));
+    const round = {
+      aggregator,
+      number,
+      transaction,
+      block: this.chain.head.number,
+      path: pathIn(tree, DEVICE),
+    };
+    this.rounds.push({ ...round, line: roundLine({ ...round, device: DEVICE }).trimEnd() });
+    return this.rounds.at(-1)!;
+  }
+
+  /** Returns what a batch's line says of where it lies. */
+  anchor(
+    header: string,
+    root: string,
+    aggregator = this.aggregator,
+    entry = aggregator && signed({ header, root }, aggregator),
+  ) {
+    const named = { chain: "31337", contract: NOTARY, device: DEVICE, header, root };
+    if (!entry) {
+      return {
+        ...named,
+        transaction: this.send(DEVICE, header, root),
+        block: this.chain.head.number,
+      };
+    }
+    const { number, transaction, block } = this.round(aggregator!, entry);
+    const round = { aggregator: aggregator!, number, signature: toHex(entry.subarray(64)) };
+    return { ...named, transaction, block, round };
+  }
+
+  private placeOf(block: number): Place {
+    return { block, round: this.rounds.find((round) => round.block === block) };
   }
 
   commit(): this {
@@ -161,26 +259,29 @@ export class Story {
       salted,
     } as const;
     const [header, root] = [toHex(encodeHeader(fields)), toHex(merkleRoot(1, leaves))];
-    const transaction = this.anchor(header, root);
-    const { number: block, time: anchoredAt } = this.chain.head;
-    const anchor = {
-      chain: "31337",
-      contract: NOTARY,
-      device: DEVICE,
-      transaction,
-      block,
-      header,
-      root,
-    };
+    const anchor = this.anchor(header, root);
+    const anchoredAt = this.chain.head.time;
     this.batches.push({ ...fields, anchor, leaves });
-    for (const fact of facts) this.facts.push({ ...fact, block, anchoredAt });
+    for (const fact of facts)
+      this.facts.push({ ...fact, ...this.placeOf(anchor.block), anchoredAt });
     return this;
   }
 
   /** Commits a batch's header again: with its own root, which is harmless, or with another. */
-  recommit({ anchor }: FinalBatch, differently: boolean): void {
-    this.anchor(anchor.header, differently ? hashOf("another root") : anchor.root);
-    if (differently) this.conflicts.push(this.chain.head.number);
+  recommit({ anchor }: FinalBatch, differently: boolean, aggregator = this.aggregator): void {
+    const { block } = this.anchor(
+      anchor.header,
+      differently ? hashOf("another root") : anchor.root,
+      aggregator,
+    );
+    if (differently) this.conflicts.push([this.placeOf(anchor.block), this.placeOf(block)]);
+  }
+
+  term(end: "opened" | "closed", aggregator: string): this {
+    const record = { version: 2, type: `aggregator-${end}`, aggregator };
+    this.attest(record, ZERO_ADDRESS);
+    this.terms.push({ ...record, block: this.chain.head.number });
+    return this;
   }
 
   /** Returns the record's id. */
@@ -204,16 +305,19 @@ export class Story {
       .filter((batch) => batch.anchor.block <= toBlock && (stream ?? batch.stream) === batch.stream)
       .filter(({ first, count }) => first <= to && first + count > from);
     const body = batches.map((batch) => exportLines(batch, range));
-    return [openingLine(DEVICE, toBlock), ...body, closingLine(batches.length)]
+    const rounds = this.rounds
+      .filter(({ block }) => block <= toBlock)
+      .map(({ line }) => `${line}\n`);
+    return [openingLine(DEVICE, toBlock), ...body, ...rounds, closingLine(batches.length)]
       .join("")
       .trimEnd()
       .split("\n");
   }
 
-  proofOf({ stream, index, bytes, block }: Fact): string {
+  proofOf({ stream, index, bytes, block, round }: Fact): string {
     const batch = this.batches.find(
       (each) => each.stream === stream && each.anchor.block === block,
     )!;
-    return formatProof(makeProof(batch.anchor, hashesOf(batch), index, bytes));
+    return formatProof(makeProof(batch.anchor, hashesOf(batch), index, bytes, round?.path));
   }
 }
