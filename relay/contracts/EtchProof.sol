@@ -127,8 +127,8 @@ library EtchProof {
     /// @dev An audit ignores an entry of any other length, so no proof may rest on one.
     function holds(bytes calldata entry, bytes32 signedHash) private pure returns (bool) {
         if (entry.length % SIGNED_SIZE != 0 || entry.length > 256 * SIGNED_SIZE) return false;
-        for (uint256 at = 0; at < entry.length; at += SIGNED_SIZE) {
-            if (keccak256(entry[at:at + SIGNED_SIZE]) == signedHash) return true;
+        for (uint256 start = 0; start < entry.length; start += SIGNED_SIZE) {
+            if (keccak256(entry[start:start + SIGNED_SIZE]) == signedHash) return true;
         }
         return false;
     }

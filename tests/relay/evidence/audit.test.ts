@@ -92,7 +92,7 @@ describe("an audit of 2,666 readings, with the device off for an hour", async ()
     assert.match(out, /from index 1 on, written after 2025-01-01T00:00:00Z/);
     assert.match(
       out,
-      /PASSED: 2666 readings verified, 1 hole; for device 0x\w+, all streams, all indices, from block 0 up/,
+      /PASSED: 2666 readings verified, 1 hole; for device 0x\w+, direct commits only, all streams, all indices, from block 0 up/,
     );
     await fails(/FAILED/, "audit", address, exported(lines), ...trust, "--fail-on-holes");
     const { bounds } = await check(history, lines);
