@@ -2,8 +2,10 @@
 import { createReadStream } from "node:fs";
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
+import { readUserFile } from "../common/files.js";
 import type { OutputKind } from "../common/output.js";
 import { decodeChunks } from "../common/text.js";
+import { MAX_PROOF_SIZE, parseProof } from "../evidence/proof/proof.js";
 
 /** The first and last of some consecutive indices. */
 type Run = [number, number];
@@ -50,9 +52,20 @@ export const CSV_OUTPUT: OutputKind = {
   findLoss: findLostLeaves(/^(0x\w+),(0x\w+),(\d+),/),
 };
 
+/** An offline proof cannot be made again once nodes have pruned its block. */
+async function findLostOfflineProof(old: string, draft: string) {
+  const read = (path: string) => readUserFile(path, MAX_PROOF_SIZE).then(parseProof);
+  const [before, after] = [await read(old).catch(() => undefined), await read(draft)];
+  if (!before?.offline) return undefined;
+  const isSame = after.transaction === before.transaction && after.root === before.root;
+  if (after.offline && isSame && after.index === before.index) return undefined;
+  return `it is an offline proof of index ${before.index} of ${before.device}, and this is not`;
+}
+
 export const PROOF_OUTPUT: OutputKind = {
   name: "a proof",
   start: /^\{\s*"format":\s*"etch-proof\//,
+  findLoss: findLostOfflineProof,
 };
 
 export const BINDINGS_OUTPUT: OutputKind = {

@@ -1,7 +1,9 @@
 import { createReadStream } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
+import { pipeline } from "node:stream";
 import { getSystemErrorMap } from "node:util";
+import { createGunzip } from "node:zlib";
 import { UserError } from "./errors.js";
 import { decodeText } from "./text.js";
 
@@ -17,6 +19,15 @@ async function* readChunks(path: string, end?: number): AsyncGenerator<Buffer> {
     yield* createReadStream(path, { end, highWaterMark: 1 << 18 });
   } catch (error) {
     throw fileError(path, error);
+  }
+}
+
+export async function* readGzipChunks(path: string): AsyncGenerator<Buffer> {
+  try {
+    yield* pipeline(readChunks(path), createGunzip(), () => {});
+  } catch (cause) {
+    if (cause instanceof UserError) throw cause;
+    throw new UserError(`${path} cannot be unpacked: ${(cause as Error).message}`, { cause });
   }
 }
 

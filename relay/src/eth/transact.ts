@@ -64,8 +64,10 @@ class RefusedError extends UserError {
   constructor(
     hash: Hex,
     readonly refusal: RpcFailure,
+    sender: Hex,
   ) {
-    super(`the node refused transaction ${hash}: ${refusal.message}`);
+    const remedy = classifySubmission(refusal) === "noFunds" ? `. Send ether to ${sender}` : "";
+    super(`the node refused transaction ${hash}: ${refusal.message}${remedy}`);
   }
 }
 
@@ -94,7 +96,7 @@ class Submission {
     const isAccepted = answers && ["accepted", "nonceUsed"].includes(classifySubmission(refusal));
     if (isAccepted) this.sentAt = performance.now();
     else if (refusal && !isPassing(refusal) && !this.mayBeOut) {
-      throw new RefusedError(this.hash, refusal);
+      throw new RefusedError(this.hash, refusal, this.payer.signer.address);
     }
     this.mayBeOut = true;
   }

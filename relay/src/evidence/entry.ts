@@ -11,6 +11,7 @@ import {
   TimeSource,
 } from "../protocol/leaves.js";
 import { decodeRlp, RlpReader } from "../protocol/rlp.js";
+import { repeatsKey } from "./json.js";
 import { decodeSenml, type Measurement } from "./senml.js";
 
 /** What the payload of a leaf other than a plain reading says. */
@@ -141,7 +142,8 @@ export function entryOf(device: Hex, stream: Hex, index: number, bytes: Buffer):
 
 function agrees(ours: Entry, theirs: Entry, json: string): boolean {
   const expected = JSON.stringify(ours);
-  return expected === json || isSameJson(JSON.parse(expected), theirs);
+  if (expected === json) return true;
+  return isSameJson(JSON.parse(expected), theirs) && !repeatsKey(json, theirs);
 }
 
 /** The leaf that an entry stands for, or undefined unless each of its fields agrees with that. */

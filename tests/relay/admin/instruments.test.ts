@@ -44,6 +44,9 @@ test("a serial that a spreadsheet has spoilt is refused", async () => {
   for (const serial of ["1.23457E+11", "1,23457E+11", "#N/A", "#REF!", "########", "A\u200b1"]) {
     await assert.rejects(read("serial", [serial]), /line 2: the serial is/);
   }
+  for (const serial of ['="007"', "System.Object[]", "System.Collections.Generic.List`1[x]"]) {
+    await assert.rejects(read("serial", [serial]), /line 2: the serial is .* formula/);
+  }
   assert.equal((await read("serial", ["12E45"])).instruments[0].serial, "12E45");
 });
 

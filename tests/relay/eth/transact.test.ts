@@ -111,7 +111,7 @@ test("a pool's minimum tip is met, and any other refusal is final", async () => 
   assert.equal((await provider.getTransaction(hash))?.maxPriorityFeePerGas, 25_000_000_000n);
   await assert.rejects(
     refusing("insufficient funds"),
-    /refused transaction 0x\w{64}: insufficient/,
+    /refused transaction 0x\w{64}: insufficient funds\. Send ether to 0x\w{40}$/,
   );
 });
 

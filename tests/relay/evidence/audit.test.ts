@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, describe, test } from "node:test";
+import { gzipSync } from "node:zlib";
 import { parse as parseCsv } from "csv-parse/sync";
 import { openExports } from "../../../relay/src/common/files.js";
 import { packagePath } from "../../../relay/src/common/paths.js";
@@ -185,6 +186,38 @@ describe("an audit of 2,666 readings, with the device off for an hour", async ()
       "altered 7-7",
       HOLE,
     ]);
+  });
+
+  test("finds a value hidden behind a repeated key", async () => {
+    for (const key of ["text", "t\\u0065xt"]) {
+      const forged = lines[lineOf(7)]!.replace("{", `{"${key}":"forged",`);
+      await finds(lines.with(lineOf(7), forged), "altered 7-7");
+    }
+  });
+
+  test("finds an added reading whose device only looks like this one", async () => {
+    const forged = (device: string) => edit(7, { device, text: "forged" })[lineOf(7)]!;
+    const inCapitals = forged(`0x${address.slice(2).toUpperCase()}`);
+    await finds(lines.toSpliced(lineOf(8), 0, inCapitals), "repeated 7-7");
+    const oneDigitOff = address.replace(/.$/, (digit) => (digit === "0" ? "1" : "0"));
+    for (const device of [oneDigitOff, `${address} `]) {
+      const added = lines.toSpliced(lineOf(8), 0, forged(device));
+      await finds(added, "not on chain undefined-undefined");
+    }
+  });
+
+  test("takes an export that was split within a batch", async () => {
+    const pieces = [lines.slice(0, 300), lines.slice(300, 400), lines.slice(400)].map(exported);
+    const { passed, readings } = await check(history, [], { files: openExports(pieces) });
+    assert.deepEqual([passed, readings], [true, 2666]);
+  });
+
+  test("takes an export that was gzipped, and cannot check one whose end is lost", async () => {
+    const [path, packed] = [join(scratchFolder(), "h.jsonl.gz"), gzipSync(lines.join("\n"))];
+    writeFileSync(path, packed);
+    assert.match(await etch("audit", address, path, ...trust), /PASSED: 2666 readings/);
+    writeFileSync(path, packed.subarray(0, -100));
+    await cannotCheck(/cannot be unpacked/, "audit", address, path, ...trust);
   });
 
   test("keeps within a node's limit on log ranges", async () => {

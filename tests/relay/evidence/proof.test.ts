@@ -8,7 +8,7 @@ import { type ChainSource, verifyProof } from "../../../relay/src/evidence/proof
 import { CannotCheckError } from "../../../relay/src/evidence/verdict.js";
 import { proofFromStore } from "../../../relay/src/store/final-batches.js";
 import { attempt, cannotCheck, etch, fails, saved } from "../cli/cli.js";
-import { nodeOver } from "../support/stack.js";
+import { attest, nodeOver } from "../support/stack.js";
 import { until } from "../support/waiting.js";
 import { EPOCH, History, reading, startWorld, type World } from "./history.js";
 
@@ -59,6 +59,38 @@ async function assertEachByteMatters(
     );
   }
 }
+
+test("a proof that hides a value behind a repeated key is invalid", async () => {
+  const text = await etch("proof", device, 13, "-c", config);
+  const forged = saved(text.replace('"text":', '"text": "2 °C", "text":'));
+  await fails(/INVALID: it gives one field twice/, "verify", forged, ...trust, "--device", device);
+});
+
+test("an offline proof is replaced only by one of the same reading", async () => {
+  const [file, offline] = [saved(""), ["--offline", "--rpc", anvil.url]];
+  const proof = (index: number) => ["proof", device, index, "-c", config, "-o", file];
+  await etch(...proof(12));
+  for (const _ of [1, 2]) await etch(...proof(13), ...offline);
+  await fails(/left as it is: it is an offline proof of index 13/, ...proof(13));
+  await fails(/left as it is/, ...proof(14), ...offline);
+  assert.equal(parseProof(readFileSync(file)).index, 13);
+});
+
+test("a verdict with an owner says how recent the node's last final block is", async () => {
+  const owned = new History(world);
+  await owned.commit(leaves);
+  const record = { version: 1, type: "instrument", serial: "A" } as const;
+  await attest(world.owner, contract, [{ device: owned.address, record }]);
+  const file = saved(await etch("proof", owned.address, 13, "-c", config));
+  const names = ["--device", owned.address, "--owner", world.owner.address];
+  const { number, timestamp } = (await anvil.provider.send("eth_getBlockByNumber", [
+    "finalized",
+    false,
+  ]))!;
+  const time = new Date(timestamp * 1000).toISOString().replace(".000", "");
+  const out = await etch("verify", file, ...trust, ...names);
+  assert.ok(out.includes(`as of block ${Number(number)} (${time})`), out);
+});
 
 test("a proof verifies with a node alone, for the chain, contract and device that its user names", async () => {
   const file = saved("");

@@ -76,3 +76,12 @@ test("etch init goes on after a crash at each step, and deploys once", async () 
   await fails(/names another owner/, ...init, "--owner", treasury);
   assert.deepEqual(files(), before);
 });
+
+test("on a trial chain, the owner that etch init makes can pay for its records", async (t) => {
+  const trial = await startAnvil({ chainId: 31337 });
+  t.after(() => trial.stop());
+  const [fleet, chain] = [scratchFolder(), ["--rpc", trial.url, "--chain", "31337"]];
+  const printed = await etch("init", fleet, ...chain, "--host", "localhost");
+  const owner = /^OWNER=(\w+)/m.exec(printed)![1]!;
+  assert.ok((await trial.provider.getBalance(owner)) > 0n);
+});

@@ -8,7 +8,7 @@ import { UserError } from "../../common/errors.js";
 import { fileError } from "../../common/files.js";
 import { createFile, PRIVATE } from "../../common/output.js";
 import { amountOf, hexOf, numberOf } from "../../eth/answers.js";
-import { quantity } from "../../eth/node.js";
+import { type ChainNode, connect, quantity } from "../../eth/node.js";
 import { type Payer, type Signer, settledNonce, transact } from "../../eth/transact.js";
 import { createKey, openKey } from "../../eth/wallet.js";
 import { fromHex, type Hex } from "../../protocol/bytes.js";
@@ -36,6 +36,9 @@ export interface InitOptions extends Choices {
 /** That of anvil, whose ether is free. */
 const TRIAL_CHAIN = 31_337n;
 const TRIAL_BALANCE = 100n * 10n ** 18n;
+
+const giveTrialEther = (node: ChainNode, address: Hex) =>
+  node.rpc.batch([{ method: "anvil_setBalance", params: [address, quantity(TRIAL_BALANCE)] }]);
 
 /** The treasury's first transaction deploys it, so there can only ever be one, at a known address. */
 const contractOf = ({ signer }: Payer): Hex =>
@@ -77,11 +80,7 @@ class Setup {
     const hasEther = async () =>
       (await node.ask(amountOf, "eth_getBalance", address, "latest")) > 0n;
     if (await hasEther()) return;
-    if (chainId === TRIAL_CHAIN) {
-      await node.rpc.batch([
-        { method: "anvil_setBalance", params: [address, quantity(TRIAL_BALANCE)] },
-      ]);
-    }
+    if (chainId === TRIAL_CHAIN) await giveTrialEther(node, address);
     if (await hasEther()) return;
     throw new UserError(`send ether to the treasury, ${address}, and then run this again`);
   }
@@ -148,6 +147,9 @@ class Setup {
     const path = this.path(FILES.policy);
     if (!existsSync(path)) {
       const owner = this.options.owner ?? (await this.key(FILES.owner)).address;
+      if (chain.id === TRIAL_CHAIN && !this.options.owner) {
+        await giveTrialEther(connect(this.options.rpc, chain.id), owner);
+      }
       const relay = (await openKey(key ?? keyFiles(this.path(FILES.relayKey)))).address;
       const policy = {
         ...POLICY_DEFAULTS,

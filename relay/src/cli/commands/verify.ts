@@ -27,10 +27,10 @@ async function run(file: string, options: Options): Promise<void> {
     process.exitCode = EXIT_STATUS.invalid;
     return console.log(`INVALID: ${printable(verdict.reason)}`);
   }
-  const { proof, block, blockHash, time, records, finalBlock } = verdict;
+  const { proof, block, blockHash, time, records, finalBlock, finalTime = 0 } = verdict;
   const isLate = records.some(({ late }) => late);
   const owned = options.owner
-    ? ` Owner ${options.owner} stands behind it as of block ${finalBlock}${isLate ? ", with a record made after it" : ""}.`
+    ? ` Owner ${options.owner} stands behind it as of block ${finalBlock} (${formatTime(finalTime)})${isLate ? ", with a record made after it" : ""}.`
     : "";
   const { entry } = proof;
   const lines = [

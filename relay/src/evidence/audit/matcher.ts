@@ -54,6 +54,8 @@ export class Matcher {
   /** The last block that any file says that it goes up to. */
   exportEnd?: number;
   private readonly open = new Map<Committed, OpenBatch>();
+  /** The true hashes of batches that a file left incomplete, since the next may go on with them. */
+  private readonly carried = new Map<Committed, Buffer | undefined>();
   /** The batches that this file has given whole. Another file may overlap it. */
   private readonly whole = new Set<Committed>();
   private previous?: Entry;
@@ -167,7 +169,10 @@ export class Matcher {
 
   /** Judges the batches of which some leaves never came. */
   endOfFile(): void {
-    for (const [batch, open] of this.open) this.settle(batch, open);
+    for (const [batch, open] of this.open) {
+      this.carried.set(batch, open.listed);
+      this.settle(batch, open);
+    }
     this.whole.clear();
     this.previous = undefined;
   }
@@ -175,6 +180,7 @@ export class Matcher {
   private opened(batch: Committed): OpenBatch {
     const open = this.open.get(batch) ?? {
       found: Buffer.alloc(32 * batch.count),
+      listed: this.carried.get(batch),
       seen: new Uint8Array(batch.count),
       count: 0,
     };
@@ -219,16 +225,27 @@ export function readerFor(matchers: Matcher[]): LineReader {
   const tellAll = (kind: "unreadable" | "cut", why: string) => {
     for (const { findings } of matchers) findings.add(kind, why);
   };
+  /** The device whose opening line or batch came last. The entries that follow are read as its. */
+  let current: Matcher | undefined;
   return {
     opening(device, toBlock) {
-      const matcher = byDevice.get(device);
-      if (matcher) matcher.exportEnd = Math.max(toBlock, matcher.exportEnd ?? 0);
+      current = byDevice.get(device);
+      if (current) current.exportEnd = Math.max(toBlock, current.exportEnd ?? 0);
     },
-    batch: (anchor, hashes, place) => byDevice.get(anchor.device)?.batch(anchor, hashes, place),
-    entry: (entry, json, place) => byDevice.get(entry.device)?.entry(entry, json, place),
+    batch(anchor, hashes, place) {
+      current = byDevice.get(anchor.device);
+      current?.batch(anchor, hashes, place);
+    },
+    entry(entry, json, place) {
+      const matcher = byDevice.get(entry.device) ?? byDevice.get(entry.device.toLowerCase());
+      if (matcher) return matcher.entry(entry, json, place);
+      const why = `the entry at ${at(place)} is among this device's lines, but names another`;
+      current?.findings.add("not on chain", why);
+    },
     unreadable: (place) => tellAll("unreadable", `${at(place)} is neither a batch nor an entry`),
     cut: (file) => tellAll("cut", `${file} is not whole, as etch export wrote it`),
     endOfFile() {
+      current = undefined;
       for (const matcher of matchers) matcher.endOfFile();
     },
   };

@@ -34,7 +34,7 @@ function describeStream(
   }
   if (first) {
     const widest = bounded.reduce((ms, b) => Math.max(ms, b.notAfter - (b.notBefore ?? 0)), 0);
-    lines.push(`  the chain dates each of those between to within ${formatDuration(widest)}`);
+    lines.push(`  where a leaf has both bounds, they are at most ${formatDuration(widest)} apart`);
   }
   return [...lines, ...firmware.map(describeFirmware)];
 }

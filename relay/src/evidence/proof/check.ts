@@ -30,6 +30,8 @@ interface Valid extends Omit<Inclusion, "logs"> {
   records: AnchoredRecord[];
   /** The last block that was searched for the owner's records. */
   finalBlock?: number;
+  /** Its time, which shows whether the node is too far behind to know of a revocation. */
+  finalTime?: number;
 }
 
 export type Verdict = Valid | { verdict: "invalid"; valid: false; reason: string };
@@ -63,7 +65,7 @@ async function checkOwner(valid: Valid, owner: Hex, options: CheckOptions): Prom
   const objection = ownership.objection(dating);
   if (objection) throw new (objection.isCertain ? ProofError : CannotCheckError)(objection.why);
   ownership.flagLateRecords(dating);
-  return { ...valid, records, finalBlock: chain.final.number };
+  return { ...valid, records, finalBlock: chain.final.number, finalTime: chain.final.time };
 }
 
 /** Throws nothing but a CannotCheckError. */

@@ -9,6 +9,7 @@ import { auditPath, levelsOf } from "../../protocol/merkle.js";
 import { ADDRESS_BITS, type RoundPath } from "../../protocol/round.js";
 import { type Entry, entryOf } from "../entry.js";
 import { NotFoundError } from "../final-batch.js";
+import { repeatsKey } from "../json.js";
 import { CannotCheckError } from "../verdict.js";
 
 const FORMAT = "etch-proof/2";
@@ -115,9 +116,10 @@ export function makeProof(
 export const formatProof = (proof: Proof): string => `${JSON.stringify(proof, null, 2)}\n`;
 
 export function parseProof(bytes: Uint8Array): Proof {
+  const text = decodeText(bytes);
   let json: unknown;
   try {
-    json = JSON.parse(decodeText(bytes));
+    json = JSON.parse(text);
   } catch (cause) {
     throw new CannotCheckError(`the file is not JSON: ${(cause as Error).message}`, { cause });
   }
@@ -125,6 +127,7 @@ export function parseProof(bytes: Uint8Array): Proof {
     throw new CannotCheckError(`the file is not a proof in format ${FORMATS.join(" or ")}`);
   }
   const { data, error } = proofSchema.safeParse(json);
+  if (data && repeatsKey(text, data)) throw new ProofError("it gives one field twice");
   if (data) return data;
   const [issue] = error.issues;
   throw new ProofError(`${issue?.path.join(".") || "the file"}: ${issue?.message}`);

@@ -2,7 +2,8 @@
 
 import { readFileSync, statSync } from "node:fs";
 import { UserError } from "../../common/errors.js";
-import { fileError, listJsonLines, openExports } from "../../common/files.js";
+import { fileError, listJsonLines, openExports, readGzipChunks } from "../../common/files.js";
+import { decodeText } from "../../common/text.js";
 import type { ExportFile } from "../../evidence/audit/lines.js";
 import { exportLines } from "../../evidence/export.js";
 import type { Hex } from "../../protocol/bytes.js";
@@ -29,6 +30,20 @@ async function* linesOf(path: string, entries: IndexEntry[]): AsyncGenerator<str
   }
 }
 
+/** `gzip history.jsonl` gives an export the suffix of a segment. */
+async function isGzippedExport(path: string): Promise<boolean> {
+  if (!path.endsWith(".gz")) return false;
+  try {
+    for await (const start of readGzipChunks(path)) {
+      const [line = ""] = decodeText(start).split("\n", 1);
+      return /"format":\s*"etch-export\//.test(line);
+    }
+  } catch {
+    // The reader of segments can go on past damage.
+  }
+  return false;
+}
+
 /** Takes export files, segments, and directories of either. */
 export async function* openEvidence(
   paths: string[],
@@ -43,7 +58,9 @@ export async function* openEvidence(
   for (const path of paths) {
     try {
       for (const name of await listJsonLines(path, [".jsonl", SEGMENT_SUFFIX])) {
-        if (name.endsWith(SEGMENT_SUFFIX)) {
+        if (await isGzippedExport(name)) {
+          yield { name, stream: () => readGzipChunks(name) };
+        } else if (name.endsWith(SEGMENT_SUFFIX)) {
           const entries = (await findBatches(name, devices && new Set(devices))).filter(isWanted);
           if (entries.length > 0) yield { name, stream: () => linesOf(name, entries) };
         } else if (name !== path && statSync(name).size < SMALL_FILE) {
