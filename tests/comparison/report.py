@@ -19,6 +19,9 @@ ORDER = ("software", "psa", "tfm", "psa-tfm", "stm32-pka", "stm32-hash", "se05x"
 PKA_V2_SIGNATURE_MS = 29.1
 I2C_BYTE_MS = 9 / 400
 
+# The most instructions for a transaction with the smallest payload.
+TARGETS = {"tfm": 400_000, "psa": 5_500_000}
+
 # Patterns of linked objects.
 ETCH = r"libetch_(crypto|eth|signer)\.a|partition_etch"
 MBED_TLS = r"libmbed"
@@ -100,6 +103,13 @@ def footprint(backend: Subject) -> Row:
     return [backend.label, total(flash, ETCH), total(ram, ETCH), *libraries]
 
 
+def target_rows(backends: list[Subject]) -> Iterator[Row]:
+    for backend in backends:
+        if backend.name in TARGETS:
+            measured, limit = backend.curve("transaction")[0][1], TARGETS[backend.name]
+            yield [backend.label, measured, limit, "met" if measured <= limit else "missed"]
+
+
 def tables(backends: list[Subject], hashes: list[Subject], unit: str) -> Iterator[str]:
     head = ["Runs", "Min", "Mean", "Max", "Deviation", "Stack", "Bus bytes", "Modelled wait"]
     yield table(f"Operations, in {unit}", ["Operation", *head], operation_rows(backends))
@@ -129,6 +139,8 @@ def tables(backends: list[Subject], hashes: list[Subject], unit: str) -> Iterato
     )
     head = ["Backend", "Etch flash", "Etch RAM", "Mbed TLS flash", "Mbed TLS RAM"]
     yield table("Footprint, in bytes", head, map(footprint, backends))
+    if unit == "instructions" and (rows := list(target_rows(backends))):
+        yield table("Targets for a transaction", ["Backend", "Measured", "At most", ""], rows)
 
 
 def chart(title: str, unit: str, among: list[Subject], operation: str) -> str:

@@ -51,7 +51,13 @@ class ReportTest(unittest.TestCase):
         self.assertIn("| Whole, se05x board | 5,000 | 8,000 |", tables)
         self.assertIn("| software board | 200 | 600 |  | 64 | 16 |", tables)
         self.assertIn("| se05x board | 48 | 8 | 256 | 0 |", tables)
-        self.assertEqual(len(ElementTree.fromstring(chart).findall("./{*}polyline")), 2)
+        self.assertEqual(len(ElementTree.fromstring(chart).findall(".//{*}polyline")), 2)
+
+    def test_a_target_stands_beside_its_figure(self) -> None:
+        console = CONSOLE.replace("cycles", "instructions").replace("se05x", "tfm")
+        self.assertIn("| tfm | 5,000 | 400,000 | met |", self.report(console)[0])
+        slow = console.replace("5000,5000", "400001,400001")
+        self.assertIn("| tfm | 400,001 | 400,000 | missed |", self.report(slow)[0])
 
     def test_a_run_that_failed_or_stopped_short_gives_no_figures(self) -> None:
         with self.assertRaisesRegex(ResultsError, "failed on board/soc"):
