@@ -41,7 +41,7 @@ virt_link = --oslib=semihost --crt0=semihost -DPICOLIBC_INTEGER_PRINTF_SCANF \
 bare_link = $(call arm_cc,$(1)) -nostartfiles -Wl,-e,0,--no-warn-execstack \
 	$(if $(2),-Xlinker --gc-sections $(2:%=-u %),-Xlinker --no-gc-sections) \
 	$(call by_isa,$(1),--specs=nano.specs --specs=nosys.specs -Xlinker -Tdata=0x20003000, \
-	$(addprefix -Xlinker --defsym=__,flash=0x10000 flash_size=2M ram=0x20003000))
+	--oslib=semihost $(addprefix -Xlinker --defsym=__,flash=0x10000 flash_size=2M ram=0x20003000))
 
 ARM_CRYPTO := $(wildcard modules/crypto/*.[cS])
 ARM_RUNNER := tests/bench/board.S tests/harness/host_runner.c
