@@ -22,6 +22,10 @@ const DIAGNOSES = {
     problem: "Commits to its contract revert.",
     advice: "Check that the contract is a Notary. If not, move the device with etch device update.",
   },
+  "no history": {
+    problem: "The node cannot show what became of its transactions, so it frees nothing.",
+    advice: "Put a node that has old blocks and their receipts first in chain.rpc.",
+  },
   refused: {
     problem: "The relay refuses what it sends.",
     advice: "Compare the chain and contract in its policy with the relay's, and see the refusal.",
@@ -59,6 +63,9 @@ const DIAGNOSES = {
   syncing: {},
   ok: {},
 } satisfies Record<string, Diagnosis>;
+
+/** How the refusal that goes with "no history" starts. */
+export const NO_HISTORY = "the node cannot search the chain's history";
 
 export type Status = keyof typeof DIAGNOSES;
 

@@ -71,6 +71,9 @@ export function decodeLeaf(bytes: Uint8Array): Leaf {
   return decoded;
 }
 
+/** It needs only the first byte, so a malformed leaf cannot make it throw. */
+export const isEnd = (leaf: Uint8Array): boolean => ((leaf[0] ?? 0) & KIND_BITS) === LeafKind.end;
+
 /** Whether a leaf is the user's own, rather than a note by the device. */
 export function isReading(leaf: Uint8Array): boolean {
   const kind = (leaf[0] as number) & KIND_BITS;

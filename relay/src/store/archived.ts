@@ -13,6 +13,7 @@ import {
 } from "../domain/batch/batch.js";
 import type { Written } from "./archive/archive.js";
 import type { BatchRecord, EnrolmentRecord } from "./archive/records.js";
+import { markEnded } from "./ended.js";
 import { column, insert, query, type Session } from "./session.js";
 import { eachItem } from "./table.js";
 import { BATCHES } from "./unit-of-work.js";
@@ -141,5 +142,6 @@ export async function refillBatches(session: Session, records: readonly BatchRec
     session,
     changed.map((batch) => BATCHES.values(batch)),
   );
+  await markEnded(session, records);
   return refilled;
 }

@@ -6,6 +6,9 @@ import { column, inParts, insert, query, type Session } from "./session.js";
 
 const PROBE_GAP_MS = 2;
 
+/** Of `devices as d`. One that was told to retire after it was revoked is served again for that. */
+export const IS_SHUT_OUT = "d.revoked_at >= coalesce(d.retired_at, 0)";
+
 export interface Enrolment {
   address: string;
   label?: string;
@@ -99,7 +102,7 @@ export function enrolmentsMatching(session: Session, address: Hex, label: string
 }
 
 export const revokedDevices = (session: Session) =>
-  column<Hex>(session, "select address from devices where revoked_at is not null");
+  column<Hex>(session, `select address from devices as d where ${IS_SHUT_OUT}`);
 
 export const queuePolicy = (store: Session, address: string, policy: Buffer, signature: Buffer) =>
   queuePolicies(store, policy, [{ device: address.toLowerCase(), signature }]);

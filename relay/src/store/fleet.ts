@@ -3,11 +3,19 @@
 import type { HoleKind } from "../domain/batch/holes.js";
 import { ChainState } from "../domain/context.js";
 import { BARS, holdOf } from "../domain/sender/sender.js";
-import { diagnose, HOLD_STATUSES, STATUSES, STUCK, type Status } from "../domain/status.js";
+import {
+  diagnose,
+  HOLD_STATUSES,
+  NO_HISTORY,
+  STATUSES,
+  STUCK,
+  type Status,
+} from "../domain/status.js";
 import { NotFoundError } from "../evidence/final-batch.js";
 import type { Hex } from "../protocol/bytes.js";
 import { DeviceState, Reason } from "../protocol/codes.js";
 import { findChain } from "./chain-state.js";
+import { IS_SHUT_OUT } from "./enrolment.js";
 import { streamsOf } from "./final-batches.js";
 import { column, query, type Session } from "./session.js";
 
@@ -63,6 +71,8 @@ export interface FleetView {
 }
 
 const STALLED_AFTER_MS = 10 * 60_000;
+/** A search that fails is tried again well within this time. */
+const SEARCH_FAILS_FOR_MS = 2 * 60_000;
 const SILENT_AFTER_MS = 24 * 3_600_000;
 
 /** Released firmware does not name its relay, but ignores its `final`. A link can lose a few. */
@@ -89,16 +99,19 @@ function statusAt(chain: ChainState, time: number): string {
   const hold = holdAt(chain, time);
   const held = (status: Status) =>
     `${hold} in (${HOLD_STATUSES.filter(([, name]) => name === status).map(([reason]) => reason)})`;
+  const searchFailed = `coalesce(a.refused_text, '') like '${NO_HISTORY.replaceAll("'", "''")}%'`;
   const conditions: Record<Status, string> = {
-    revoked: "d.revoked_at is not null",
+    revoked: IS_SHUT_OUT,
     retired: `a.state = ${DeviceState.retired}`,
     fault: `a.state = ${DeviceState.fault}`,
     "no node": `a.last_contact is not null and ${held("no node")}`,
-    refused: `${held("refused")} or a.state = ${DeviceState.refused} or a.refused_at > coalesce(a.last_contact, 0)`,
+    "no history": `${searchFailed} and a.lookup_at > 0 and a.refused_at > ${now - SEARCH_FAILS_FOR_MS}`,
+    refused: `${held("refused")} or a.state = ${DeviceState.refused}
+      or a.refused_at > coalesce(a.last_contact, 0) and not ${searchFailed}`,
     new: "a.last_contact is null",
     "no funds": `${held("no funds")} or a.state = ${DeviceState.noFunds}`,
     reverting: held("reverting"),
-    "wrong relay": `a.unheeded >= ${MAX_UNHEEDED}
+    "wrong relay": `a.relay_prefix is null and a.unheeded >= ${MAX_UNHEEDED}
       or a.relay_prefix <> (select substr(relay, 1, 10) from chain)
         and a.relay_prefix <> (select substr(coalesce(former_relay, relay), 1, 10) from chain)`,
     "over ceiling": `a.state = ${DeviceState.overCeiling}`,

@@ -3,14 +3,21 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { after, test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { toBeHex } from "ethers";
 import { STATUSES } from "../../../relay/src/domain/status.js";
 import { DeviceState, Reason } from "../../../relay/src/protocol/codes.js";
+import { LeafKind } from "../../../relay/src/protocol/leaves.js";
 import { Metrics } from "../../../relay/src/server/metrics.js";
+import { refill } from "../../../relay/src/service/archive/refill.js";
+import { Archive } from "../../../relay/src/store/archive/archive.js";
+import { markRetiring, revoke, revokedDevices } from "../../../relay/src/store/enrolment.js";
 import { showDevice } from "../../../relay/src/store/fleet.js";
+import { policyStates } from "../../../relay/src/store/policies.js";
 import { Bench } from "../support/bench.js";
 import { ETHER, REVERTING_CODE, startChain } from "../support/chain.js";
 import type { ModelDevice } from "../support/device.js";
+import { scratchFolder } from "../support/waiting.js";
 
 const chain = await startChain();
 after(() => chain.stop());
@@ -89,6 +96,76 @@ test("a device that heeds no final, or names another key, has the wrong relay", 
   assert.equal(await statusOf(bench, named), "ok");
   name.run("0x01020304", named.address);
   assert.equal(await statusOf(bench, named), "wrong relay");
+});
+
+test("polls that arrive together, or that name this relay, do not show a wrong relay", async () => {
+  const bench = await Bench.open(chain);
+  const device = await bench.device();
+  device.record();
+  bench.deaf = true;
+  await bench.steps(20, 10);
+  assert.equal(await statusOf(bench, device), "ok");
+  await bench.steps(5);
+  assert.equal(await statusOf(bench, device), "wrong relay");
+  const name = bench.store.sqlite!.prepare("update accounts set relay_prefix = ?");
+  name.run(bench.key.address.slice(0, 10));
+  assert.equal(await statusOf(bench, device), "ok");
+});
+
+test("a device that waits for receipts which the node lacks is not ok", async () => {
+  const bench = await Bench.open(chain);
+  const device = await bench.device();
+  device.record();
+  await bench.submit();
+  await chain.mine(30);
+  await bench.restart();
+  bench.tamper = ({ method }, answer) => {
+    if (method === "eth_getLogs") return { result: [] };
+    return /Receipt/.test(method) ? { result: null } : answer;
+  };
+  await bench.steps(12);
+  assert.deepEqual([device.idle, await statusOf(bench, device)], [false, "no history"]);
+  bench.tamper = (_, answer) => answer;
+  await bench.until(() => device.idle);
+  assert.equal(await statusOf(bench, device), "ok");
+});
+
+test("a device shows as revoked just while the relay refuses it", async () => {
+  const bench = await Bench.open(chain);
+  const device = await bench.device();
+  const standing = async () => [await statusOf(bench, device), await revokedDevices(bench.store)];
+  await revoke(bench.store, device.address);
+  assert.deepEqual(await standing(), ["revoked", [device.address]]);
+  await sleep(2);
+  await markRetiring(bench.store, device.address);
+  await bench.steps(2);
+  assert.deepEqual(await standing(), ["retiring", []]);
+  device.state = DeviceState.retired;
+  await bench.step();
+  assert.deepEqual(await standing(), ["retired", []]);
+  await revoke(bench.store, device.address);
+  assert.deepEqual(await standing(), ["revoked", [device.address]]);
+});
+
+test("a device that retired after the backup is retired after the restore", async () => {
+  const archive = new Archive(scratchFolder());
+  const bench = await Bench.open(chain, {}, { archive });
+  const [device, other] = [await bench.device(), await bench.device()];
+  const restore = bench.backUp();
+  device.record(1, 0, undefined, LeafKind.end);
+  other.record();
+  await bench.until(() => device.idle && other.idle);
+  bench.devices.clear();
+  await restore();
+  await refill(bench.store, archive, BigInt(chain.chainId));
+  await bench.steps(3);
+  const { status, balance } = await showDevice(bench.store, device.address);
+  assert.deepEqual(
+    [status, balance, await statusOf(bench, other)],
+    ["retired", `${await chain.provider.getBalance(device.address)}`, "ok"],
+  );
+  const updatable = (await policyStates(bench.store)).map(({ address }) => address);
+  assert.deepEqual(updatable, [other.address]);
 });
 
 test("lost bytes show in the status, and each status and the treasury has a gauge", async () => {

@@ -84,8 +84,9 @@ export class ModelDevice {
   }
 
   /** Seals a batch of made-up readings. */
-  record(count = 1, size = 24, hashId?: HashId): Job {
+  record(count = 1, size = 24, hashId?: HashId, kind: number = LeafKind.reading): Job {
     const leaves = Array.from({ length: count }, () => reading(randomBytes(size)));
+    for (const leaf of leaves) leaf[0] |= kind;
     const first = this.end;
     this.end += count;
     const data = this.commitData(first, leaves, hashId);

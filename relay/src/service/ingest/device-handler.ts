@@ -26,6 +26,8 @@ import { saveFormerStream } from "../../store/holes.js";
 import type { UnitOfWork } from "../../store/unit-of-work.js";
 import { Reassembler, wrongRoot } from "./reassembler.js";
 
+const ROUND_TRIP_MS = 1000;
+
 const MAX_VARIANTS = 8;
 /** What a change of stream costs against the allowance: each leaves a row for good. */
 const STREAM_BYTES = 4096;
@@ -41,6 +43,8 @@ export class DeviceHandler {
   poll: Poll | undefined;
   barred: number = Reason.none;
   private readonly formerStreams: Extent[] = [];
+  /** Polls that a link held up arrive together, and were all sent before any answer. */
+  private mayHaveHeard: boolean;
 
   constructor(
     private readonly device: Device,
@@ -48,6 +52,7 @@ export class DeviceHandler {
   ) {
     this.limiter = new Limiter(device, context);
     this.reassembler = new Reassembler(device, context, this.limiter);
+    this.mayHaveHeard = context.now - (device.lastContact ?? 0) >= ROUND_TRIP_MS;
     device.lastContact = context.now;
   }
 
@@ -96,7 +101,8 @@ export class DeviceHandler {
     device.contract = poll.contract;
     device.sender.oldestNonce = poll.oldest;
     const isUnheeded = poll.first === device.journalFirst && poll.first < device.provenEnd;
-    device.unheeded = isUnheeded ? device.unheeded + 1 : 0;
+    device.unheeded = isUnheeded ? device.unheeded + Number(this.mayHaveHeard) : 0;
+    this.mayHaveHeard = false;
     device.journalFirst = poll.first;
     device.journalEnd = poll.end;
     if (poll.first > device.provenEnd) {

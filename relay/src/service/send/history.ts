@@ -5,6 +5,7 @@ import { type Lookup, lookupFor } from "../../domain/lookups.js";
 import { heldAttempt } from "../../domain/sender/attempts.js";
 import { observeAuthorised, observeFound, recordReceipt } from "../../domain/sender/observe.js";
 import { noteRefusal } from "../../domain/sender/sender.js";
+import { NO_HISTORY } from "../../domain/status.js";
 import type { Receipt } from "../../eth/answers.js";
 import type { ChainNode } from "../../eth/node.js";
 import { NodeError } from "../../eth/rpc.js";
@@ -106,7 +107,7 @@ export class History {
       return true;
     } catch (error) {
       if (!(error instanceof NodeError)) throw error;
-      const text = `the node cannot search the chain's history: ${error.message}`;
+      const text = `${NO_HISTORY}: ${error.message}`;
       this.options.log?.warn({ device: address }, text);
       this.observe(address, ({ sender }, { now }) => noteRefusal(sender, Reason.none, text, now));
       return false;

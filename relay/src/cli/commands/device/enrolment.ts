@@ -67,12 +67,12 @@ export function addEnrolmentCommands(command: AddCommand): void {
     .argument("<address>", "the device", parse.address)
     .option("--ca <folder>", "also bar it in this authority's ACL")
     .action((address: Hex, options: StoreOptions & { ca?: string }) =>
-      withStore(options, "existing", async (store) => {
+      withStore(options, "existing", async (store, { broker }) => {
         if (!(await revoke(store, address))) throw new UserError(`${address} is not enrolled`);
         console.log(`Revoked ${address}.`);
         if (!options.ca) return;
         await (await import("../../../admin/pki/acl.js")).renewAcl(store, options.ca);
-        console.log("Reload Mosquitto, so that it reads the new ACL.");
+        if (broker.url) console.log("Reload Mosquitto, so that it reads the new ACL.");
       }),
     );
 }
