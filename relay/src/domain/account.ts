@@ -58,14 +58,23 @@ function planLookups(plan: Plan, account: Account, context: Context): number {
   return lookup ? lookupAt : Math.max(lookupAt, estimateAt);
 }
 
+/** Where the fleet has an aggregator, a device is taken to use it until it says otherwise. */
+function needsNode({ sender, device }: Account, { chain }: Context): boolean {
+  if (!device || device.transacts || sender.attempts.length > 0) return true;
+  if (device.aggregator !== null) return false;
+  return device.lastContact !== null || chain.aggregators.length === 0;
+}
+
 /** When to ask for the count and balance again: the relay sees no payment that it did not send. */
-function nextProbeAt({ sender, device }: Account, { settings }: Context): number {
+function nextProbeAt(account: Account, context: Context): number {
+  if (!needsNode(account, context)) return Infinity;
+  const { sender, device } = account;
   const { probedAt, hold, oldestNonce, included } = sender;
   if (!probedAt) return 0;
   if (!device) return probedAt + MAX_BACKOFF_MS;
   const isUrgent = hold === Reason.noFunds || oldestNonce > included;
   const age = (device.lastContact ?? 0) - probedAt;
-  return age > (isUrgent ? settings.resendMs : BALANCE_REFRESH_MS) ? 0 : Infinity;
+  return age > (isUrgent ? context.settings.resendMs : BALANCE_REFRESH_MS) ? 0 : Infinity;
 }
 
 export function planFor(account: Account, context: Context, queue: Queue): Plan {
@@ -83,7 +92,7 @@ export function planFor(account: Account, context: Context, queue: Queue): Plan 
     scanHoles: now >= holeScanAt,
     dueAt: 0,
   };
-  if (sender.probedAt === null) return plan;
+  if (sender.probedAt === null && plan.probe) return plan;
 
   const retryAt = planSending(plan, sender, queue, context);
   const next = Math.min(retryAt, planLookups(plan, account, context), holeScanAt, probeAt);

@@ -8,6 +8,12 @@ export interface Contract {
   reverts: boolean;
 }
 
+/** The aggregator's term, as final blocks show it. It counts as unopened until the relay has looked. */
+export interface Aggregator {
+  address: Hex;
+  term: "unopened" | "open" | "closed";
+}
+
 /** What the relay last learned from the node. Stored as the one row of `chain`. */
 export class ChainState {
   id = 1;
@@ -16,6 +22,8 @@ export class ChainState {
   relay: Hex = "";
   /** Each Notary that was ever configured. */
   contracts: Contract[] = [];
+  /** Each aggregator whose key was ever configured. */
+  aggregators: Aggregator[] = [];
   headBlock = 0;
   /** Null until the node first answers. */
   headHash: Hex | null = null;
@@ -56,6 +64,10 @@ export interface Context {
 
 export function contractOf(chain: ChainState, address?: Hex | null): Contract | undefined {
   return chain.contracts.find((contract) => contract.address === address);
+}
+
+export function aggregatorOf(chain: ChainState, address: Hex | null): Aggregator | undefined {
+  return chain.aggregators.find((aggregator) => aggregator.address === address);
 }
 
 /** Whether what the relay knows of the chain is too old to act on. */

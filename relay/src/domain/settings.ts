@@ -38,6 +38,12 @@ export interface FundingSettings {
   maxFeeWei: bigint;
 }
 
+export const DEFAULT_ROUNDS = {
+  intervalMs: 600_000,
+  /** The most that one round may cost, were it to use all its gas. */
+  maxFeeWei: 10n ** 16n,
+};
+
 type Tunable = typeof DEFAULT_TIMING & typeof DEFAULT_LIMITS;
 
 export interface Settings extends Tunable {
@@ -55,6 +61,7 @@ export interface Settings extends Tunable {
   tipWei?: bigint;
   l1FeeOracle: Hex;
   funding?: FundingSettings;
+  rounds: typeof DEFAULT_ROUNDS;
   /** With an archive: how often to write to it, and when the database may drop its own copy. */
   archiveMs: number;
   pruneAfterMs?: number;
@@ -72,6 +79,7 @@ export function engineSettings(
     pollMs: 0,
     maxCatchUpBlocks: DEFAULT_CATCH_UP_BLOCKS,
     l1FeeOracle: OP_STACK_ORACLE,
+    rounds: DEFAULT_ROUNDS,
     archiveMs: 0,
     ...given,
     contract: given.contract.toLowerCase(),

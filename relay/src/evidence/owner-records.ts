@@ -112,7 +112,7 @@ function recordsIn(logs: MinedLog[]): AnchoredRecord[] {
 
 /** Each device's records in final blocks, oldest first, with those that were corrected. */
 export async function readRecords(
-  chain: ChainView,
+  chain: Pick<ChainView, "logs" | "dated">,
   owner: Hex,
   devices?: Hex[],
 ): Promise<Map<Hex, AnchoredRecord[]>> {

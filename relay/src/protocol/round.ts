@@ -86,12 +86,13 @@ function subtreeOf(entries: [Hex, Buffer][], depth: number): RoundTree {
   return { hash: nodeHash(HashId.sha256, left.hash, right.hash), halves: [left, right] };
 }
 
-/** Its `hash` is the round's root. */
-export const roundTree = (entries: ReadonlyMap<Hex, Buffer>): RoundTree =>
-  subtreeOf([...entries], 0);
+/** Its `hash` is the round's root. With a depth, it is the subtree there that holds these entries. */
+export const roundTree = (entries: ReadonlyMap<Hex, Buffer>, depth = 0): RoundTree =>
+  subtreeOf([...entries], depth);
 
-export function pathIn(tree: RoundTree, device: Hex): RoundPath {
-  const siblings: Buffer[] = [];
+/** For a subtree, `above` has the siblings on the way down to it. */
+export function pathIn(tree: RoundTree, device: Hex, above: Buffer[] = []): RoundPath {
+  const siblings = [...above];
   while (tree.halves) {
     const [left, right] = tree.halves;
     const isRight = goesRight(device, siblings.length);

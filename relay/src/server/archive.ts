@@ -32,7 +32,8 @@ export async function openArchive({ archive, database }: Config, log: Logger) {
 
 export async function refillAndLog(store: Store, chainId: bigint, log: Logger): Promise<void> {
   if (!store.archive) return;
-  const { batches, enrolments, damaged } = await refill(store, store.archive, chainId);
-  if (batches + enrolments > 0) log.warn({ batches, enrolments }, "refilled from the archive");
+  const { batches, enrolments, rounds, damaged } = await refill(store, store.archive, chainId);
+  if (batches + enrolments + rounds > 0)
+    log.warn({ batches, enrolments, rounds }, "refilled from the archive");
   for (const file of damaged) log.error({ file }, "part of the archive is damaged");
 }

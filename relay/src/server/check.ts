@@ -19,6 +19,7 @@ import type { Config } from "./config.js";
 import {
   connectNodes,
   listenerOf,
+  openAccount,
   openKey,
   openLink,
   openTreasury,
@@ -32,6 +33,8 @@ export interface Keys {
   key: SigningKey;
   formerKey?: SigningKey;
   treasury?: SigningKey | Signer;
+  aggregator?: SigningKey | Signer;
+  formerAggregator?: SigningKey | Signer;
 }
 
 async function checkBroker(broker: Config["broker"]): Promise<void> {
@@ -101,6 +104,18 @@ export async function checkStart(config: Config, given: Partial<Keys>, besideRel
     config.formerKey && (await attempt(() => openKey("formerKey", config.formerKey)));
   const treasury = funding && (given.treasury ?? (await attempt(() => openTreasury(funding))));
   await attempt(() => readReceivers(config));
+  const aggregator =
+    config.aggregator &&
+    (given.aggregator ?? (await attempt(() => openAccount("aggregator", config.aggregator))));
+  const former = config.aggregator?.former;
+  const formerAggregator =
+    former && (await attempt(() => openAccount("aggregator.former", former)));
+  const others = [treasury?.address, config.aggregator?.owner];
+  for (const each of [aggregator, formerAggregator]) {
+    if (each && others.includes(each.address))
+      faults.push(`aggregator ${each.address} needs an account that serves nothing else`);
+    others.push(each?.address);
+  }
   await attempt(() => checkArchive(config.archive));
   const stored = await attempt(() => inspectStore(config.database));
   if (stored && stored.chainId !== `${chain.id}`) {
@@ -110,7 +125,7 @@ export async function checkStart(config: Config, given: Partial<Keys>, besideRel
   const isRunning = besideRelay && stored && stored.leaseUntil > Date.now();
   if (mayListen && !isRunning) await attempt(() => checkPorts(config));
   if (faults.length > 0) throw new UserError(faults.join("\n  and "));
-  return { key, formerKey, treasury } as Keys;
+  return { key, formerKey, treasury, aggregator, formerAggregator } as Keys;
 }
 
 async function tryNode(config: Config): Promise<string | undefined> {

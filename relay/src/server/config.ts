@@ -4,7 +4,12 @@ import { z } from "zod";
 import { messageOf, UserError } from "../common/errors.js";
 import { readUserText } from "../common/files.js";
 import * as parse from "../common/parse.js";
-import { DEFAULT_CATCH_UP_BLOCKS, DEFAULT_LIMITS, DEFAULT_TIMING } from "../domain/settings.js";
+import {
+  DEFAULT_CATCH_UP_BLOCKS,
+  DEFAULT_LIMITS,
+  DEFAULT_ROUNDS,
+  DEFAULT_TIMING,
+} from "../domain/settings.js";
 import { OP_STACK_ORACLE } from "../eth/quote.js";
 import { isPostgresUrl } from "../store/store.js";
 import { topicPrefix } from "../transport/mqtt/prefix.js";
@@ -70,6 +75,24 @@ const count = (min: number) => setting(parse.integer(min, 2 ** 40));
 const milliseconds = setting(parse.integer(1, 2 ** 31 - 1));
 const keystore = { keystore: path, passwordFile: path };
 
+/** The key of an account that the relay sends from: in a keystore, or in an external signer. */
+const accountKey = {
+  keystore: path.optional(),
+  passwordFile: path.optional(),
+  signer: setting(url("https", "http")).optional(),
+  account: address.optional(),
+};
+
+function checkAccountKey(
+  context: z.core.ParsePayload<{ signer?: string; account?: string; keystore?: string }>,
+): void {
+  const { signer, account, keystore } = context.value;
+  const fault = (message: string) =>
+    context.issues.push({ code: "custom", message, input: undefined });
+  if (!signer !== !account) fault("Give signer and account together.");
+  if (signer && keystore) fault("Give signer or keystore, not both.");
+}
+
 const SCHEMA = section({
   database: database.default("etch.db"),
   key: section(keystore).optional(),
@@ -115,19 +138,24 @@ const SCHEMA = section({
     port: port.default(8080),
     token: text.optional(),
   }).optional(),
+  aggregator: section({
+    ...accountKey,
+    owner: address,
+    intervalMs: milliseconds.default(DEFAULT_ROUNDS.intervalMs),
+    maxFee: amount.default(DEFAULT_ROUNDS.maxFeeWei),
+    former: section(accountKey).check(checkAccountKey).optional(),
+  })
+    .check(checkAccountKey)
+    .optional(),
   funding: section({
-    keystore: path.optional(),
-    passwordFile: path.optional(),
-    signer: setting(url("https", "http")).optional(),
-    account: address.optional(),
+    ...accountKey,
     amount,
     below: amount,
     deviceDaily: amount,
     daily: amount,
     maxFee: amount.optional(),
   })
-    .refine(({ signer, account }) => !signer === !account, "Give signer and account together.")
-    .refine(({ signer, keystore }) => !signer || !keystore, "Give signer or keystore, not both.")
+    .check(checkAccountKey)
     .refine(
       (terms) =>
         terms.amount > 0n && terms.amount <= terms.deviceDaily && terms.amount <= terms.daily,

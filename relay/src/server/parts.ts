@@ -1,6 +1,6 @@
 import { UserError } from "../common/errors.js";
 import { readUserText } from "../common/files.js";
-import { DAY_MS, engineSettings, type Settings } from "../domain/settings.js";
+import { DAY_MS, DEFAULT_ROUNDS, engineSettings, type Settings } from "../domain/settings.js";
 import { ExternalSigner } from "../eth/external-signer.js";
 import { HttpRpc } from "../eth/http-rpc.js";
 import type { Signer } from "../eth/transact.js";
@@ -13,7 +13,14 @@ import type { Metrics } from "./metrics.js";
 
 /* Turns sections of the configuration into things. Large libraries load only if they are needed. */
 
-export function settingsOf({ chain, limits, timing, funding, archive }: Config): Settings {
+export function settingsOf({
+  chain,
+  limits,
+  timing,
+  funding,
+  aggregator,
+  archive,
+}: Config): Settings {
   const { contract, formerContracts, startBlock, finality, pollMs, maxCatchUpBlocks } = chain;
   const days = archive?.pruneAfterDays;
   return engineSettings({
@@ -25,6 +32,9 @@ export function settingsOf({ chain, limits, timing, funding, archive }: Config):
     l1FeeOracle: chain.l1FeeOracle,
     archiveMs: archive?.intervalMs ?? 0,
     pruneAfterMs: days === undefined ? undefined : days * DAY_MS,
+    rounds: aggregator
+      ? { intervalMs: aggregator.intervalMs, maxFeeWei: aggregator.maxFee }
+      : DEFAULT_ROUNDS,
     funding: funding && {
       amountWei: funding.amount,
       belowWei: funding.below,
@@ -50,10 +60,14 @@ export async function openKey(
 /** The relay does nothing else on the chain while it waits for a signature. */
 const SIGNER_TIMEOUT_MS = 3000;
 
-export async function openTreasury(funding: Config["funding"]): Promise<SigningKey | Signer> {
-  if (!funding?.signer || !funding.account) return openKey("funding", funding);
-  return new ExternalSigner(funding.signer, funding.account, SIGNER_TIMEOUT_MS);
+type AccountKey = NonNullable<Config["aggregator"]>["former"];
+
+export async function openAccount(section: string, key: AccountKey): Promise<SigningKey | Signer> {
+  if (!key?.signer || !key.account) return openKey(section, key);
+  return new ExternalSigner(key.signer, key.account, SIGNER_TIMEOUT_MS);
 }
+
+export const openTreasury = (funding: Config["funding"]) => openAccount("funding", funding);
 
 /**
  * Mosquitto lets any client join a shared subscription, and drops the share that it may not read.

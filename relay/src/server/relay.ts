@@ -13,6 +13,7 @@ import { encodeDownlink } from "../protocol/downlink.js";
 import type { SigningKey } from "../protocol/keys.js";
 import { Engine } from "../service/engine.js";
 import type { Logger } from "../service/options.js";
+import { termReader } from "../service/rounds/terms.js";
 import { countUnarchived } from "../store/archived.js";
 import { readChain } from "../store/chain-state.js";
 import { openStore, type Store } from "../store/store.js";
@@ -37,6 +38,7 @@ const ESTIMATE_WAIT_MS = 50;
 export interface Overrides {
   key?: SigningKey;
   treasury?: SigningKey;
+  aggregator?: SigningKey;
   log?: Logger;
 }
 
@@ -50,6 +52,8 @@ export interface Relay {
   registry: Registry;
   /** Whether it has its broker and its database, and the chain is being followed. */
   ready(): Promise<boolean>;
+  /** Closes a round without waiting for the interval, if this relay drives and anything waits. */
+  hurryRound(): void;
   stop(): Promise<void>;
 }
 
@@ -59,7 +63,10 @@ async function assemble(config: Config, overrides: Overrides, cleanups: Cleanup[
   const name = `etch-${hostname().slice(0, 32)}-${randomBytes(4).toString("hex")}`;
   const log = overrides.log ?? pino({ level: config.logLevel, base: { relay: name } });
   // Before anything is written, so that a relay that cannot start leaves no trace.
-  const { key, formerKey, treasury } = await checkStart(config, overrides);
+  const { key, formerKey, treasury, aggregator, formerAggregator } = await checkStart(
+    config,
+    overrides,
+  );
   const archive = await openArchive(config, log);
   const settings = settingsOf(config);
 
@@ -74,6 +81,10 @@ async function assemble(config: Config, overrides: Overrides, cleanups: Cleanup[
   let link: Link | undefined;
   const engine = await Engine.open({
     ...{ store, rpc, key, formerKey, treasury, archive, name, settings, log },
+    aggregation: config.aggregator && {
+      keys: [aggregator, formerAggregator].filter((each) => each !== undefined),
+      readTerms: termReader(new ChainNode(rpc), config.aggregator.owner, settings),
+    },
     now: Date.now,
     estimateTimeout: () => sleep(ESTIMATE_WAIT_MS),
     publish: (device, payload) => link?.publish(device, payload),
@@ -179,13 +190,19 @@ async function assemble(config: Config, overrides: Overrides, cleanups: Cleanup[
     {
       address,
       treasury: treasury?.address,
+      aggregator: aggregator?.address,
       broker: link.url,
       http: httpUrl,
       archive: archive?.directory,
     },
     "started",
   );
-  return { address, brokerUrl: link.url, brokerPort: link.port, httpUrl, store, registry, ready };
+  const hurryRound = () => {
+    engine.hurryRound();
+    ticker.wake();
+  };
+  const { url: brokerUrl, port: brokerPort } = link;
+  return { address, brokerUrl, brokerPort, httpUrl, store, registry, ready, hurryRound };
 }
 
 /** It starts even if its broker or its nodes are down, and says so through `ready`. */

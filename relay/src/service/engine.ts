@@ -14,6 +14,7 @@ import { Funder } from "./funding/funder.js";
 import { handleMessages, type Inbound } from "./ingest/messages.js";
 import { Lease, LeaseLostError } from "./lease.js";
 import type { EngineOptions } from "./options.js";
+import { Aggregation } from "./rounds/aggregation.js";
 import { Dispatcher } from "./send/dispatcher.js";
 import { Updater } from "./update.js";
 
@@ -47,6 +48,7 @@ export class Engine {
   private readonly follower: Follower;
   private readonly dispatcher: Dispatcher;
   private readonly funder: Funder | undefined;
+  private readonly aggregation: Aggregation | undefined;
   /** The funder asks the node, so it runs at most once for each look at the chain. */
   private mayFund = false;
   private archiveFailed = false;
@@ -65,6 +67,8 @@ export class Engine {
     const inFlight = new InFlight();
     this.follower = new Follower(options, this.node, this.lease, inFlight);
     this.dispatcher = new Dispatcher(options, this.node, this.lease, inFlight);
+    this.aggregation =
+      options.aggregation && new Aggregation(options, options.aggregation, this.node, this.lease);
     this.funder =
       treasury &&
       settings.funding &&
@@ -82,6 +86,7 @@ export class Engine {
     );
     const engine = new Engine(options);
     await engine.funder?.open();
+    await engine.aggregation?.open();
     return engine;
   }
 
@@ -113,6 +118,11 @@ export class Engine {
     }
   }
 
+  /** Has the relay close a round, if it drives and has anything, without waiting for the interval. */
+  hurryRound(): void {
+    this.aggregation?.hurry();
+  }
+
   /** Lets another relay drive at once. */
   async close(): Promise<void> {
     if (!isZero(this.updater.totals)) await this.sample();
@@ -135,9 +145,9 @@ export class Engine {
     await this.lease.renew(chain);
     this.mayFund ||= this.follower.lookedAt !== lookedAt;
 
-    let more = true;
-    for (let pass = 0; more && pass < PASSES_PER_TICK; pass++)
-      more = await this.dispatcher.pass(chain);
+    let [more, passes] = [true, 0];
+    while (more && passes++ < PASSES_PER_TICK) more = await this.dispatcher.pass(chain);
+    if (await this.aggregation?.run(chain, passes > 1)) more = true;
     if (this.funder && this.mayFund && this.isDue("fund", settings.retryMs)) {
       this.mayFund = false;
       more = (await this.funder.fund(chain)) || more;

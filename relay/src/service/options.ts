@@ -6,6 +6,7 @@ import type { Hex } from "../protocol/bytes.js";
 import type { SigningKey } from "../protocol/keys.js";
 import type { Archive } from "../store/archive/archive.js";
 import type { Store } from "../store/store.js";
+import type { Terms } from "./rounds/terms.js";
 
 /** The part of pino's interface that the relay uses. */
 export type Logger = Record<"info" | "warn" | "error", (fields: object, message: string) => void>;
@@ -17,6 +18,7 @@ export interface Observer {
   refused?(reason: number): void;
   submitted?(result: string, count: number): void;
   reorganised?(depth: number): void;
+  closed?(commitments: number): void;
   funded?(wei: bigint): void;
 }
 
@@ -34,9 +36,11 @@ export interface EngineOptions {
   /** Tells this relay from the others. */
   name: string;
   settings: Settings;
-  /** Resolves when slow gas estimates should be left for later. Without it, all are awaited. */
+  /** Resolves when slow gas estimates and searches for terms should be left for later. Without it, all are awaited. */
   estimateTimeout?(): Promise<void>;
   treasury?: SigningKey | Signer;
+  /** The aggregators' keys, of which there are two while one replaces the other, and their terms. */
+  aggregation?: { keys: (SigningKey | Signer)[]; readTerms(): Promise<Terms> };
   archive?: Archive;
   log?: Logger;
   observer?: Observer;

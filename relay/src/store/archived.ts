@@ -9,11 +9,24 @@ import {
   newBatch,
   placeKey,
   placeOf,
+  Queued,
+  setAnchor,
   storeLeaves,
 } from "../domain/batch/batch.js";
+import { commitmentsOf } from "../domain/round/parts.js";
+import { Round, RoundState } from "../domain/round/round.js";
+import { fromHex, type Hex } from "../protocol/bytes.js";
+import type { Commitment } from "../protocol/commitment.js";
+import { encodeSigned, type RoundTree } from "../protocol/round.js";
 import type { Written } from "./archive/archive.js";
-import type { BatchRecord, EnrolmentRecord } from "./archive/records.js";
+import type {
+  BatchRecord,
+  EnrolmentRecord,
+  RoundFinalRecord,
+  RoundRecord,
+} from "./archive/records.js";
 import { markEnded } from "./ended.js";
+import { addRound, dropQueued, findRound, saveRound } from "./rounds.js";
 import { column, insert, query, type Session } from "./session.js";
 import { eachItem } from "./table.js";
 import { BATCHES } from "./unit-of-work.js";
@@ -108,40 +121,94 @@ async function reloadAccounts(session: Session, addresses: string[]): Promise<vo
   await query(session, scan, values);
 }
 
+/** Locks the devices, and gives a function that finds or makes the batch of each commitment. */
+async function openBatches(session: Session, wanted: { device: Hex; commitment: Commitment }[]) {
+  await reloadAccounts(session, [...new Set(wanted.map(({ device }) => device))]);
+  const places = new Map<string, Batch[]>();
+  const variantsOf = (key: string) => places.get(key) ?? (places.set(key, []).get(key) as Batch[]);
+  const keys = wanted.map(({ device, commitment: { stream, first } }) => [device, stream, first]);
+  for (const batch of await BATCHES.read(session, keys))
+    variantsOf(batch.device + placeKey(batch)).push(batch);
+  return (device: Hex, commitment: Commitment): Batch => {
+    const variants = variantsOf(device + placeKey(placeOf(commitment)));
+    const batch = findBatch(variants, commitment) ?? newBatch(device, commitment, variants);
+    if (!variants.includes(batch)) variants.push(batch);
+    return batch;
+  };
+}
+
+const writeBatches = (session: Session, batches: Iterable<Batch>) =>
+  BATCHES.write(
+    session,
+    Array.from(batches, (batch) => BATCHES.values(batch)),
+  );
+
+/**
+ * Call it in a transaction. Its batches get rows even if their leaves are still on the devices, so
+ * that nothing that contradicts them is anchored. Says whether the database lacked the round.
+ */
+export async function refillRound(
+  session: Session,
+  record: RoundRecord,
+  { entries, tree }: { entries: Map<Hex, Buffer>; tree: RoundTree },
+): Promise<boolean> {
+  if (await findRound(session, record)) return false;
+  const { aggregator, number, contract, root, closedAt } = record;
+  const signed = commitmentsOf(entries);
+  const batchOf = await openBatches(session, signed);
+  const changed = new Set<Batch>();
+  for (const { device, commitment, signature } of signed) {
+    await dropQueued(session, {
+      aggregator,
+      contract,
+      device,
+      signed: encodeSigned(commitment, signature),
+    });
+    const batch = batchOf(device, commitment);
+    if (batch.round !== null) continue;
+    changed.add(
+      Object.assign(batch, { aggregator, signedFor: contract, signature, queued: Queued.yes }),
+    );
+  }
+  await writeBatches(session, changed);
+  const fields = { aggregator, number, contract, root, closedAt, commitments: signed.length };
+  await addRound(session, { ...new Round(), ...fields, archived: 1 }, tree);
+  return true;
+}
+
+export async function refillRoundFinal(session: Session, record: RoundFinalRecord): Promise<void> {
+  const round = await findRound(session, record);
+  if (round?.state !== RoundState.pending) return;
+  const { block: blockNumber, transaction: txHash } = record;
+  await saveRound(session, { ...round, archived: 1, state: RoundState.final, blockNumber, txHash });
+}
+
 /** Call it in a transaction, with batches that match their roots. Says how many had no leaves. */
 export async function refillBatches(session: Session, records: readonly BatchRecord[]) {
   if (records.length === 0) return 0;
-  await reloadAccounts(session, [...new Set(records.map(({ anchor }) => anchor.device))]);
-  const places = new Map<string, Batch[]>();
-  const variantsOf = (key: string) => places.get(key) ?? (places.set(key, []).get(key) as Batch[]);
-  const keys = records.map(({ anchor, stream, first }) => [anchor.device, stream, first]);
-  for (const batch of await BATCHES.read(session, keys))
-    variantsOf(batch.device + placeKey(batch)).push(batch);
-
+  const wanted = records.map((record) => {
+    return { device: record.anchor.device, commitment: { ...record, root: record.anchor.root } };
+  });
+  const batchOf = await openBatches(session, wanted);
   const changed: Batch[] = [];
   let refilled = 0;
-  for (const record of records) {
-    const { device, root, block, contract, transaction } = record.anchor;
-    const commitment = { ...record, root };
-    const variants = variantsOf(device + placeKey(placeOf(commitment)));
-    let batch = findBatch(variants, commitment);
-    if (batch?.archived) continue;
-    if (!batch) {
-      batch = newBatch(device, commitment, variants);
-      variants.push(batch);
-    }
+  for (const { device, commitment: record } of wanted) {
+    const batch = batchOf(device, record);
+    if (batch.archived) continue;
     if (batch.storedAt === null) {
       storeLeaves(batch, record.leaves, record.storedAt);
       refilled++;
     }
-    changed.push(
-      Object.assign(batch, { blockNumber: block, contract, txHash: transaction, archived: 1 }),
-    );
+    const { block, contract, transaction, round } = record.anchor;
+    const { gasUsed, paid } = batch;
+    setAnchor(batch, {
+      contract,
+      source: { blockNumber: block, hash: transaction },
+      round: round && { ...round, signature: fromHex(round.signature) },
+    });
+    changed.push(Object.assign(batch, { gasUsed, paid, archived: 1 }));
   }
-  await BATCHES.write(
-    session,
-    changed.map((batch) => BATCHES.values(batch)),
-  );
+  await writeBatches(session, changed);
   await markEnded(session, records);
   return refilled;
 }

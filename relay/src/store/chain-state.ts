@@ -1,21 +1,23 @@
 // The chain as the relay has followed it, and the lease, which shares its row.
 
 import { UserError } from "../common/errors.js";
-import { ChainState, contractOf } from "../domain/context.js";
+import { aggregatorOf, ChainState, contractOf } from "../domain/context.js";
 import type { Hex } from "../protocol/bytes.js";
+import { addOwnAccount } from "./accounts.js";
 import { column, insert, inTransaction, query, type Session } from "./session.js";
 import { Table } from "./table.js";
 
 /** A block that the relay has learned something from. It is kept until it is final or dropped. */
 export type Block = { number: number; hash: Hex };
 
-const CHAIN = new Table("chain", { ...new ChainState(), contracts: "" }, 1);
+const CHAIN = new Table("chain", { ...new ChainState(), contracts: "", aggregators: "" }, 1);
 const BLOCKS = new Table<Block>("blocks", { number: 0, hash: "" }, 1);
 
 /** Undefined if no relay has run on this database. */
 export async function findChain(session: Session): Promise<ChainState | undefined> {
   const [row] = await CHAIN.read(session, [[1]]);
-  return row && { ...row, contracts: JSON.parse(row.contracts) };
+  if (!row) return undefined;
+  return { ...row, contracts: JSON.parse(row.contracts), aggregators: JSON.parse(row.aggregators) };
 }
 
 export async function readChain(session: Session): Promise<ChainState> {
@@ -26,7 +28,11 @@ export async function readChain(session: Session): Promise<ChainState> {
 
 /** Only for a row that was read under its lock. */
 export function writeChain(session: Session, chain: ChainState): Promise<void> {
-  const row = { ...chain, contracts: JSON.stringify(chain.contracts) };
+  const [contracts, aggregators] = [
+    JSON.stringify(chain.contracts),
+    JSON.stringify(chain.aggregators),
+  ];
+  const row = { ...chain, contracts, aggregators };
   return CHAIN.write(session, [CHAIN.values(row)]);
 }
 
@@ -55,6 +61,19 @@ export function joinChain(
     }
     // SQLite serves one relay, so whoever holds the lease is this one's dead predecessor.
     if (store.dialect === "sqlite") chain.leaseUntil = 0;
+    await writeChain(session, chain);
+  });
+}
+
+/** Like contracts, aggregators are only ever added. */
+export function addAggregators(store: Session, addresses: readonly Hex[]): Promise<void> {
+  return inTransaction(store, async (session) => {
+    await query(session, "update chain set id = 1");
+    const chain = await readChain(session);
+    for (const address of addresses) {
+      if (!aggregatorOf(chain, address)) chain.aggregators.push({ address, term: "unopened" });
+      await addOwnAccount(session, address);
+    }
     await writeChain(session, chain);
   });
 }

@@ -14,6 +14,7 @@ import { type Hex, toHex } from "../protocol/bytes.js";
 import { encodeHeader } from "../protocol/commitment.js";
 import { unpackLeaves } from "../protocol/leaves.js";
 import { findChain } from "./chain-state.js";
+import { pathInRound } from "./rounds.js";
 import { column, query, type Session } from "./session.js";
 import { BATCHES } from "./unit-of-work.js";
 
@@ -27,7 +28,7 @@ export const IS_FINAL = "block_number <= (select final_block from chain)";
 export function unpackBatch(chainId: bigint, batch: Batch): FinalBatch {
   const { hashId, stream, firstIndex: first, leafCount: count } = batch;
   const header = { hashId, stream, first, count, salted: batch.salted === 1 };
-  const anchor = {
+  const anchor: FinalBatch["anchor"] = {
     chain: `${chainId}`,
     contract: batch.contract as Hex,
     device: batch.device,
@@ -36,6 +37,10 @@ export function unpackBatch(chainId: bigint, batch: Batch): FinalBatch {
     header: toHex(encodeHeader(header)),
     root: batch.root,
   };
+  if (batch.round !== null) {
+    const signature = toHex(batch.signature as Buffer);
+    anchor.round = { aggregator: batch.aggregator as Hex, number: batch.round, signature };
+  }
   return { ...header, anchor, leaves: unpackLeaves(batch.leaves as Buffer) };
 }
 
@@ -131,7 +136,9 @@ export async function proofFromStore(session: Session, device: Hex, index: numbe
   const stream = named ?? onlyStream(device, await streamsOf(session, device));
   for await (const batch of finalBatches(session, device, { stream, from: index, to: index })) {
     const leaf = batch.leaves[index - batch.first] as Buffer;
-    return makeProof(batch.anchor, hashesOf(batch), index, leaf);
+    const { round } = batch.anchor;
+    const path = round && (await pathInRound(session, device, round));
+    return makeProof(batch.anchor, hashesOf(batch), index, leaf, path);
   }
   const [lost] = await lostRanges(session, device, { stream, from: index, to: index });
   if (lost) throw new NotFoundError(describeLoss(lost));

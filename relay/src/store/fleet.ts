@@ -221,6 +221,11 @@ export async function fleetTotal(session: Session, name: keyof typeof TOTALS): P
   return (await column<number>(session, TOTALS[name]))[0] ?? 0;
 }
 
+/** It reads every batch, so it is for small fleets. */
+export async function storedReadings(session: Session): Promise<number> {
+  return (await column<number>(session, "select sum(readings) from batches"))[0] ?? 0;
+}
+
 /** How many devices have each status. */
 export async function countStatuses(session: Session): Promise<Map<Status, number>> {
   const { statuses } = await showFleet(session, 0);

@@ -14,11 +14,18 @@ export interface Funding {
   createdAt: number;
 }
 
-/** Those that are stuck come first. One that is retiring is listed only if it is stuck. */
+/**
+ * Those that are stuck come first. One that is retiring is listed only if it is stuck, and one with
+ * an aggregator only if it is stuck on something that no round will carry.
+ */
 export function devicesToFund(session: Session, belowWei: bigint): Promise<Hex[]> {
   const sql = `select a.address from accounts as a join devices as d on d.address = a.address
-    where (a.hold = ? or cast(a.balance as double precision) < ? and d.retired_at is null)
+    where (a.hold = ? or cast(a.balance as double precision) < ?
+        and d.retired_at is null and a.aggregator is null)
       and a.probed_at is not null and a.state <> ? and d.revoked_at is null
+      and (a.aggregator is null or exists (select 1 from transactions as t left join batches as b
+        using (device, stream, first_index, variant) where t.device = a.address
+          and t.raw is not null and t.block_number is null and coalesce(b.queued, 0) = 0))
       and not exists (select 1 from fundings where device = a.address and outcome is null)
     order by a.hold desc, a.address`;
   return column(session, sql, [Reason.noFunds, Number(belowWei), DeviceState.retired]);

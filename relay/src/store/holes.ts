@@ -17,7 +17,7 @@ export async function saveFormerStream(session: Session, device: Hex, extent: Ex
 
 export async function readHistory(session: Session, device: Hex): Promise<History> {
   const batches = `select stream, first_index as "firstIndex", leaf_count as "leafCount",
-    stored_at as "storedAt", block_number as "blockNumber" from batches where device = ?`;
+    stored_at as "storedAt", block_number as "blockNumber", queued from batches where device = ?`;
   const streams = `select stream, journal_first as "first", journal_end as "end"
     from streams where device = ?`;
   return {

@@ -91,6 +91,38 @@ const rationEstimates = (): string[] => [
   "alter table accounts add column estimate_at bigint not null default 0",
 ];
 
+/** See store/rounds.ts. */
+function roundTables(dialect: Dialect): string[] {
+  const blob = dialect === "sqlite" ? "blob" : "bytea";
+  const keyed = dialect === "sqlite" ? "without rowid" : "";
+  return [
+    "alter table chain add column aggregators text not null default '[]'",
+    "alter table accounts add column transacts bigint not null default 0",
+    "alter table batches add column aggregator text",
+    "alter table batches add column signed_for text",
+    `alter table batches add column signature ${blob}`,
+    "alter table batches add column queued bigint not null default 0",
+    "alter table batches add column round bigint",
+    `create table round_queue (
+      aggregator text not null, contract text not null, device text not null,
+      signed ${blob} not null, queued_at bigint not null,
+      primary key (aggregator, contract, device, signed)
+    ) ${keyed}`,
+    `create table rounds (
+      aggregator text not null, number bigint not null, contract text not null, root text not null,
+      commitments bigint not null, closed_at bigint not null, archived bigint not null,
+      state bigint not null, block_number bigint, tx_hash text,
+      primary key (aggregator, number)
+    ) ${keyed}`,
+    "create index rounds_unsettled on rounds (number) where state < 2",
+    `create table round_parts (
+      aggregator text not null, number bigint not null, start text not null,
+      siblings ${blob} not null, entries ${blob} not null,
+      primary key (aggregator, number, start)
+    )`,
+  ];
+}
+
 const thirdVersion = (dialect: Dialect): string[] => [
   // The archive: see store/archived.ts.
   "alter table devices add column changed_at bigint not null default 0",
@@ -125,6 +157,7 @@ const thirdVersion = (dialect: Dialect): string[] => [
   "alter table chain add column stale_at bigint not null default 0",
   "alter table chain add column clock_lead bigint not null default 0",
   "alter table accounts add column unheeded bigint not null default 0",
+  ...roundTables(dialect),
   "alter table chain add column former_relay text",
 ];
 

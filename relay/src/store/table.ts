@@ -22,7 +22,8 @@ export class Table<Row extends object> {
   private readonly everyField: number[];
   private readonly upserts = new Map<string, string>();
   private readonly columns: string[];
-  private readonly readable: string;
+  /** Its columns, with null for the write-only one. */
+  readonly readable: string;
   private readonly writeOnly: (keyof Row & string) | undefined;
 
   /**
@@ -105,6 +106,14 @@ export class Table<Row extends object> {
       for (const field of this.decimals) row[field] &&= BigInt(row[field] as string);
     }
     return rows as Row[];
+  }
+
+  /** Deletes the rows that `rest` would select, and gives them. It converts no decimals. */
+  take(session: Session, rest: string, values: unknown[]): Promise<Row[]> {
+    const key = this.fields.slice(0, this.keySize).map(columnOf);
+    const sql = `delete from ${this.name} where (${key}) in (select ${key} from ${this.name} ${rest})
+      returning ${this.columns}`;
+    return query(session, sql, values);
   }
 
   async delete(session: Session, rows: readonly Row[]): Promise<void> {

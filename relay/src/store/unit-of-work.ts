@@ -1,7 +1,8 @@
 import type { Account } from "../domain/account.js";
 import { Batch, type BatchPlace, placeKey, variantsAt } from "../domain/batch/batch.js";
-import { committedPlaces, dropEmptyBatches } from "../domain/device/commits.js";
+import { dropEmptyBatches, placesUnderWay } from "../domain/device/commits.js";
 import { Device, DeviceRecord } from "../domain/device/device.js";
+import { MAX_SIGNED_BATCHES } from "../domain/device/limiter.js";
 import { Piece } from "../domain/device/pieces.js";
 import { Attempt, AttemptRecord, Sender, SenderRecord } from "../domain/sender/sender.js";
 import type { Hex } from "../protocol/bytes.js";
@@ -153,10 +154,40 @@ export class UnitOfWork {
       device.sender.attempts.push(attempt);
       attempts.set(attempt, ATTEMPTS.values(attempt));
     }
+    const devices = addresses.map(([address]) => this.entry(address as Hex).device);
+    await this.loadSigned(
+      devices.flatMap((d) =>
+        d.stream ? [[d.sender.address, d.stream, d.journalFirst] as const] : [],
+      ),
+    );
+  }
+
+  /**
+   * Brings in the batches that were signed for an aggregator, with their variants, from an index of
+   * a stream on. Their devices must be locked.
+   */
+  async loadSigned(starts: readonly (readonly [Hex, Hex, number])[]): Promise<void> {
+    if (starts.length === 0) return;
+    const from = (table: string) => `${table}.device = k.value->>0 and ${table}.stream = k.value->>1
+      and ${table}.first_index >= cast(k.value->>2 as bigint)`;
+    const where = `where (device, stream, first_index) in (select b.device, b.stream, b.first_index
+      from ${eachItem(this.session, "tuple")} cross join batches as b
+      where ${from("b")} and b.aggregator is not null and b.first_index <= coalesce((
+        select c.first_index from batches as c where ${from("c")}
+        order by c.first_index limit 1 offset ${MAX_SIGNED_BATCHES}), ${Number.MAX_SAFE_INTEGER}))`;
+    const values = [JSON.stringify(starts)];
+    const rows = await BATCHES.select(this.session, where, values, BATCHES.readable);
+    this.adopt(
+      rows.filter((row) => variantsAt(this.entry(row.device).device.batches, row).length === 0),
+    );
   }
 
   private async readBatches(places: unknown[][]): Promise<Batch[]> {
-    return (await BATCHES.read(this.session, places)).map((row) => {
+    return this.adopt(await BATCHES.read(this.session, places));
+  }
+
+  private adopt(rows: Batch[]): Batch[] {
+    return rows.map((row) => {
       const { device, batches } = this.entry(row.device);
       const batch = BATCHES.copy(row, new Batch());
       device.batches.push(batch);
@@ -208,7 +239,7 @@ export async function saveEntries(
     changed = pieces.compare(device.pieces, entry.pieces) || changed;
     if (someUncommitted) {
       // A batch that is no longer under way leaves memory, and stays in the database.
-      const underWay = committedPlaces(sender.attempts);
+      const underWay = placesUnderWay(device);
       device.batches = device.batches.filter(
         (batch) => underWay.has(placeKey(batch)) || !entry.batches.delete(batch),
       );

@@ -4,6 +4,7 @@ import { hexOf } from "../../eth/answers.js";
 import { type Payer, transact } from "../../eth/transact.js";
 import { type OwnerRecord, recordSchema } from "../../evidence/owner-records.js";
 import { fromHex, type Hex } from "../../protocol/bytes.js";
+import { ZERO_ADDRESS } from "../../protocol/eip712.js";
 import { artifact } from "../contracts/artifacts.js";
 
 export interface Attestation {
@@ -16,9 +17,16 @@ const MAX_CALL_SIZE = 48 << 10;
 /** An address, two offsets, a length, and padding. */
 const RECORD_OVERHEAD = 160;
 
+/** The record that begins or ends an aggregator's term. It is about the fleet, and no one device. */
+export const termRecord = (end: "opened" | "closed", aggregator: Hex): Attestation => ({
+  device: ZERO_ADDRESS,
+  record: { version: 2, type: `aggregator-${end}`, aggregator },
+});
+
 export function checkRecords(attestations: Attestation[]): void {
   for (const { device, record } of attestations) {
-    if (BigInt(device) === 0n) throw new UserError("the zero address is not a device");
+    if (BigInt(device) === 0n && !("aggregator" in record))
+      throw new UserError("the zero address is not a device");
     const [issue] = recordSchema.safeParse(record).error?.issues ?? [];
     if (issue) throw new UserError(`the ${issue.path.join(".")} of ${device}: ${issue.message}`);
     if (

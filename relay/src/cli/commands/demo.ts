@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { constants, tmpdir } from "node:os";
 import { join } from "node:path";
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { messageOf } from "../../common/errors.js";
 import * as parse from "../../common/parse.js";
 import { printableLines } from "../../common/units.js";
@@ -12,13 +12,14 @@ interface Options {
   input?: string;
   devices: number;
   firmware?: string;
+  commits: "direct" | "aggregated";
   stay?: boolean;
 }
 
 const OWN_READINGS = 2000;
 const MAX_DEVICES = 500;
 
-async function run({ input, devices, firmware: image, stay }: Options): Promise<boolean> {
+async function run({ input, devices, firmware: image, commits, stay }: Options): Promise<boolean> {
   const readings = input ? await readInput(input) : makeReadings(OWN_READINGS);
   const firmware = image ? findFirmware(image) : undefined;
   // Loaded first, so that its handler kills the children before ours removes their files.
@@ -28,7 +29,7 @@ async function run({ input, devices, firmware: image, stay }: Options): Promise<
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
     process.on(signal, () => process.exit(128 + constants.signals[signal]));
   }
-  return runDemo({ folder, readings, devices, firmware, stay });
+  return runDemo({ folder, readings, devices, firmware, commits, stay });
 }
 
 export default function (command: Command): void {
@@ -41,6 +42,11 @@ export default function (command: Command): void {
       1,
     )
     .option("--firmware <path>", "run this zephyr.elf, or build directory, as the device")
+    .addOption(
+      new Option("--commits <kind>", "how batches reach the chain")
+        .choices(["direct", "aggregated"])
+        .default("direct"),
+    )
     .option("--stay", "at the end, serve the fleet page until Enter is pressed")
     .action(async (options: Options) => {
       const passed = await run(options).catch((error) =>

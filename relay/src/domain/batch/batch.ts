@@ -6,6 +6,14 @@ import { merkleRoot } from "../../protocol/merkle.js";
 import { saltLeaves } from "../../protocol/salt.js";
 import { type ChainState, contractOf } from "../context.js";
 
+/** Whether a batch's signed commitment was put in the queue for a round. */
+export const Queued = {
+  no: 0,
+  yes: 1,
+  /** Only under an earlier signature, for another aggregator or contract. */
+  earlier: 2,
+} as const;
+
 /**
  * A run of a device's leaves under one Merkle root. It is stored once its leaves are here, anchored
  * once its root is in a block, and final once that block is. The first two may come in either
@@ -21,7 +29,10 @@ export class Batch {
   hashId = 0 as HashId;
   salted: 0 | 1 = 0;
   root: Hex = "";
-  /** What its salts come from. Kept only until its leaves are stored with them, and never shown. */
+  /**
+   * What its salts come from. Kept only until its leaves are stored with them, and never shown.
+   * Empty while an unsalted batch that was signed for an aggregator waits for its leaves.
+   */
   seed: Hex | null = null;
   /** When its leaves were all here and matched the root. Null until then. */
   storedAt: number | null = null;
@@ -29,6 +40,13 @@ export class Batch {
   readings = 0;
   /** Bytes in `leaves`. */
   size = 0;
+  /** For whom and for which contract its device last signed it, or the round's, once it has one. */
+  aggregator: Hex | null = null;
+  signedFor: Hex | null = null;
+  signature: Buffer | null = null;
+  queued: number = Queued.no;
+  /** The number of the round that first anchored it. Null for a direct commit. */
+  round: number | null = null;
   /** Where it was first anchored. Null until then. */
   blockNumber: number | null = null;
   contract: Hex | null = null;
@@ -49,6 +67,7 @@ export interface MinedCommitment {
   commitment: Commitment;
   contract: Hex;
   source: { blockNumber: number; hash: Hex; gasUsed?: number; paid?: bigint };
+  round?: { aggregator: Hex; number: number; signature: Buffer };
 }
 
 export const placeOf = ({ stream, first }: Commitment) => ({ stream, firstIndex: first });
@@ -57,6 +76,14 @@ export const placeKey = ({ stream, firstIndex }: BatchPlace): string => `${strea
 
 export const endOf = (batch: Pick<Batch, "firstIndex" | "leafCount">): number =>
   batch.firstIndex + batch.leafCount;
+
+export const commitmentOf = (batch: Batch): Commitment => {
+  const { hashId, stream, firstIndex: first, leafCount: count, root } = batch;
+  return { hashId, stream, first, count, salted: batch.salted === 1, root };
+};
+
+export const overlaps = (a: Batch, b: Batch): boolean =>
+  a.firstIndex < endOf(b) && b.firstIndex < endOf(a) && a.stream === b.stream;
 
 export const isStored = (batch: Batch): boolean => batch.storedAt !== null;
 
@@ -112,16 +139,28 @@ export function storeLeaves(batch: Batch, leaves: readonly Buffer[], now: number
   batch.seed = null;
 }
 
-/** Keeps a batch's first anchor, and prefers one in a contract of ours. True if it took this one. */
-export function anchor(batch: Batch, { contract, source }: MinedCommitment, chain: ChainState) {
-  const known = isAnchored(batch) && contractOf(chain, batch.contract);
-  const isEarlier = source.blockNumber < (batch.blockNumber as number);
-  if (known && !(isEarlier && contractOf(chain, contract))) return false;
+export function setAnchor(batch: Batch, mined: Omit<MinedCommitment, "commitment">): void {
+  const { contract, source, round } = mined;
   batch.blockNumber = source.blockNumber;
   batch.contract = contract;
   batch.txHash = source.hash;
   batch.gasUsed = source.gasUsed ?? null;
   batch.paid = source.paid ?? null;
+  batch.round = round?.number ?? null;
+  if (!round) return;
+  batch.aggregator = round.aggregator;
+  batch.signedFor = null;
+  batch.queued = Queued.yes;
+  if (!batch.signature?.equals(round.signature)) batch.signature = Buffer.from(round.signature);
+}
+
+/** Keeps a batch's first anchor, and prefers one in a contract of ours. True if it took this one. */
+export function anchor(batch: Batch, mined: MinedCommitment, chain: ChainState) {
+  const { contract, source } = mined;
+  const known = isAnchored(batch) && contractOf(chain, batch.contract);
+  const isEarlier = source.blockNumber < (batch.blockNumber as number);
+  if (known && !(isEarlier && contractOf(chain, contract))) return false;
+  setAnchor(batch, mined);
   return true;
 }
 

@@ -17,7 +17,10 @@ export interface Extent {
 
 /** Each batch that a device ever had, and what each of its former journals last held. */
 export interface History {
-  batches: Pick<Batch, "stream" | "firstIndex" | "leafCount" | "storedAt" | "blockNumber">[];
+  batches: Pick<
+    Batch,
+    "stream" | "firstIndex" | "leafCount" | "storedAt" | "blockNumber" | "queued"
+  >[];
   formerStreams: Extent[];
 }
 
@@ -86,7 +89,7 @@ export function holesOf(
   for (const batch of history.batches) {
     const stream = streamOf(batch.stream);
     const [first, end] = [batch.firstIndex, batch.firstIndex + batch.leafCount];
-    const mined = batch.blockNumber !== null || underWay.has(placeKey(batch));
+    const mined = batch.blockNumber !== null || batch.queued > 0 || underWay.has(placeKey(batch));
     stream.spans.push({ first, end, stored: batch.storedAt !== null, mined });
     stream.limit = Math.max(stream.limit, end);
   }

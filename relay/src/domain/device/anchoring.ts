@@ -10,6 +10,7 @@ import {
   newBatch,
   placeKey,
   placeOf,
+  variantsAt,
 } from "../batch/batch.js";
 import { type Context, contractOf } from "../context.js";
 import type { Counters } from "../counters.js";
@@ -54,14 +55,22 @@ export function anchorBatches(device: Device, mined: MinedCommitment[], context:
   if (displaced.size > 0) forgetCommits(device, ({ payload }) => displaced.has(payload));
 }
 
+/**
+ * A round has a root whose leaves a restore lost, and the device's flash now gives another. That one
+ * is kept and never anchored. To wait for the first would stop the device for good.
+ */
+const isReplaced = ({ batches }: Device, batch: Batch): boolean =>
+  batch.round !== null &&
+  !isStored(batch) &&
+  variantsAt(batches, batch).some((other) => isStored(other) && other.leafCount >= batch.leafCount);
+
 /** The batches, in order from the start of the device's journal, that it may free. */
 export function provenBatches(device: Device, { chain, archiving }: Context): Batch[] {
   const proven = device.batches.filter(
     (batch) =>
       isFinal(batch, chain) &&
-      isStored(batch) &&
       batch.stream === device.stream &&
-      (batch.archived || !archiving) &&
+      ((isStored(batch) && (batch.archived || !archiving)) || isReplaced(device, batch)) &&
       contractOf(chain, batch.contract),
   );
   let end = device.journalFirst;
@@ -82,6 +91,6 @@ export function advanceProven(device: Device, context: Context, counters: Counte
     device.provenEnd = endOf(batch);
     counters.finalised++;
     counters.readings += batch.readings;
-    counters.finalMs += Math.max(0, context.now - (batch.storedAt as number));
+    counters.finalMs += Math.max(0, context.now - (batch.storedAt ?? context.now));
   }
 }

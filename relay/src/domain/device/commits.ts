@@ -15,6 +15,7 @@ import { callOutcomeAt, dropFinished, isFinished } from "../sender/finality.js";
 import type { Attempt } from "../sender/sender.js";
 import { type Device, requestHoleScan } from "./device.js";
 import type { CheckedCommit } from "./inspect.js";
+import { isSignedUnderWay } from "./signed.js";
 
 /* Direct commits: the rules that tie a device's batches to the transactions that it signs for them. */
 
@@ -98,13 +99,25 @@ export function committedPlaces(attempts: readonly Attempt<Batch>[]): Set<string
   return new Set(attempts.flatMap(({ payload }) => (payload ? placeKey(payload) : [])));
 }
 
-/** Drops batches with no commit, leaves or anchor. Says whether any batch lacked a commit. */
+/** The places of the batches that stay in memory. */
+export function placesUnderWay(device: Device): Set<string> {
+  const places = committedPlaces(device.sender.attempts);
+  for (const batch of device.batches)
+    if (isSignedUnderWay(device, batch)) places.add(placeKey(batch));
+  return places;
+}
+
+/** Drops batches that have nothing, and wait for nothing. Says whether any is no longer under way. */
 export function dropEmptyBatches(device: Device): boolean {
   const { attempts } = device.sender;
+  const isSigned = (batch: Batch) =>
+    isSignedUnderWay(device, batch) && (isStored(batch) || batch.seed !== null);
   // They mostly pair off in order, which spares the set.
-  if (device.batches.every((batch, i) => attempts[i]?.payload === batch)) return false;
+  if (device.batches.every((b, i) => attempts[i]?.payload === b || isSigned(b))) return false;
   const committed = new Set(attempts.map((attempt) => attempt.payload));
   if (device.batches.every((batch) => committed.has(batch))) return false;
-  device.batches = device.batches.filter((b) => committed.has(b) || isStored(b) || isAnchored(b));
+  device.batches = device.batches.filter(
+    (b) => committed.has(b) || isSigned(b) || isStored(b) || isAnchored(b) || b.queued,
+  );
   return true;
 }

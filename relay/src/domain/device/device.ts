@@ -19,6 +19,8 @@ export class DeviceRecord {
   relayPrefix: Hex | null = null;
   /** Null for direct commits. */
   aggregator: Hex | null = null;
+  /** With an aggregator: whether it has a transaction to sign or to follow, and so needs the node. */
+  transacts: 0 | 1 = 0;
   /** The furthest `end` that a `final` could name. A journal that starts later means a hole. */
   provenEnd = 0;
   /** Polls in a row that show that it has not heeded a `final`. */

@@ -1,6 +1,7 @@
 import { type Hex, MalformedError } from "../../protocol/bytes.js";
 import { Reason } from "../../protocol/codes.js";
-import { type Commitment, decodeCommitCall } from "../../protocol/commitment.js";
+import { type Commitment, commitmentDigest, decodeCommitCall } from "../../protocol/commitment.js";
+import { recoverAddress } from "../../protocol/keys.js";
 import { decodeTransaction, type Transaction } from "../../protocol/transaction.js";
 import {
   type Call,
@@ -8,6 +9,7 @@ import {
   decodeUplink,
   type Leaves,
   type Poll,
+  type Signed,
 } from "../../protocol/uplink.js";
 
 /* The checks that need no database, and so are done before any lock is taken. */
@@ -32,7 +34,7 @@ export interface CheckedCommit {
   seed: Hex | null;
 }
 
-export type CheckedMessage = Poll | CheckedCommit | Leaves | Call | Refusal;
+export type CheckedMessage = Poll | CheckedCommit | Signed | Leaves | Call | Refusal;
 
 export function refusal(nonce: number | bigint, reason: number, text: string): Refusal {
   return { type: "refused", nonce: nonce > MAX_NONCE ? 0 : Number(nonce), reason, text };
@@ -60,15 +62,28 @@ export function checkSigned(tx: Transaction, device: Hex, chainId: bigint): Refu
   return undefined;
 }
 
+function checkLeaves(commitment: Commitment, leaves: Buffer[], seed: Hex | undefined): void {
+  if (leaves.length > commitment.count) throw new MalformedError("more leaves than the batch has");
+  if (commitment.salted !== (seed !== undefined)) {
+    throw new MalformedError("a salted batch comes with its seed, and no other has one");
+  }
+}
+
+function checkCommitment(message: Signed, device: Hex, chainId: bigint): Signed | Refusal {
+  const { commitment, contract, aggregator, signature, leaves, seed } = message;
+  checkLeaves(commitment, leaves, seed);
+  const digest = commitmentDigest(commitment, { chainId, contract, aggregator });
+  if (recoverAddress(digest, signature) === device) return message;
+  const text = `the device did not sign this commitment for chain ${chainId}`;
+  return refusal(commitment.first, Reason.badSignature, text);
+}
+
 function checkCommit({ raw, leaves, seed }: Commit, tx: Transaction): CheckedCommit {
   if (tx.value !== 0n || tx.accessList.length > 0 || tx.authorisations.length > 0) {
     throw new MalformedError("a commit has no value, access list or authorisations");
   }
   const commitment = decodeCommitCall(tx.data);
-  if (leaves.length > commitment.count) throw new MalformedError("more leaves than the batch has");
-  if (commitment.salted !== (seed !== undefined)) {
-    throw new MalformedError("a salted batch comes with its seed, and no other has one");
-  }
+  checkLeaves(commitment, leaves, seed);
   return { type: "commit", raw, tx, commitment, leaves, seed: seed ?? null };
 }
 
@@ -76,7 +91,7 @@ function checkCommit({ raw, leaves, seed }: Commit, tx: Transaction): CheckedCom
 export function inspect(device: Hex, payload: Uint8Array, chainId: bigint) {
   return refusingMalformed<CheckedMessage | undefined>(0, () => {
     const message = decodeUplink(payload);
-    if (message?.type === "signed") return undefined;
+    if (message?.type === "signed") return checkCommitment(message, device, chainId);
     if (message?.type !== "commit") return message;
     const tx = decodeTransaction(message.raw);
     return (

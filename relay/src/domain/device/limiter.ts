@@ -11,6 +11,8 @@ import { type Refusal, refusal } from "./inspect.js";
 const ROW_BYTES = 256;
 const ATTEMPTS_PER_STREAM = 8;
 const ATTEMPTS_PER_NONCE = 24;
+/** The most of one device's that are in memory at once. */
+export const MAX_SIGNED_BATCHES = 8192;
 
 /** One device's limits, and what it has been refused in this group of messages. */
 export class Limiter {
@@ -39,6 +41,15 @@ export class Limiter {
     if (quotaAt > now) return this.overLimit(nonce, `over ${settings.bytesPerDay} bytes a day`);
     this.device.quotaAt = quotaAt;
     return true;
+  }
+
+  /** Whether there is room for one more signed batch. One that fills a gap may be what the rest wait for. */
+  admitSigned(first: number): boolean {
+    const { batches } = this.device;
+    const most = Math.min(this.context.settings.backlog, MAX_SIGNED_BATCHES / 2);
+    if (batches.length < most) return true;
+    if (batches.length < 2 * most && batches.some((batch) => batch.firstIndex > first)) return true;
+    return this.overLimit(first, `more than ${most} batches are not final`);
   }
 
   /** Whether there is room for one more transaction at this nonce. */

@@ -2,7 +2,7 @@ import type { Hex } from "../../protocol/bytes.js";
 import { DeviceState, MAX_OUTCOMES } from "../../protocol/codes.js";
 import type { Downlink, FinalBody, Progress } from "../../protocol/downlink.js";
 import type { Poll } from "../../protocol/uplink.js";
-import { endOf } from "../batch/batch.js";
+import { type Batch, endOf } from "../batch/batch.js";
 import { type ChainState, type Context, contractOf } from "../context.js";
 import { attemptsFrom, latestAt } from "../sender/attempts.js";
 import { feeCap, l1Cost, withMargin } from "../sender/fees.js";
@@ -11,16 +11,25 @@ import { provenBatches } from "./anchoring.js";
 import { outcomeAt, storedNonce } from "./commits.js";
 import type { Device } from "./device.js";
 import { runOf } from "./pieces.js";
+import { awaitedAt, awaitsRound, storedIndex } from "./signed.js";
 
 /* What the relay tells a device. docs/reviewers/protocol.md describes each message. */
+
+const leavesHeld = (device: Device, batch: Batch): number =>
+  runOf(device, batch.stream, batch.firstIndex, endOf(batch)).reach - batch.firstIndex;
+
+function signedProgress(device: Device): Progress["signed"] {
+  if (device.aggregator === null) return undefined;
+  const index = storedIndex(device);
+  const batch = awaitedAt(device, index);
+  return { storedIndex: index, resumeLeaves: batch ? leavesHeld(device, batch) : 0 };
+}
 
 /** How much of the transaction at this nonce has arrived: leaves of a batch, or bytes of a call. */
 function resumeAt(device: Device, nonce: number): number {
   if (device.pieces.length === 0) return 0;
   const batch = latestAt(device.sender, nonce)?.payload;
-  if (batch) {
-    return runOf(device, batch.stream, batch.firstIndex, endOf(batch)).reach - batch.firstIndex;
-  }
+  if (batch) return leavesHeld(device, batch);
   const call = device.pieces.find((p) => p.nonce === nonce && p.stream === device.stream);
   return call ? runOf(device, call.subject, 0, call.total as number).reach : 0;
 }
@@ -29,6 +38,8 @@ export function progressOf(device: Device, context: Context, tag: number): Progr
   const { sender } = device;
   const { chain } = context;
   const stored = storedNonce(device);
+  // With no gas a device signs nothing, and it must not before its transaction count is known.
+  const maySign = sender.probedAt !== null && !awaitsRound(device);
   return {
     type: "progress",
     tag,
@@ -39,8 +50,8 @@ export function progressOf(device: Device, context: Context, tag: number): Progr
     transactionType: chain.transactionType,
     tip: chain.tip,
     fee: feeCap(chain),
-    // With no gas a device signs nothing, and it must not before its transaction count is known.
-    gas: sender.probedAt === null ? 0n : withMargin(contractOf(chain, device.contract)?.gas ?? 0),
+    gas: maySign ? withMargin(contractOf(chain, device.contract)?.gas ?? 0) : 0n,
+    signed: signedProgress(device),
   };
 }
 

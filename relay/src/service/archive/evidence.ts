@@ -13,6 +13,7 @@ import {
   readBatches,
   SEGMENT_SUFFIX,
 } from "../../store/archive/segment.js";
+import { locateRounds, roundKey, roundLines } from "./round-lines.js";
 
 /** Below this, opening a file as a stream takes longer than reading it. */
 const SMALL_FILE = 1 << 20;
@@ -55,6 +56,10 @@ export async function* openEvidence(
     const isNew = streams.size < streams.add(device + stream).size;
     return index === undefined || isNew || (first <= index && index < first + count);
   };
+  const segments: string[] = [];
+  const present = new Set<Hex>();
+  // A proof needs only the round of its own batch.
+  const named = index === undefined ? undefined : new Set<string>();
   for (const path of paths) {
     try {
       for (const name of await listJsonLines(path, [".jsonl", SEGMENT_SUFFIX])) {
@@ -62,6 +67,12 @@ export async function* openEvidence(
           yield { name, stream: () => readGzipChunks(name) };
         } else if (name.endsWith(SEGMENT_SUFFIX)) {
           const entries = (await findBatches(name, devices && new Set(devices))).filter(isWanted);
+          segments.push(name);
+          for (const { device } of entries) present.add(device);
+          for await (const batch of readBatches(name, named ? entries : [])) {
+            const round = batch?.anchor.round;
+            if (round) named?.add(roundKey(round.aggregator, round.number));
+          }
           if (entries.length > 0) yield { name, stream: () => linesOf(name, entries) };
         } else if (name !== path && statSync(name).size < SMALL_FILE) {
           yield { name, stream: () => [readFileSync(name)] };
@@ -73,4 +84,10 @@ export async function* openEvidence(
       throw fileError((error as { path?: string }).path ?? path, error);
     }
   }
+  const rounds = await locateRounds(segments, named);
+  if (rounds.length > 0)
+    yield {
+      name: "the archive's rounds",
+      stream: () => roundLines(rounds, devices ?? [...present]),
+    };
 }

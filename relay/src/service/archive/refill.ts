@@ -5,7 +5,12 @@ import { join } from "node:path";
 import { leavesUnderRoot } from "../../domain/batch/batch.js";
 import { DAY_MS } from "../../domain/settings.js";
 import type { Archive, Written } from "../../store/archive/archive.js";
-import type { ArchiveRecord, BatchRecord } from "../../store/archive/records.js";
+import {
+  type ArchiveRecord,
+  type BatchRecord,
+  openRound,
+  type RoundRecord,
+} from "../../store/archive/records.js";
 import { readMembers } from "../../store/archive/segment.js";
 import { filesOfDay, readExportFile } from "../../store/archive/version1.js";
 import {
@@ -14,6 +19,8 @@ import {
   markKnown,
   refillBatches,
   refillEnrolments,
+  refillRound,
+  refillRoundFinal,
 } from "../../store/archived.js";
 import { inTransaction, type Session } from "../../store/session.js";
 
@@ -24,7 +31,8 @@ const MAX_LEAVES = 16_384;
 export interface Refilled {
   batches: number;
   enrolments: number;
-  /** Files with a part that cannot be read, or a batch that does not match its root. */
+  rounds: number;
+  /** Files with a part that cannot be read, or a batch or round that does not match its root. */
   damaged: Set<string>;
 }
 
@@ -33,7 +41,7 @@ const isSound = ({ hashId, stream, anchor, count, leaves }: BatchRecord): boolea
   leavesUnderRoot({ hashId, stream, root: anchor.root }, null, leaves) !== undefined;
 
 class Refill {
-  readonly result: Refilled = { batches: 0, enrolments: 0, damaged: new Set() };
+  readonly result: Refilled = { batches: 0, enrolments: 0, rounds: 0, damaged: new Set() };
   private batches: BatchRecord[] = [];
   private leaves = 0;
 
@@ -57,8 +65,19 @@ class Refill {
         this.batches.push(record);
         this.leaves += record.count;
         if (this.batches.length >= MAX_BATCHES || this.leaves >= MAX_LEAVES) await this.commit();
+      } else if (record.type === "round" && record.chain === `${this.chainId}`) {
+        await this.takeRound(path, record);
+      } else if (record.type === "round-final" && record.chain === `${this.chainId}`) {
+        await refillRoundFinal(this.store, record);
       }
     }
+  }
+
+  private async takeRound(path: string, record: RoundRecord): Promise<void> {
+    const opened = openRound(record);
+    if (!opened) this.result.damaged.add(path);
+    else if (await inTransaction(this.store, (session) => refillRound(session, record, opened)))
+      this.result.rounds++;
   }
 
   async commit(known?: Written): Promise<void> {

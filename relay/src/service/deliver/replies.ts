@@ -3,6 +3,7 @@ import { type Context, lacksNode } from "../../domain/context.js";
 import { storedNonce } from "../../domain/device/commits.js";
 import type { Device } from "../../domain/device/device.js";
 import { finalOf, outcomesOf, progressOf, sweepOf } from "../../domain/device/replies.js";
+import { storedIndex } from "../../domain/device/signed.js";
 import { resignsOf } from "../../domain/sender/resign.js";
 import type { Hex } from "../../protocol/bytes.js";
 import {
@@ -21,6 +22,7 @@ type Reply = Downlink | { type: "unsigned"; body: FinalBody; key: SigningKey };
 /** What a device is told of without asking, should it change. */
 export interface Snapshot {
   stored: number;
+  storedIndex: number;
   included: number;
   hold: number;
   probed: boolean;
@@ -38,6 +40,7 @@ export function snapshotOf(device: Device | undefined): Snapshot | undefined {
   const { provenEnd, sweepGas } = device;
   return {
     stored,
+    storedIndex: device.aggregator ? storedIndex(device) : 0,
     included,
     hold,
     probed: probedAt !== null,
@@ -118,6 +121,7 @@ export class Replies {
     const moved =
       sweep ||
       after.stored !== before.stored ||
+      after.storedIndex !== before.storedIndex ||
       after.included > before.included ||
       after.hold !== before.hold ||
       (after.probed && !before.probed);

@@ -1,17 +1,27 @@
 import {
+  endOf,
   findBatch,
+  isStored,
   leavesUnderRoot,
   newBatch,
+  overlaps,
   placeOf,
   variantsAt,
 } from "../../domain/batch/batch.js";
 import type { Extent } from "../../domain/batch/holes.js";
-import { type Context, contractOf } from "../../domain/context.js";
+import { aggregatorOf, type Context, contractOf, lacksNode } from "../../domain/context.js";
 import { forgetCommits, holdCommit } from "../../domain/device/commits.js";
 import { type Device, requestHoleScan } from "../../domain/device/device.js";
 import { type CheckedCommit, type CheckedMessage, refusal } from "../../domain/device/inspect.js";
 import { Limiter } from "../../domain/device/limiter.js";
 import { dropPieces } from "../../domain/device/pieces.js";
+import {
+  awaitsSignedLeaves,
+  contradictsRound,
+  holdSignature,
+  type QueuedCommitment,
+  queueSigned,
+} from "../../domain/device/signed.js";
 import {
   attemptsAt,
   forget,
@@ -20,8 +30,9 @@ import {
   makeLatest,
 } from "../../domain/sender/attempts.js";
 import type { Hex } from "../../protocol/bytes.js";
-import { Reason } from "../../protocol/codes.js";
-import type { Poll } from "../../protocol/uplink.js";
+import { DeviceState, Reason } from "../../protocol/codes.js";
+import { SIGNED_SIZE } from "../../protocol/round.js";
+import type { Poll, Signed } from "../../protocol/uplink.js";
 import { saveFormerStream } from "../../store/holes.js";
 import type { UnitOfWork } from "../../store/unit-of-work.js";
 import { Reassembler, wrongRoot } from "./reassembler.js";
@@ -31,6 +42,8 @@ const ROUND_TRIP_MS = 1000;
 const MAX_VARIANTS = 8;
 /** What a change of stream costs against the allowance: each leaves a row for good. */
 const STREAM_BYTES = 4096;
+/** Longer than a device that waits for an answer goes between polls. */
+const REPOLL_MS = 90_000;
 
 const unknownContract = (nonce: number, contract?: Hex) =>
   refusal(nonce, Reason.wrongContract, `this relay does not know contract ${contract}`);
@@ -45,14 +58,18 @@ export class DeviceHandler {
   private readonly formerStreams: Extent[] = [];
   /** Polls that a link held up arrive together, and were all sent before any answer. */
   private mayHaveHeard: boolean;
+  private readonly silenceMs: number;
 
   constructor(
     private readonly device: Device,
     private readonly context: Context,
+    /** Takes the commitments that are ready for a round. */
+    private readonly queue: QueuedCommitment[],
   ) {
+    this.silenceMs = context.now - (device.lastContact ?? 0);
     this.limiter = new Limiter(device, context);
     this.reassembler = new Reassembler(device, context, this.limiter);
-    this.mayHaveHeard = context.now - (device.lastContact ?? 0) >= ROUND_TRIP_MS;
+    this.mayHaveHeard = this.silenceMs >= ROUND_TRIP_MS;
     device.lastContact = context.now;
   }
 
@@ -63,6 +80,9 @@ export class DeviceHandler {
         break;
       case "commit":
         this.takeCommit(message);
+        break;
+      case "signed":
+        this.takeSigned(message);
         break;
       case "leaves":
         this.reassembler.takeLeaves(message.stream, message.first, message.leaves);
@@ -75,6 +95,17 @@ export class DeviceHandler {
     }
   }
 
+  /**
+   * A device with an aggregator is syncing until its first answer. If it stays so, it has a call to
+   * sign, and waits for the gas hint that comes once the node has given its transaction count.
+   */
+  private transacts({ aggregator, state, next, oldest }: Poll): boolean {
+    if (!aggregator) return false;
+    const staysSyncing = state === DeviceState.syncing && state === this.device.state;
+    const waits = staysSyncing && this.silenceMs < REPOLL_MS && !lacksNode(this.context);
+    return waits || next > oldest || state === DeviceState.retired;
+  }
+
   private takePoll(poll: Poll): void {
     const { device } = this;
     const { chain } = this.context;
@@ -82,6 +113,10 @@ export class DeviceHandler {
     this.barred = Reason.none;
     const failedBefore = device.sweepGas === 0 && poll.state !== device.state;
     if (failedBefore || poll.policyVersion !== device.policyVersion) device.sweepGas = null;
+    // What was signed under the last policy, in a journal that may be gone, must not be left behind.
+    if (device.aggregator)
+      queueSigned(device, this.context, this.queue, poll.stream !== device.stream);
+    device.transacts = this.transacts(poll) ? 1 : 0;
     device.state = poll.state;
     device.policyVersion = poll.policyVersion;
     device.relayPrefix = poll.relay ?? null;
@@ -109,6 +144,16 @@ export class DeviceHandler {
       device.provenEnd = poll.first;
       requestHoleScan(device, this.context);
     }
+    // A device takes back the nonce of a commit whose batch a round has made final.
+    forgetCommits(
+      device,
+      ({ nonce, blockNumber, payload }) =>
+        nonce >= poll.next &&
+        blockNumber === null &&
+        payload?.stream === poll.stream &&
+        payload.round !== null &&
+        endOf(payload) <= poll.first,
+    );
     dropPieces(device, ({ stream, nonce, start, length }) => {
       if (stream !== poll.stream) return true;
       return nonce === null ? start + length <= poll.first : nonce < poll.oldest;
@@ -150,6 +195,10 @@ export class DeviceHandler {
       this.limiter.overLimit(nonce, "too many roots for one batch");
       return;
     }
+    if (contradictsRound(device, commitment)) {
+      this.limiter.overLimit(nonce, "another version of these leaves is in a round");
+      return;
+    }
     const size = completes
       ? leaves.reduce((sum, leaf) => sum + leaf.length, raw.length)
       : raw.length;
@@ -176,6 +225,59 @@ export class DeviceHandler {
       this.reassembler.fill(batch, whole);
     } else if (batch.storedAt === null) {
       batch.seed = seed;
+      this.reassembler.awaitLeaves(stream, first, leaves);
+    }
+  }
+
+  /** A refusal names the batch's first index where it would name a nonce. */
+  private takeSigned(message: Signed): void {
+    const { commitment, contract, aggregator, leaves, seed = null } = message;
+    const { device, limiter } = this;
+    const { stream, first, count } = commitment;
+    // The poll that it followed is late or lost, and the answer to the next will bring it again.
+    const isPolled =
+      stream === device.stream && contract === device.contract && aggregator === device.aggregator;
+    if (!isPolled || first < device.journalFirst) return;
+    if (!aggregatorOf(this.context.chain, aggregator)) {
+      limiter.refuse(
+        refusal(first, Reason.wrongContract, `this relay is not aggregator ${aggregator}`),
+      );
+      return;
+    }
+    if (device.state === DeviceState.syncing) device.state = DeviceState.ready;
+
+    const variants = variantsAt(device.batches, placeOf(commitment));
+    const known = findBatch(variants, commitment);
+    if (known && isStored(known)) {
+      holdSignature(known, message);
+      return;
+    }
+    if (!known && variants.length >= MAX_VARIANTS) {
+      limiter.overLimit(first, "too many roots for one batch");
+      return;
+    }
+    const size = leaves.reduce((sum, leaf) => sum + leaf.length, 2 * SIGNED_SIZE);
+    if ((!known && !limiter.admitSigned(first)) || !limiter.spend(first, size)) return;
+    const whole = leaves.length === count ? leavesUnderRoot(commitment, seed, leaves) : undefined;
+    if (leaves.length === count && !whole) {
+      limiter.refuse(wrongRoot(first));
+      return;
+    }
+
+    const batch = known ?? newBatch(device.sender.address, commitment, variants);
+    // The device sends what it has now. Another version that waits for other leaves would wait for ever.
+    const waiting = device.batches.filter((b) => b !== batch && awaitsSignedLeaves(device, b));
+    waiting
+      .sort((a, b) => a.firstIndex - b.firstIndex)
+      .forEach((other, i) => {
+        if (overlaps(other, batch) || i >= this.context.settings.window) other.seed = null;
+      });
+    if (!known) device.batches.push(batch);
+    holdSignature(batch, message);
+    if (whole) {
+      this.reassembler.fill(batch, whole);
+    } else {
+      batch.seed = seed ?? "";
       this.reassembler.awaitLeaves(stream, first, leaves);
     }
   }

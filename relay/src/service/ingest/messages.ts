@@ -4,12 +4,16 @@ import { lacksNode } from "../../domain/context.js";
 import { Counters } from "../../domain/counters.js";
 import type { Device } from "../../domain/device/device.js";
 import { type CheckedMessage, inspect, refusal } from "../../domain/device/inspect.js";
+import { MAX_SIGNED_BATCHES } from "../../domain/device/limiter.js";
 import { barredProgress } from "../../domain/device/replies.js";
+import { type QueuedCommitment, queueSigned } from "../../domain/device/signed.js";
 import type { Attempt } from "../../domain/sender/sender.js";
 import type { Hex } from "../../protocol/bytes.js";
 import { Reason } from "../../protocol/codes.js";
+import type { Poll } from "../../protocol/uplink.js";
 import { readChain } from "../../store/chain-state.js";
 import { policiesAfter } from "../../store/enrolment.js";
+import { enqueue } from "../../store/rounds.js";
 import { publishReply } from "../deliver/replies.js";
 import type { Lease } from "../lease.js";
 import type { Update, Updater } from "../update.js";
@@ -37,6 +41,12 @@ function refuseUnenrolled({ replies }: Update, to: Hex, { checked }: Share): voi
   if (poll) replies.add(to, barredProgress(poll, Reason.notEnrolled));
 }
 
+/** Whether signed batches that a poll shows to be in the journal may be missing from memory. */
+const reachesBack = (device: Device, { stream, first }: Poll): boolean =>
+  stream !== device.stream ||
+  first < device.journalFirst ||
+  device.batches.length >= MAX_SIGNED_BATCHES;
+
 /** Gives the arrival time of each transaction that became whole, and those now marked as sent. */
 async function receive(update: Update, shares: Map<Hex, Share>, lease: Lease) {
   const { work, replies } = update;
@@ -47,15 +57,20 @@ async function receive(update: Update, shares: Map<Hex, Share>, lease: Lease) {
   if (lease.covers(context.chain) && !lacksNode(context)) update.sending = [];
 
   const places: [Device, BatchPlace][] = [];
+  const starts: [Hex, Hex, number][] = [];
   for (const [address, { checked }] of shares) {
     const device = accounts.get(address)?.device;
     if (!device?.enrolled) continue;
     for (const message of checked) {
-      if (message.type === "commit") places.push([device, placeOf(message.commitment)]);
+      if ("commitment" in message) places.push([device, placeOf(message.commitment)]);
+      if (message.type === "poll" && reachesBack(device, message))
+        starts.push([address, message.stream, message.first]);
     }
   }
+  await work.loadSigned(starts);
   await work.loadBatches(places);
 
+  const queue: QueuedCommitment[] = [];
   const arrivals: number[] = [];
   for (const [address, share] of shares) {
     const account = accounts.get(address);
@@ -66,9 +81,10 @@ async function receive(update: Update, shares: Map<Hex, Share>, lease: Lease) {
     const { device } = account;
     // A poll is answered in full, so only a device that sent none is told just what changed.
     if (!share.checked.some((message) => message.type === "poll")) update.watch(account);
-    const handler = new DeviceHandler(device, context);
+    const handler = new DeviceHandler(device, context, queue);
     for (const message of share.checked) handler.take(message);
     if (handler.unfinished) await handler.finish(work);
+    if (device.aggregator) queueSigned(device, context, queue);
     for (let i = 0; i < handler.reassembler.completed; i++) arrivals.push(share.at);
     for (const why of handler.limiter.refusals) replies.add(address, why);
 
@@ -84,6 +100,7 @@ async function receive(update: Update, shares: Map<Hex, Share>, lease: Lease) {
     if (barred) replies.add(address, barredProgress(poll, barred));
     else replies.addAnswer(device, poll, context);
   }
+  await enqueue(work.session, queue);
   update.finish(context);
   return { arrivals, sending: update.sending ?? [] };
 }

@@ -16,6 +16,7 @@ import {
 } from "../../domain/device/inspect.js";
 import type { Limiter } from "../../domain/device/limiter.js";
 import { dropPieces, type Piece, runOf } from "../../domain/device/pieces.js";
+import { awaitedAt, awaitsSignedLeaves, storedIndex } from "../../domain/device/signed.js";
 import {
   forget,
   heldAttempt,
@@ -33,12 +34,13 @@ import type { UnitOfWork } from "../../store/unit-of-work.js";
 /** Enough for one batch of the largest leaves. */
 const MAX_PIECES = 4096;
 
+/** For a signed batch, its first index stands for the nonce. */
 export const wrongRoot = (nonce: number): Refusal =>
   refusal(nonce, Reason.wrongRoot, "the leaves do not match the root");
 
 /** Keeps the pieces of one device's batches and calls, and puts them together. */
 export class Reassembler {
-  /** How many transactions became whole. */
+  /** How many batches and calls became whole. */
   completed = 0;
   /** Streams and calls that may now have all their pieces. */
   readonly touched = new Set<Hex>();
@@ -74,8 +76,10 @@ export class Reassembler {
 
   /** Whether a piece is the very next thing that the device waits for. */
   private isAwaited({ subject, start, length, nonce, total }: Piece): boolean {
-    const awaited = storedNonce(this.device);
-    const batch = latestAt(this.device.sender, awaited)?.payload;
+    const { device } = this;
+    const awaited = storedNonce(device);
+    const batch =
+      awaitedAt(device, storedIndex(device)) ?? latestAt(device.sender, awaited)?.payload;
     if (nonce === null ? subject !== batch?.stream : nonce > awaited) return false;
     const [from, to] = nonce === null && batch ? [batch.firstIndex, endOf(batch)] : [0, total ?? 0];
     const { reach } = runOf(this.device, subject, from, to);
@@ -133,7 +137,8 @@ export class Reassembler {
     const awaited = device.sender.attempts.filter(
       ({ payload }) => payload?.storedAt === null && this.touched.has(payload.stream),
     );
-    for (const batch of new Set(awaited.map((attempt) => attempt.payload))) {
+    const signed = device.batches.filter((batch) => awaitsSignedLeaves(device, batch));
+    for (const batch of new Set([...awaited.map((attempt) => attempt.payload), ...signed])) {
       if (batch?.storedAt === null) await this.joinLeaves(work, batch);
     }
     const calls = device.pieces.filter(
@@ -166,6 +171,10 @@ export class Reassembler {
     for (const attempt of device.sender.attempts.filter(({ payload }) => payload === batch)) {
       if (!match) this.limiter.refuse(wrongRoot(attempt.nonce));
       forget(device.sender, attempt);
+    }
+    if (awaitsSignedLeaves(device, batch)) {
+      if (!match && device.aggregator) this.limiter.refuse(wrongRoot(first));
+      batch.seed = null;
     }
     dropPieces(
       device,

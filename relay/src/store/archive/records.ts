@@ -1,10 +1,12 @@
 // What the archive holds. docs/operators/archive.md describes each record.
 
 import { z } from "zod";
+import { unpackEntries } from "../../domain/round/parts.js";
 import type { FinalBatch } from "../../evidence/final-batch.js";
 import { anchorSchema } from "../../evidence/proof/proof.js";
-import { fromHex } from "../../protocol/bytes.js";
+import { fromHex, toHex } from "../../protocol/bytes.js";
 import { decodeHeader } from "../../protocol/commitment.js";
+import { roundTree } from "../../protocol/round.js";
 
 const FORMAT = "etch-archive/2";
 
@@ -29,14 +31,55 @@ const enrolmentSchema = z.object({
   changedAt: time,
 });
 
-const recordSchema = z.discriminatedUnion("type", [batchSchema, enrolmentSchema]);
+const roundKey = {
+  chain: anchorSchema.shape.chain,
+  aggregator: address,
+  number: z.int().nonnegative(),
+};
+
+/** It is written before its transaction leaves. `entries` are packed, in base64. */
+const roundSchema = z.object({
+  type: z.literal("round"),
+  ...roundKey,
+  contract: address,
+  root: anchorSchema.shape.root,
+  closedAt: time,
+  entries: z.string(),
+});
+
+const roundFinalSchema = z.object({
+  type: z.literal("round-final"),
+  ...roundKey,
+  block: anchorSchema.shape.block,
+  transaction: anchorSchema.shape.transaction,
+});
+
+const recordSchema = z.discriminatedUnion("type", [
+  batchSchema,
+  enrolmentSchema,
+  roundSchema,
+  roundFinalSchema,
+]);
 
 export interface BatchRecord extends FinalBatch {
   type: "batch";
   storedAt: number;
 }
 export type EnrolmentRecord = z.infer<typeof enrolmentSchema>;
-export type ArchiveRecord = BatchRecord | EnrolmentRecord;
+export type RoundRecord = z.infer<typeof roundSchema>;
+export type RoundFinalRecord = z.infer<typeof roundFinalSchema>;
+export type ArchiveRecord = BatchRecord | EnrolmentRecord | RoundRecord | RoundFinalRecord;
+
+/** A round's entries and their tree. Undefined if they do not match its root. */
+export function openRound({ entries: packed, root }: RoundRecord) {
+  try {
+    const entries = unpackEntries(Buffer.from(packed, "base64"));
+    const tree = roundTree(entries);
+    return toHex(tree.hash) === root ? { entries, tree } : undefined;
+  } catch {
+    return undefined;
+  }
+}
 
 export function formatRecord(record: ArchiveRecord): string {
   if (record.type !== "batch") return `${JSON.stringify({ format: FORMAT, ...record })}\n`;

@@ -8,6 +8,7 @@ import { promisify } from "node:util";
 import { crc32, gzip, inflateRawSync } from "node:zlib";
 import { sync } from "../../common/output.js";
 import { fromHex, type Hex, toHex } from "../../protocol/bytes.js";
+import { ZERO_ADDRESS } from "../../protocol/eip712.js";
 import { type ArchiveRecord, type BatchRecord, formatRecord, parseRecord } from "./records.js";
 
 export const SEGMENT_SUFFIX = ".jsonl.gz";
@@ -36,12 +37,30 @@ export interface IndexEntry extends Member {
 
 const indexOf = (path: string): string => `${path.slice(0, -SEGMENT_SUFFIX.length)}.index`;
 
+/** A round is indexed for the zero address, with its number as `first`, and this as `count`. */
+export const ROUND_RECORDS = { round: 0, "round-final": 1 } as const;
+
+/** What stands for a round's aggregator in the index. */
+export const streamOfRounds = (aggregator: Hex): Hex => aggregator.slice(0, 18);
+
+function placesOf(record: ArchiveRecord | undefined): Omit<IndexEntry, keyof Member>[] {
+  if (!record || record.type === "enrolment") return [];
+  if (record.type === "batch") {
+    const { anchor, stream, first, count } = record;
+    return [{ device: anchor.device, stream, first, count }];
+  }
+  const { type, aggregator, number: first } = record;
+  return [
+    { device: ZERO_ADDRESS, stream: streamOfRounds(aggregator), first, count: ROUND_RECORDS[type] },
+  ];
+}
+
 function encodeEntries(records: readonly (ArchiveRecord | undefined)[], member: Member): Buffer {
-  const batches = records.filter((record) => record?.type === "batch");
-  const index = Buffer.alloc(batches.length * ENTRY_SIZE);
-  for (const [i, { anchor, stream, first, count }] of batches.entries()) {
+  const places = records.flatMap(placesOf);
+  const index = Buffer.alloc(places.length * ENTRY_SIZE);
+  for (const [i, { device, stream, first, count }] of places.entries()) {
     const entry = index.subarray(i * ENTRY_SIZE);
-    entry.set(fromHex(anchor.device));
+    entry.set(fromHex(device));
     entry.set(fromHex(stream), STREAM);
     entry.writeUIntBE(first, FIRST, 6);
     entry.writeUInt16BE(count, COUNT);
@@ -168,10 +187,12 @@ export async function findBatches(path: string, devices?: ReadonlySet<Hex>): Pro
   for (let at = 0; at < index.length; at += ENTRY_SIZE) {
     if (leads && !leads.has(index.readInt32BE(at))) continue;
     const entry = decodeEntry(index, at);
-    if (!devices || devices.has(entry.device)) entries.push(entry);
+    if (devices ? devices.has(entry.device) : entry.device !== ZERO_ADDRESS) entries.push(entry);
   }
   return entries;
 }
+
+export const findRounds = (path: string) => findBatches(path, new Set([ZERO_ADDRESS]));
 
 /** The batches that these entries name, in order. Undefined stands for a damaged member. */
 export async function* readBatches(path: string, entries: readonly IndexEntry[]) {

@@ -18,6 +18,7 @@ import { type Stack, startStack } from "../runners/stack.js";
 import { type Checked, checkDevice } from "./check.js";
 import { checkSizes, type Reading } from "./input.js";
 import { Progress } from "./progress.js";
+import { closeRoundsEarly } from "./rounds.js";
 
 export interface DemoOptions {
   /** For everything that the run writes. */
@@ -25,6 +26,7 @@ export interface DemoOptions {
   readings: Reading[];
   devices: number;
   firmware?: Firmware;
+  commits?: "direct" | "aggregated";
   /** Keep the fleet page up at the end, until Enter is pressed. */
   stay?: boolean;
 }
@@ -61,7 +63,7 @@ async function admitAll(
   return fleet;
 }
 
-async function feed(fleet: DemoDevice[], total: number): Promise<number> {
+async function feed(stack: Stack, fleet: DemoDevice[], total: number): Promise<number> {
   const progress = new Progress(total);
   const run = async ({ shell, share, indices }: DemoDevice, i: number) => {
     const note = ({ final }: Record<string, string>) => {
@@ -74,7 +76,13 @@ async function feed(fleet: DemoDevice[], total: number): Promise<number> {
     }
     await drain(shell, undefined, note);
   };
-  await Promise.all(fleet.map(run)).finally(() => progress.stop());
+  const rounds = stack.aggregator
+    ? closeRoundsEarly(stack.relay, progress, total, fleet.length)
+    : undefined;
+  await Promise.all(fleet.map(run)).finally(() => {
+    progress.stop();
+    return rounds?.stop();
+  });
   return progress.final.reduce((sum, count) => sum + count, 0);
 }
 
@@ -82,16 +90,29 @@ async function printGas({ anvil }: Stack, batches: Checked["batches"]): Promise<
   let [gas, readings] = [0, 0];
   const cost = (used: number, count: number) =>
     `${plural(count, "reading")}, ${used} gas, ${(used / Math.max(count, 1)).toFixed(1)} gas for each reading`;
-  for (const [i, { anchor, readings: count }] of batches.entries()) {
-    const used = (
-      await anvil.node.ask(readReceipt, "eth_getTransactionReceipt", anchor.transaction)
-    ).gasUsed;
-    if (i < TRANSACTIONS_SHOWN)
-      console.log(`Transaction ${anchor.transaction}: ${cost(used, count)}`);
+  // A round is one transaction for many batches.
+  const counts = new Map<Hex, number>();
+  for (const { anchor, readings: count } of batches)
+    counts.set(anchor.transaction, (counts.get(anchor.transaction) ?? 0) + count);
+  for (const [i, [hash, count]] of [...counts].entries()) {
+    const used = (await anvil.node.ask(readReceipt, "eth_getTransactionReceipt", hash)).gasUsed;
+    if (i < TRANSACTIONS_SHOWN) console.log(`Transaction ${hash}: ${cost(used, count)}`);
     gas += used;
     readings += count;
   }
-  console.log(`In all, ${plural(batches.length, "transaction")}: ${cost(gas, readings)}`);
+  console.log(`In all, ${plural(counts.size, "transaction")}: ${cost(gas, readings)}`);
+}
+
+/** An account with no balance and no transactions has never had a balance. */
+async function printBalances({ anvil: { node }, aggregator }: Stack, fleet: DemoDevice[]) {
+  const probes = await node.probe(
+    fleet.map(({ address }) => address),
+    (await node.header("latest")).hash,
+  );
+  const used = probes.filter(({ count, balance }) => count > 0 || balance > 0n).length;
+  console.log(
+    `Aggregator ${aggregator} paid for the rounds; ${plural(used, "device")} ever had a balance`,
+  );
 }
 
 async function verify(stack: Stack, fleet: DemoDevice[], folder: string): Promise<number> {
@@ -105,16 +126,20 @@ async function verify(stack: Stack, fleet: DemoDevice[], folder: string): Promis
     ).length;
     batches.push(...checked.batches);
   }
+  if (stack.aggregator) await printBalances(stack, fleet);
   await printGas(stack, batches);
   return verified;
 }
 
 /** Says whether every reading was notarised and then verified. */
 export async function runDemo(options: DemoOptions): Promise<boolean> {
-  const { folder, readings, devices: count, firmware, stay } = options;
+  const { folder, readings, devices: count, firmware, commits, stay } = options;
   console.log("Starting a chain, a broker and a relay");
   const [stack, program] = await Promise.all([
-    startStack(folder, stay ? { http: { port: 0 } } : {}),
+    startStack(folder, {
+      http: stay ? { port: 0 } : undefined,
+      aggregator: commits === "aggregated" ? {} : undefined,
+    }),
     firmware ?? buildLinuxDevice(folder),
   ]);
   const devices: RunningDevice[] = [];
@@ -132,7 +157,7 @@ export async function runDemo(options: DemoOptions): Promise<boolean> {
     const who = fleet.length === 1 ? `Device ${fleet[0]?.address}` : `${fleet.length} devices`;
     console.log(`${who} on ${firmware?.board ?? "the Linux port"}, Notary ${stack.contract}`);
 
-    const notarised = await feed(fleet, readings.length);
+    const notarised = await feed(stack, fleet, readings.length);
     const verified = await verify(stack, fleet, folder);
     if (stay) {
       console.log(`The fleet page is at ${relay.httpUrl}. Press Enter to stop.`);

@@ -4,6 +4,7 @@ import { randomBytes } from "node:crypto";
 import { join } from "node:path";
 import { pino } from "pino";
 import { deploy } from "../../admin/contracts/deploy.js";
+import { attest, termRecord } from "../../admin/owner/attest.js";
 import { POLICY_DEFAULTS } from "../../admin/owner/policy.js";
 import { provision } from "../../admin/provisioning/provision.js";
 import { quantity } from "../../eth/node.js";
@@ -28,12 +29,17 @@ export interface Chain {
   /** Commits alone, with a budget that a run of any length cannot exhaust. */
   policyFor(relay: Hex): Policy;
   fund(device: Hex): Promise<void>;
+  /** Has the owner begin or end an aggregator's term. */
+  setTerm(end: "opened" | "closed", aggregator: Hex): Promise<unknown>;
+  ownerAddress: Hex;
 }
 
 export interface Stack extends Chain {
   relay: Relay;
   bridgePort: number;
-  /** Provisions, enrols and funds a device, and returns its address. */
+  /** Set if devices commit through rounds. */
+  aggregator: Hex | undefined;
+  /** Provisions and enrols a device, funds it unless it has an aggregator, and returns its address. */
   admit(shell: DeviceShell, label?: string, changes?: Partial<Policy>): Promise<Hex>;
   stop(): Promise<void>;
 }
@@ -48,15 +54,20 @@ export async function startChain(contractName = "Notary", args: string[] = []): 
   const parties = { chainId, contract, owner: signer.address };
   return {
     ...{ anvil, chainId, contract },
+    ownerAddress: signer.address,
+    setTerm: (end, aggregator) =>
+      attest({ node, chainId, signer }, contract, [termRecord(end, aggregator)]),
     policyFor: (relay) => ({ ...POLICY_DEFAULTS, ...parties, relay, budget: 100n * ETHER }),
     fund: (device) => node.ask(() => {}, "anvil_setBalance", device, quantity(100n * ETHER)),
   };
 }
 
-/** Its database is `etch.db` in the folder. */
+type Changes = Partial<Omit<ConfigInput, "aggregator">> & { aggregator?: { intervalMs?: number } };
+
+/** Its database is `etch.db` in the folder. With `aggregator` among the changes, it makes one. */
 export async function startStack(
   folder: string,
-  changes: Partial<ConfigInput> = {},
+  changes: Changes = {},
   contractName = "Notary",
 ): Promise<Stack> {
   const chain = await startChain(contractName);
@@ -66,17 +77,26 @@ export async function startStack(
     chain: { id: chainId, rpc: [anvil.url], contract, pollMs: 50 },
     broker: { listen: { port: 0 } },
     ...changes,
+    aggregator: changes.aggregator && { ...changes.aggregator, owner: chain.ownerAddress },
   };
+  const aggregator = changes.aggregator && signingKey(randomBytes(32));
+  if (aggregator) {
+    await chain.fund(aggregator.address);
+    await chain.setTerm("opened", aggregator.address);
+  }
   const log = pino({ level: "warn" }, process.stderr);
-  const relay = await startRelay(config, { key: signingKey(randomBytes(32)), log });
+  const relay = await startRelay(config, { key: signingKey(randomBytes(32)), aggregator, log });
   const bridge = await listen(0, { brokerUrl: relay.brokerUrl });
   return {
     ...chain,
     relay,
+    aggregator: aggregator?.address,
     bridgePort: bridge.port,
     async admit(shell, serial, policyChanges) {
-      const policy = { ...chain.policyFor(relay.address), ...policyChanges };
-      const order = { store: relay.store, policy, serial, fund: chain.fund };
+      const kind = aggregator && { format: 2 as const, aggregator: aggregator.address };
+      const policy = { ...chain.policyFor(relay.address), ...kind, ...policyChanges };
+      const fund = policy.aggregator ? undefined : chain.fund;
+      const order = { store: relay.store, policy, serial, fund };
       return (await provision(shell, order)).address;
     },
     async stop() {
