@@ -32,6 +32,38 @@ export function repeats(commitments: Commitment[]) {
   );
 }
 
+/** Those that cover a leaf which an earlier, different one does. */
+export const contradictions = (commitments: Commitment[]) =>
+  repeats([...new Map(commitments.map((each) => [JSON.stringify(each), each])).values()]);
+
+/** "Rounds" in docs/reviewers/protocol.md. Each entry comes with its device, as a number. */
+export function roundRoot(entries: [bigint, Buffer][], bit = 159n): Buffer {
+  if (entries.length === 0) return Buffer.alloc(32);
+  const [device, entry] = entries[0]!;
+  const address = Buffer.from(device.toString(16).padStart(40, "0"), "hex");
+  if (entries.length === 1) return sha256(Buffer.of(0), address, sha256(entry));
+  const half = (side: bigint) =>
+    roundRoot(
+      entries.filter(([each]) => ((each >> bit) & 1n) === side),
+      bit - 1n,
+    );
+  return sha256(Buffer.of(1), half(0n), half(1n));
+}
+
+/** The root that the `entries` of a round's parts make, and each device's commitments as events' data. */
+export function readRound(parts: Buffer[]) {
+  const entries: [bigint, Buffer][] = [];
+  const events: { device: string; data: string }[] = [];
+  for (let rest = Buffer.concat(parts); rest.length > 0; ) {
+    const [device, end] = [toHex(rest.subarray(0, 20)), 21 + 129 * (rest[20]! + 1)];
+    entries.push([BigInt(device), rest.subarray(21, end)]);
+    for (let at = 21; at < end; at += 129)
+      events.push({ device, data: toHex(rest.subarray(at, at + 64)) });
+    rest = rest.subarray(end);
+  }
+  return { root: toHex(roundRoot(entries)), events };
+}
+
 const withoutSalt = (leaf: Buffer) =>
   leaf[0]! & 0x10 ? Buffer.concat([Buffer.of(leaf[0]! ^ 0x10), leaf.subarray(1, -15)]) : leaf;
 

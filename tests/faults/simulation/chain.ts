@@ -2,7 +2,7 @@ import { toHex } from "../../../relay/src/protocol/bytes.js";
 import { COMMITTED_TOPIC } from "../../../relay/src/protocol/commitment.js";
 import { decodeTransaction, type Transaction } from "../../../relay/src/protocol/transaction.js";
 import type { Random } from "./random.js";
-import { CALL_GAS, COMMIT_GAS, NOTARY, RICH, USUAL_BASE_FEE } from "./terms.js";
+import { AGGREGATORS, CALL_GAS, COMMIT_GAS, NOTARY, RICH, USUAL_BASE_FEE } from "./terms.js";
 
 const BLOCK_GAS_LIMIT = 30_000_000n;
 
@@ -21,21 +21,31 @@ export interface Block {
   baseFee: bigint;
   time: number;
   mined: Mined[];
-  /** The one account, after this block. */
+  /** The device's account, after this block. The aggregators are always as rich as it is. */
   nonce: number;
   balance: bigint;
+  /** How many transactions each aggregator has sent. */
+  rounds: Record<string, number>;
 }
+
+export const isRound = ({ from }: Transaction) => AGGREGATORS.includes(from!);
+
+export const countOf = ({ rounds, nonce }: Block, address: string) => rounds[address] ?? nonce;
+
+/** A place in the pool. */
+const placeOf = (from: string | undefined, nonce: number | bigint) =>
+  `${AGGREGATORS.indexOf(from!)}/${nonce}`;
 
 const least = (...values: bigint[]) => values.reduce((a, b) => (a - b < 0n ? a : b));
 
 export const gasNeeded = (to: string | undefined) => BigInt(to === NOTARY ? COMMIT_GAS : CALL_GAS);
 
-/** A chain with one account, and a pool with geth's rules and words. */
+/** A chain with a device and two aggregators, and a pool with geth's rules and words. */
 export class Chain {
   readonly blocks: Block[];
   /** Those that were reorganised away too, which a node still serves. */
   readonly byHash = new Map<string, Block>();
-  readonly pool = new Map<number, Transaction>();
+  readonly pool = new Map<string, Transaction>();
   /** Whatever was ever signed and overheard. Anyone can get it mined, at any time. */
   readonly overheard = new Map<string, Transaction>();
   finalNumber = 0;
@@ -51,7 +61,8 @@ export class Chain {
   ) {
     const hash = toHex(Buffer.alloc(32));
     const genesis = { number: 0, hash, parentHash: hash, baseFee: this.baseFee, mined: [] };
-    this.blocks = [{ ...genesis, time: now(), nonce: 0, balance: RICH }];
+    const rounds = Object.fromEntries(AGGREGATORS.map((address) => [address, 0]));
+    this.blocks = [{ ...genesis, time: now(), nonce: 0, balance: RICH, rounds }];
     this.byHash.set(hash, this.head);
   }
 
@@ -69,17 +80,17 @@ export class Chain {
   /** Gives the reason for a refusal. */
   submit(raw: Buffer) {
     const tx = this.overhear(raw);
-    const rival = this.pool.get(Number(tx.nonce));
+    const rival = this.pool.get(placeOf(tx.from, tx.nonce));
     if (rival?.hash === tx.hash) return "already known";
     if (tx.gas > BLOCK_GAS_LIMIT) return "exceeds block gas limit";
     if (tx.gas < COMMIT_GAS) return "intrinsic gas too low";
-    if (tx.nonce < this.head.nonce) return "nonce too low";
+    if (tx.nonce < countOf(this.head, tx.from!)) return "nonce too low";
     if (tx.gas * tx.fee > this.head.balance) return "insufficient funds for gas * price + value";
     const outbids = (bid: bigint, old: bigint) => bid > old && bid >= (old * 110n) / 100n;
     if (rival && !(outbids(tx.fee, rival.fee) && outbids(tx.tip, rival.tip))) {
       return "replacement transaction underpriced";
     }
-    this.pool.set(Number(tx.nonce), tx);
+    this.pool.set(placeOf(tx.from, tx.nonce), tx);
     return undefined;
   }
 
@@ -101,24 +112,33 @@ export class Chain {
   /** A rogue miner takes any version that it has overheard, in place of the pool's. */
   mine(most = Infinity, rogue = false) {
     const { head } = this;
-    let { nonce } = head;
     let balance = this.nextBalance ?? head.balance;
     const mined: Mined[] = [];
-    for (; mined.length < most; nonce++) {
-      const tx = rogue
-        ? this.random.pick([...this.overheard.values()].filter((tx) => Number(tx.nonce) === nonce))
-        : this.pool.get(nonce);
-      const valid = tx && tx.gas >= COMMIT_GAS && tx.gas <= BLOCK_GAS_LIMIT;
-      if (!valid || tx.fee < this.baseFee || tx.gas * tx.fee > balance) break;
-      const result = this.execute(tx);
-      balance -= result.gasUsed * result.price;
-      mined.push(result);
-      this.pool.delete(nonce);
-    }
+    const take = (from: string | undefined, first: number) => {
+      for (let nonce = first; ; nonce++) {
+        const place = placeOf(from, nonce);
+        const tx = rogue
+          ? this.random.pick(
+              [...this.overheard.values()].filter((tx) => placeOf(tx.from, tx.nonce) === place),
+            )
+          : this.pool.get(place);
+        const valid =
+          tx && nonce - first < most && tx.gas >= COMMIT_GAS && tx.gas <= BLOCK_GAS_LIMIT;
+        if (!valid || tx.fee < this.baseFee || tx.gas * tx.fee > balance) return nonce;
+        const result = this.execute(tx);
+        if (!from) balance -= result.gasUsed * result.price;
+        mined.push(result);
+        this.pool.delete(place);
+      }
+    };
+    const nonce = take(undefined, head.nonce);
+    const rounds = Object.fromEntries(
+      AGGREGATORS.map((from) => [from, take(from, head.rounds[from]!)]),
+    );
     this.nextBalance = undefined;
     const hash = `0x${this.byHash.size.toString(16).padStart(64, "0")}`;
     const block = { number: head.number + 1, hash, parentHash: head.hash, mined, nonce, balance };
-    this.blocks.push({ ...block, baseFee: this.baseFee, time: this.now() });
+    this.blocks.push({ ...block, rounds, baseFee: this.baseFee, time: this.now() });
     this.byHash.set(hash, this.head);
   }
 

@@ -34,7 +34,10 @@ export class Device {
   private uptimeMs = 0;
   private inDoubt: Reading | undefined;
 
-  constructor(private readonly random: Random) {
+  constructor(
+    private readonly random: Random,
+    private readonly policy = POLICY,
+  ) {
     const batchSize = random.pick([1, 3, 8, 40]);
     core.reset(
       random.between(1, 2 ** 30),
@@ -49,6 +52,10 @@ export class Device {
     return shell("status")!;
   }
 
+  get policyVersion() {
+    return Number(shell("info")!.policy);
+  }
+
   get freed(): number {
     return core.freed();
   }
@@ -60,7 +67,7 @@ export class Device {
     } while (core.isOff());
     this.uptimeMs = 0;
     core.setLink(Number(this.online));
-    this.address ||= shell("provision", POLICY)!.address!.toLowerCase();
+    this.address ||= shell("provision", this.policy)!.address!.toLowerCase();
 
     const info = shell("info")!;
     assert.equal(info.address?.toLowerCase(), this.address, "the key was replaced");

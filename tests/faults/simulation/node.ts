@@ -1,6 +1,6 @@
 import type { RpcAnswer, RpcCall } from "../../../relay/src/eth/rpc.js";
 import { fromHex, toHex } from "../../../relay/src/protocol/bytes.js";
-import { type Block, type Chain, gasNeeded, type Mined } from "./chain.js";
+import { type Block, type Chain, countOf, gasNeeded, type Mined } from "./chain.js";
 import { CHAIN_ID } from "./terms.js";
 
 /* The simulated chain's JSON-RPC. */
@@ -56,7 +56,7 @@ function find({ chain, blocks, keeps }: Backend, hash: string) {
 }
 
 type At = string | { blockHash: string };
-type Range = { fromBlock: string; toBlock: string };
+type Range = { fromBlock: string; toBlock: string; topics: string[] };
 
 function blockAt({ chain, blocks, finalNumber }: Backend, at: At) {
   if (typeof at === "object") {
@@ -82,7 +82,8 @@ const METHODS: Record<string, (backend: Backend, ...params: never[]) => unknown>
   eth_maxPriorityFeePerGas: () => hex(TIP),
   eth_gasPrice: ({ chain }) => hex(chain.baseFee + TIP),
   eth_estimateGas: (_, { to }: { to: string }) => hex(gasNeeded(to)),
-  eth_getTransactionCount: (backend, _, at: At) => hex(stateAt(backend, at).nonce),
+  eth_getTransactionCount: (backend, address: string, at: At) =>
+    hex(countOf(stateAt(backend, at), address)),
   eth_getBalance: (backend, _, at: At) => hex(stateAt(backend, at).balance),
   eth_getBlockByNumber(backend, at: At, full: boolean) {
     const block = blockAt(backend, at);
@@ -105,12 +106,14 @@ const METHODS: Record<string, (backend: Backend, ...params: never[]) => unknown>
     if (message) throw new Refusal(message);
     return "0x";
   },
-  eth_getLogs: ({ blocks }, { fromBlock, toBlock }: Range) =>
+  eth_getLogs: ({ blocks }, { fromBlock, toBlock, topics }: Range) =>
     blocks
       .slice(Number(fromBlock), Number(toBlock) + 1)
       .flatMap(({ number, mined }) =>
         mined.flatMap(({ tx, logs }) =>
-          logs.map((log) => ({ ...log, blockNumber: hex(number), transactionHash: tx.hash })),
+          logs
+            .filter((log) => log.topics[1] === topics[1])
+            .map((log) => ({ ...log, blockNumber: hex(number), transactionHash: tx.hash })),
         ),
       ),
 };

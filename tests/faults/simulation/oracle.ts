@@ -1,11 +1,19 @@
 import assert from "node:assert/strict";
 import { toHex } from "../../../relay/src/protocol/bytes.js";
+import type { Transaction } from "../../../relay/src/protocol/transaction.js";
 import { decodeDownlink } from "../../relay/support/codec.js";
-import { notarisedLeaves, readCommitment, repeats } from "../commitments.js";
-import { type Chain, gasNeeded } from "./chain.js";
+import {
+  contradictions,
+  notarisedLeaves,
+  readCommitment,
+  readRound,
+  repeats,
+} from "../commitments.js";
+import { type Chain, gasNeeded, isRound } from "./chain.js";
 import type { Device, Reading } from "./device.js";
+import type { Owner } from "./owner.js";
 import type { Relays } from "./relays.js";
-import { BUDGET, MAX_FEE, REFILL_PER_DAY } from "./terms.js";
+import { BUDGET, MAX_FEE, type Mode, REFILL_PER_DAY } from "./terms.js";
 
 /* The promise, checked from the chain and the database rather than from what either side says. */
 
@@ -28,14 +36,19 @@ export class Oracle {
   /** For each erased stream, how far the device had freed it. */
   private readonly erased = new Map<string, number>();
   private checked = { stream: "", freed: 0 };
+  /** What each round that was ever sent holds, by its root. */
+  private readonly rounds = new Map<string, { data: string }[]>();
 
   constructor(
     private readonly chain: Chain,
     private readonly device: Device,
     private readonly relays: Relays,
+    private readonly owner: Owner,
+    private readonly mode: Mode,
   ) {}
 
   noteRestore() {
+    if (this.relays.archive) return;
     for (const [stream, end] of this.declaredFinal) this.forgotten.set(stream, end);
   }
 
@@ -48,7 +61,36 @@ export class Oracle {
   }
 
   private commitments(lastBlock: number) {
-    return this.mined(lastBlock).flatMap(({ logs }) => logs.map(readCommitment));
+    const events = this.chain.blocks.slice(0, lastBlock + 1).flatMap(({ number, mined }) =>
+      mined.flatMap(({ tx, logs }): { data: string }[] => {
+        if (!isRound(tx) || logs.length === 0) return logs;
+        return this.owner.isInTerm(tx.from, number)
+          ? this.rounds.get(toHex(tx.data.subarray(36)))!
+          : [];
+      }),
+    );
+    return events.map(readCommitment);
+  }
+
+  /** Call as the relay offers a transaction to the node. */
+  checkSent(tx: Transaction) {
+    if (!isRound(tx)) return;
+    const where = `where aggregator = '${tx.from}' and number = ${tx.nonce}`;
+    const parts = this.relays.select<{ entries: Buffer }>(
+      `select entries from round_parts ${where}`,
+    );
+    const { root, events } = readRound(parts.map(({ entries }) => entries));
+    const header = `8101${tx.nonce.toString(16).padStart(16, "0")}`.padEnd(64, "0");
+    assert.equal(
+      toHex(tx.data.subarray(4)),
+      `0x${header}${root.slice(2)}`,
+      "a round is sent, and not stored",
+    );
+    const isArchived =
+      this.relays.select(`select 1 from rounds ${where} and archived = 1`).length > 0;
+    assert(isArchived || !this.relays.archive, "a round is sent, and not archived");
+    assert(events.length > 0, "an empty round");
+    this.rounds.set(root, events);
   }
 
   private notarised() {
@@ -85,10 +127,14 @@ export class Oracle {
 
   /** Call after each step. */
   checkSafety() {
-    const [repeat] = repeats(this.commitments(this.chain.head.number));
+    // Across a switch, the very same commitment may be anchored both ways.
+    const [repeat] = (this.mode === "switching" ? contradictions : repeats)(
+      this.commitments(this.chain.head.number),
+    );
     if (repeat) throw new Broken("duplicated", `leaf ${repeat.first}`);
     const dearest = new Map<bigint, bigint>();
-    for (const { nonce, gas, fee } of this.chain.overheard.values()) {
+    for (const { nonce, gas, fee, from } of this.chain.overheard.values()) {
+      if (from !== this.device.address) continue;
       assert(gas * fee <= MAX_FEE, "a transaction is over the ceiling");
       if (gas * fee > (dearest.get(nonce) ?? 0n)) dearest.set(nonce, gas * fee);
     }
@@ -114,7 +160,9 @@ export class Oracle {
        union select 1 from batches ${where} and first_index + leaf_count > ${index}`,
     );
     // Or it may still be queued behind a nonce that the new stream has yet to use.
-    const queued = this.relays.select(`select 1 from transactions ${where}`);
+    const queued = this.relays.select(
+      `select 1 from transactions ${where} union select 1 from round_queue union select 1 from rounds where state < 2`,
+    );
     const due = freedBeforeErasure === undefined || (heard.length > 0 && queued.length === 0);
     assert(holes.length > 0 || !due, `leaf ${index} is gone, and the relay does not show it`);
     return true;

@@ -1,10 +1,21 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import Database from "better-sqlite3";
-import { DEFAULT_CATCH_UP_BLOCKS, engineSettings } from "../../../relay/src/domain/settings.js";
+import {
+  DEFAULT_CATCH_UP_BLOCKS,
+  DEFAULT_ROUNDS,
+  engineSettings,
+  type Settings,
+} from "../../../relay/src/domain/settings.js";
 import type { Rpc } from "../../../relay/src/eth/rpc.js";
+import { refill } from "../../../relay/src/service/archive/refill.js";
 import { Engine } from "../../../relay/src/service/engine.js";
+import type { Terms } from "../../../relay/src/service/rounds/terms.js";
+import { Archive } from "../../../relay/src/store/archive/archive.js";
 import { enrol } from "../../../relay/src/store/enrolment.js";
 import { openStore, type Store } from "../../../relay/src/store/store.js";
-import { CHAIN_ID, NOTARY, RELAY_KEY } from "./terms.js";
+import { AGGREGATOR_KEYS, CHAIN_ID, NOTARY, RELAY_KEY } from "./terms.js";
 
 class Crash extends Error {}
 
@@ -32,12 +43,16 @@ export interface Surroundings {
   now(): number;
   ask: Rpc["batch"];
   publish(payload: Buffer): void;
+  /** Given if the relays are aggregators. */
+  rounds?: Settings["rounds"] & { readTerms(): Promise<Terms> };
+  log?(message: string, fields: object): void;
 }
 
 /** The real engine, once or several times over, on one database in memory. */
 export class Relays {
   store!: Store;
   private readonly engines: (Engine | undefined)[];
+  archive: Archive | undefined;
   private opened = 0;
   private nextFuse = Infinity;
 
@@ -49,14 +64,25 @@ export class Relays {
     this.engines = Array.from({ length: count }, () => undefined);
   }
 
-  async start(address: string) {
+  /** An archive is real files, and so is kept for the schedules that need one. */
+  async start(address: string, withArchive = false) {
+    if (withArchive) this.archive = new Archive(mkdtempSync(join(tmpdir(), "etch-simulation-")));
     this.store = await openStore(BLANK);
     await enrol(this.store, [{ address }]);
   }
 
+  async stop() {
+    await this.store.close();
+    if (this.archive) rmSync(this.archive.directory, { recursive: true });
+  }
+
   private open() {
-    const { now, ask, publish } = this.surroundings;
+    const { now, ask, publish, rounds, log } = this.surroundings;
+    const say = (fields: object, message: string) => log?.(message, fields);
     return Engine.open({
+      aggregation: rounds && { keys: AGGREGATOR_KEYS, readTerms: rounds.readTerms },
+      archive: this.archive && new Archive(this.archive.directory),
+      log: { info: say, warn: say, error: say },
       store: this.store,
       now,
       rpc: {
@@ -73,6 +99,7 @@ export class Relays {
       settings: engineSettings({
         chainId: CHAIN_ID,
         contract: NOTARY,
+        rounds: rounds ?? DEFAULT_ROUNDS,
         maxCatchUpBlocks: this.maxCatchUpBlocks,
       }),
     });
@@ -105,6 +132,7 @@ export class Relays {
   async restore(backup: Buffer) {
     await this.store.close();
     this.store = await openStore(backup);
+    if (this.archive) await refill(this.store, this.archive, CHAIN_ID);
     this.engines.fill(undefined);
   }
 

@@ -1,7 +1,7 @@
 import { inspect, parseArgs } from "node:util";
 import { blankTally, type Tally } from "../tally.js";
 import { Broken } from "./oracle.js";
-import { runSchedule, scenarioOf } from "./schedule.js";
+import { modeOf, runSchedule, scenarioOf } from "./schedule.js";
 
 /*
  * run.ts --from N --count N   prints a JSON tally for each scenario, and each failure's seed.
@@ -13,6 +13,9 @@ const text = { type: "string" } as const;
 const { values } = parseArgs({
   options: { from: text, count: text, replay: text, failures: text },
 });
+
+const nameOf = (seed: number) =>
+  scenarioOf(seed) + (modeOf(seed) === "direct" ? "" : `; ${modeOf(seed)}`);
 
 function show(what: string, detail?: unknown) {
   const brief = (_: string, value: { type?: string; data?: unknown[] }) => {
@@ -27,7 +30,7 @@ async function tallySchedules(from: number, count: number) {
   const tallies: Record<string, Tally> = {};
   let failures = 0;
   for (let seed = from; seed < from + count && failures < Number(values.failures ?? 20); seed++) {
-    const scenario = scenarioOf(seed);
+    const scenario = nameOf(seed);
     tallies[scenario] ??= blankTally(scenario);
     const tally = tallies[scenario];
     tally.runs++;
@@ -47,7 +50,7 @@ async function tallySchedules(from: number, count: number) {
 }
 
 if (values.replay) {
-  console.log(scenarioOf(Number(values.replay)));
+  console.log(nameOf(Number(values.replay)));
   console.log(inspect(await runSchedule(Number(values.replay), show)));
 } else {
   await tallySchedules(Number(values.from ?? 0), Number(values.count ?? 100));

@@ -4,7 +4,7 @@ import {
   finalDigest,
 } from "../../../relay/src/protocol/downlink.js";
 import { decodeUplink } from "../../../relay/src/protocol/uplink.js";
-import { CHAIN_ID, NOTARY, RICH, STRANGER_KEY, USUAL_BASE_FEE } from "./terms.js";
+import { AGGREGATORS, CHAIN_ID, NOTARY, RICH, STRANGER_KEY, USUAL_BASE_FEE } from "./terms.js";
 import type { World } from "./world.js";
 
 /* What can happen in one step of a schedule. */
@@ -26,6 +26,13 @@ export const ORDINARY: Actions = {
     ORDINARY.record!(world);
     await world.turn();
   },
+};
+
+/** Added to the faults of a schedule that switches. */
+export const SWITCHES: Actions = {
+  switchKind: (world) =>
+    world.deliver(world.owner.update(world.random.pick([undefined, undefined, ...AGGREGATORS]))),
+  closeTerm: ({ owner, random }) => random.chance(0.3) && owner.closeTerm(),
 };
 
 const power: Actions = {
@@ -179,6 +186,9 @@ const lies: Actions = {
       type: "progress",
       tag: poll.tag,
       transactionType,
+      signed: poll.aggregator
+        ? { storedIndex: random.pick([0, poll.end, 2 ** 40]), resumeLeaves: standing.resume }
+        : undefined,
       ...standing,
       ...absurdPrice(world),
     });

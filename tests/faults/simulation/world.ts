@@ -1,14 +1,16 @@
 import assert from "node:assert/strict";
 import type { RpcCall } from "../../../relay/src/eth/rpc.js";
+import { fromHex } from "../../../relay/src/protocol/bytes.js";
 import { decodeUplink } from "../../../relay/src/protocol/uplink.js";
 import { decodeDownlink } from "../../relay/support/codec.js";
 import { Chain } from "./chain.js";
 import { Device } from "./device.js";
 import { Oracle } from "./oracle.js";
+import { Owner } from "./owner.js";
 import { Provider } from "./provider.js";
 import type { Random } from "./random.js";
 import { Relays } from "./relays.js";
-import { RICH, USUAL_BASE_FEE } from "./terms.js";
+import { AGGREGATORS, type Mode, policyOf, RICH, USUAL_BASE_FEE } from "./terms.js";
 
 const EXCHANGES_AT_ONCE = 6;
 const HEALING_ROUNDS = 400;
@@ -48,6 +50,7 @@ export class World {
   readonly provider: Provider;
   readonly relays: Relays;
   readonly oracle: Oracle;
+  readonly owner: Owner;
   readonly up: Wire;
   readonly down: Wire;
   nodeDownUntil = 0;
@@ -63,9 +66,15 @@ export class World {
     readonly random: Random,
     relayCount: number,
     readonly trace?: (what: string, detail?: unknown) => void,
+    readonly mode: Mode = "direct",
   ) {
-    this.device = new Device(random);
+    const aggregator =
+      mode === "aggregated" || (mode === "switching" && random.chance(0.5))
+        ? AGGREGATORS[0]
+        : undefined;
+    this.device = new Device(random, policyOf(1, aggregator).toString("hex"));
     this.chain = new Chain(random, () => this.now);
+    this.owner = new Owner(this.chain, this.device, aggregator);
     this.provider = new Provider(this.chain, random);
     this.up = new Wire(random);
     this.down = new Wire(random);
@@ -74,9 +83,17 @@ export class World {
       this.down.put(payload);
     };
     const now = () => this.now + this.clockError;
-    const surroundings = { now, ask: this.ask.bind(this), publish };
+    const rounds =
+      mode === "direct"
+        ? undefined
+        : {
+            intervalMs: random.pick([1, 20_000, 60_000]),
+            maxFeeWei: random.pick([10n ** 8n, 10n ** 12n]),
+            readTerms: async () => this.owner.terms(),
+          };
+    const surroundings = { now, ask: this.ask.bind(this), publish, rounds, log: trace };
     this.relays = new Relays(surroundings, relayCount, random.pick([2, 256]));
-    this.oracle = new Oracle(this.chain, this.device, this.relays);
+    this.oracle = new Oracle(this.chain, this.device, this.relays, this.owner, mode);
   }
 
   private async ask(calls: readonly RpcCall[]) {
@@ -85,6 +102,10 @@ export class World {
       this.interference = undefined;
     }
     if (this.now < this.nodeDownUntil) throw new Error("connection refused");
+    for (const { method, params } of calls) {
+      if (method === "eth_sendRawTransaction")
+        this.oracle.checkSent(this.chain.overhear(fromHex(params[0] as string)));
+    }
     const answers = this.provider.batch(calls);
     if (calls[0]?.method === "eth_sendRawTransaction") this.trace?.("submitted", answers);
     return answers;
@@ -130,7 +151,9 @@ export class World {
 
   async drive() {
     for (let which = 0; which < this.relays.count; which++) {
-      await this.relays.use(which, (engine) => engine.tick());
+      // A round takes a tick for each of its steps.
+      let left = this.mode === "direct" ? 1 : this.random.between(1, 6);
+      while ((await this.relays.use(which, (engine) => engine.tick())) && --left > 0);
     }
   }
 
@@ -163,6 +186,7 @@ export class World {
     this.relays.crashIn(Infinity);
     this.device.cutPowerIn(0);
     if (!this.device.online) this.device.setOnline(true);
+    if (this.owner.deviceIsStranded) this.deliver(this.owner.update(AGGREGATORS[1]));
     for (let round = 0; ; round++) {
       this.device.flush();
       await this.drive();

@@ -3,7 +3,11 @@ import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import { type Hex, NO_BYTES, toHex } from "../../../relay/src/protocol/bytes.js";
 import { DeviceState, Reason } from "../../../relay/src/protocol/codes.js";
-import { encodeCommitCall } from "../../../relay/src/protocol/commitment.js";
+import {
+  commitmentDigest,
+  decodeCommitCall,
+  encodeCommitCall,
+} from "../../../relay/src/protocol/commitment.js";
 import {
   type Downlink,
   type FinalBody,
@@ -27,6 +31,7 @@ export interface Terms {
   contract: Hex;
   /** The address that signs `final`. */
   relay: Hex;
+  aggregator?: Hex;
 }
 
 /** A batch or a call. */
@@ -99,6 +104,7 @@ export class ModelDevice {
 
   private add(job: Job): Job {
     this.jobs.push(job);
+    if (job.batch && this.terms.aggregator && this.progress?.signed) this.handOver(job);
     this.signWaiting();
     return job;
   }
@@ -112,7 +118,8 @@ export class ModelDevice {
   }
 
   poll(wantsClock = false): void {
-    const { chainId, contract } = this.terms;
+    const { chainId, contract, relay, aggregator } = this.terms;
+    const kind = aggregator && { relay: relay.slice(0, 10), aggregator };
     const { stream, next, first, end, state, policyVersion } = this;
     const fronts = [this.jobs.find((job) => job.batch), this.jobs.find((job) => !job.batch)];
     const oldest = Math.min(
@@ -120,7 +127,29 @@ export class ModelDevice {
       ...fronts.map((job) => job?.signed?.nonce ?? Infinity),
     );
     const position = { stream, oldest, next, first, end, state, wantsClock, policyVersion };
-    this.say({ type: "poll", tag: ++this.tag, chainId, contract, ...position });
+    this.say({ type: "poll", tag: ++this.tag, chainId, contract, ...position, ...kind });
+  }
+
+  /** The message that hands a batch to the aggregator, with its first leaves. */
+  signedMessage({ data, batch }: Job, count = Infinity): Uplink {
+    const { chainId, contract, aggregator } = this.terms;
+    const [commitment, to] = [decodeCommitCall(data), { contract, aggregator: aggregator! }];
+    const signature = this.key.sign(commitmentDigest(commitment, { chainId, ...to }));
+    return { type: "signed", commitment, ...to, signature, leaves: batch!.leaves.slice(0, count) };
+  }
+
+  private handOver(job: Job, resume = 0): void {
+    const { first, leaves } = job.batch!;
+    const step = Math.floor(PIECE_BYTES / (leaves[0]!.length + 3)) || 1;
+    if (resume === 0) this.say(this.signedMessage(job, step));
+    for (let at = resume || step; at < leaves.length; at += step) {
+      this.say({
+        type: "leaves",
+        stream: this.stream,
+        first: first + at,
+        leaves: leaves.slice(at, at + step),
+      });
+    }
   }
 
   sign(job: Job, { nonce, tip, fee, gas }: Omit<Resign, "type">): Buffer {
@@ -161,6 +190,7 @@ export class ModelDevice {
     if (!progress?.gas || this.next < progress.included) return;
     for (const job of this.jobs) {
       if (job.signed || this.next >= progress.included + WINDOW) continue;
+      if (job.batch && this.terms.aggregator) continue;
       if (job.batch) job.to = this.terms.contract;
       this.sign(job, { ...progress, nonce: this.next++, gas: job.gas ?? progress.gas });
       this.transmit(job);
@@ -169,6 +199,11 @@ export class ModelDevice {
 
   private takeProgress(progress: Progress): void {
     this.progress = progress;
+    if (progress.tag !== 0 && progress.signed) {
+      const { storedIndex, resumeLeaves } = progress.signed;
+      for (const job of this.jobs.filter(({ batch }) => batch && batch.first >= storedIndex))
+        this.handOver(job, job.batch!.first === storedIndex ? resumeLeaves : 0);
+    }
     if (progress.tag !== 0 && progress.hold !== Reason.notEnrolled) {
       const missing = this.jobs.filter(({ signed }) => signed && signed.nonce >= progress.stored);
       for (const job of missing) {

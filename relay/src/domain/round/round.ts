@@ -4,6 +4,7 @@ import type { Resign } from "../../protocol/downlink.js";
 import { encodeRoundHeader, MAX_ENTRY_COMMITMENTS } from "../../protocol/round.js";
 import type { Contract } from "../context.js";
 import type { QueuedCommitment } from "../device/signed.js";
+import { smaller } from "../sender/fees.js";
 
 export const RoundState = {
   /** Stored, and not known to be in a final block. */
@@ -48,7 +49,7 @@ export const roundCall = ({ number, root }: Round): Buffer =>
 
 export function withinCeiling<T extends Omit<Resign, "type">>(terms: T, maxFeeWei: bigint): T {
   const fee = terms.gas * terms.fee > maxFeeWei ? maxFeeWei / terms.gas : terms.fee;
-  return { ...terms, fee, tip: terms.tip < fee ? terms.tip : fee };
+  return { ...terms, fee, tip: smaller(terms.tip, fee) };
 }
 
 /** Rounds close at multiples of the interval. A time that lies ahead shows that the clock stepped. */

@@ -3,6 +3,7 @@ import { type ChainState, type Context, contractOf } from "../context.js";
 import { type Attempt, type Sender, SendResult } from "./sender.js";
 
 export const larger = (a: bigint, b: bigint): bigint => (a > b ? a : b);
+export const smaller = (a: bigint, b: bigint): bigint => a + b - larger(a, b);
 
 /** Twice the base fee outlasts five full blocks. Without EIP-1559, `tip` is the gas price. */
 export const feeCap = (chain: ChainState): bigint => 2n * chain.baseFee + chain.tip;
