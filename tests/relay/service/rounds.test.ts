@@ -1,6 +1,7 @@
 // Rounds on real anvil, with real terms. The fault simulation covers crashes, reorgs and switches.
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
+import { Readable } from "node:stream";
 import { after, test } from "node:test";
 import { Transaction, toQuantity, zeroPadValue } from "ethers";
 import { attest, termRecord } from "../../../relay/src/admin/owner/attest.js";
@@ -31,6 +32,7 @@ after(() => Promise.all([chain.stop(), postgres.stop()]));
 
 const chainId = BigInt(chain.chainId);
 const INTERVAL_MS = 6000;
+const all = (items) => Readable.from(items).toArray();
 const newKey = () => signingKey(randomBytes(32));
 
 async function openFleet(settings: Partial<Settings> = {}, parts: Partial<EngineOptions> = {}) {
@@ -116,7 +118,7 @@ for (const [name, database] of Object.entries(DATABASES)) {
     );
 
     for (const { address } of [...fleet, direct]) {
-      const [round, ...others] = await Array.fromAsync(finalRounds(store, address));
+      const [round, ...others] = await all(finalRounds(store, address));
       assert.equal(rootOfPath(address, round!.path).toString("hex"), events[0]!.slice(66));
       assert.deepEqual([others, round!.path.entry === undefined], [[], address === direct.address]);
     }
@@ -145,7 +147,7 @@ test("a restore takes back from the archive the rounds that the backup lacks", a
   await bench.restart(store);
   device!.record(2);
   await bench.until(() => device!.idle);
-  const batches = await Array.fromAsync(finalBatches(store, device!.address));
+  const batches = await all(finalBatches(store, device!.address));
   assert.deepEqual(
     batches.map(({ anchor }) => anchor.round?.number),
     [0, 1, 2],
@@ -224,7 +226,7 @@ test("no round takes a second version of a batch, or what its device did not sig
   await bench.until(() => device!.idle);
   await bench.steps(4);
 
-  const [round] = await Array.fromAsync(finalRounds(bench.store, device!.address));
+  const [round] = await all(finalRounds(bench.store, device!.address));
   assert.deepEqual(round!.path.entry!.subarray(0, -65), first.data.subarray(4));
   assert.equal((await sentBy(aggregator)).length, 1);
   assert.equal(bench.heard("refused", other)[0]?.reason, Reason.badSignature);

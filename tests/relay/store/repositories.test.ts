@@ -50,12 +50,12 @@ for (const [name, database] of Object.entries(DATABASES)) {
       const rest = { variant: 0, hashId: 1, root: "0x", readings: 3, size: 0, archived: 1 };
       await insert(store, "batches", [{ device, ...place, ...rest }]);
       assert.deepEqual(await readHistory(store, device), {
-        batches: [place],
+        batches: [{ ...place, queued: 0 }],
         formerStreams: [{ stream, first: 2, end: 9 }],
       });
       assert.equal(await final.finalEnd(store, device, stream), 3);
-      assert.equal(await final.countAbsentBatches(store, device), 1);
-      await assert.rejects(final.proofFromStore(store, device, 2), /only in the archive/);
+      assert.deepEqual(await final.lostRanges(store, device), []);
+      await assert.rejects(final.proofFromStore(store, device, 2), /were pruned from the database, and no archive is set/);
       await assert.rejects(final.proofFromStore(store, device, 3), /has not reached the relay/);
     });
 
