@@ -5,10 +5,11 @@ import { formatTime } from "../common/units.js";
 import type { ChainNode } from "../eth/node.js";
 import { blockAt, firstBlockFrom } from "../eth/past.js";
 import type { Details } from "../evidence/entry.js";
-import { closingLine, exportLines, openingLine } from "../evidence/export.js";
+import { closingLine, exportLines, openingLine, roundLine } from "../evidence/export.js";
 import type { FinalBatch, Range, Window } from "../evidence/final-batch.js";
 import type { Hex } from "../protocol/bytes.js";
 import { finalBatches, streamsOf } from "../store/final-batches.js";
+import { finalRounds } from "../store/rounds.js";
 import type { Session } from "../store/session.js";
 import { type ChainWindow, clockBefore, type Edges, edgesOf } from "../store/windows.js";
 
@@ -112,14 +113,21 @@ export async function* exportDevice(
   selection: Selection,
   onBatch?: (batch: FinalBatch, shown: Range) => void,
 ): AsyncGenerator<string> {
-  const { device, toBlock } = selection;
+  const { device, fromBlock, toBlock } = selection;
+  const spans = [{ fromBlock, toBlock }];
   let count = 0;
   for await (const [batch, shown] of selectedBatches(session, selection)) {
     if (count++ === 0) yield openingLine(device, toBlock);
     onBatch?.(batch, shown);
+    // A window's left edge lies in a round from before the window.
+    const { round, block } = batch.anchor;
+    if (round && block < fromBlock && !spans.some((span) => span.toBlock === block))
+      spans.push({ fromBlock: block, toBlock: block });
     yield exportLines(batch, shown);
   }
   if (count === 0) return;
-  // rounds
+  for (const span of spans) {
+    for await (const round of finalRounds(session, device, span)) yield roundLine(round);
+  }
   yield closingLine(count);
 }

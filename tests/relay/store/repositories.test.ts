@@ -55,7 +55,10 @@ for (const [name, database] of Object.entries(DATABASES)) {
       });
       assert.equal(await final.finalEnd(store, device, stream), 3);
       assert.deepEqual(await final.lostRanges(store, device), []);
-      await assert.rejects(final.proofFromStore(store, device, 2), /were pruned from the database, and no archive is set/);
+      await assert.rejects(
+        final.proofFromStore(store, device, 2),
+        /were pruned from the database, and no archive is set/,
+      );
       await assert.rejects(final.proofFromStore(store, device, 3), /has not reached the relay/);
     });
 

@@ -21,8 +21,9 @@ import { type FinalBatch, isWindow, type Range, type Window } from "../../eviden
 import { readRecords } from "../../evidence/owner-records.js";
 import type { Hex } from "../../protocol/bytes.js";
 import type { Config } from "../../server/config.js";
-import { findChain, readChain } from "../../store/chain-state.js";
+import { readChain } from "../../store/chain-state.js";
 import { describeLoss, lostRanges, streamsOf } from "../../store/final-batches.js";
+import { settledBlock } from "../../store/rounds.js";
 import type { Store } from "../../store/store.js";
 import { DEVICES_HELP, namesIn, withoutLabels } from "../options/devices.js";
 import { addRangeOptions, rangeOf } from "../options/range.js";
@@ -76,7 +77,7 @@ async function select(
   options: Options,
 ): Promise<Selection[]> {
   const ranges = [rangeOf(options)];
-  const toBlock = (await findChain(store))?.finalBlock ?? 0;
+  const toBlock = await settledBlock(store);
   if (!isWindow(options))
     return devices.map((device) => ({ device, ranges, fromBlock: 0, toBlock }));
 

@@ -1,15 +1,14 @@
 // Checks a device's work as a stranger would: from an export and the chain.
 
 import { join } from "node:path";
+import { exportDevice } from "../../admin/export.js";
 import { openExports } from "../../common/files.js";
 import { replaceFile } from "../../common/output.js";
-import { closingLine, exportLines, openingLine } from "../../evidence/export.js";
 import { audit, formatReport } from "../../evidence/index.js";
 import type { Anchor } from "../../evidence/proof/proof.js";
 import type { Hex } from "../../protocol/bytes.js";
 import { decodeLeaf, isReading } from "../../protocol/leaves.js";
-import { readChain } from "../../store/chain-state.js";
-import { finalBatches } from "../../store/final-batches.js";
+import { settledBlock } from "../../store/rounds.js";
 import type { Session } from "../../store/session.js";
 import type { Chain } from "../runners/stack.js";
 
@@ -21,29 +20,26 @@ export interface Checked {
 }
 
 export async function checkDevice(
-  chain: Chain,
+  chain: Chain & { aggregator?: Hex },
   store: Session,
   device: Hex,
   folder: string,
 ): Promise<Checked> {
   const checked: Checked = { readings: new Map(), batches: [] };
-  async function* lines(): AsyncGenerator<string> {
-    yield openingLine(device, (await readChain(store)).finalBlock);
-    for await (const batch of finalBatches(store, device)) {
-      const before = checked.readings.size;
-      batch.leaves.forEach((leaf, i) => {
-        if (isReading(leaf)) checked.readings.set(batch.first + i, decodeLeaf(leaf).payload);
-      });
-      checked.batches.push({ anchor: batch.anchor, readings: checked.readings.size - before });
-      yield exportLines(batch);
-    }
-    yield closingLine(checked.batches.length);
-  }
+  const selection = { device, ranges: [{}], fromBlock: 0, toBlock: await settledBlock(store) };
+  const lines = exportDevice(store, selection, (batch) => {
+    const before = checked.readings.size;
+    batch.leaves.forEach((leaf, i) => {
+      if (isReading(leaf)) checked.readings.set(batch.first + i, decodeLeaf(leaf).payload);
+    });
+    checked.batches.push({ anchor: batch.anchor, readings: checked.readings.size - before });
+  });
   const file = join(folder, `${device}.jsonl`);
-  await replaceFile(file, lines());
+  await replaceFile(file, lines);
 
-  const { anvil, chainId, contract } = chain;
-  const options = { rpc: anvil.node.rpc, chainId, contracts: [contract], device };
+  const { anvil, chainId, contract, aggregator } = chain;
+  const aggregators = aggregator ? [aggregator] : undefined;
+  const options = { rpc: anvil.node.rpc, chainId, contracts: [contract], aggregators, device };
   const report = await audit(openExports([file]), options);
   return report.passed
     ? checked
