@@ -1,5 +1,5 @@
 # The checks that each firmware build runs on itself, tried on made-up builds.
-TEST_PACKAGES += openssl
+TEST_PACKAGES += cmake openssl
 BOARD_SCRIPTS := modules/board/scripts
 CHECKS += check-board check-board-types
 .PHONY: check-board check-board-types

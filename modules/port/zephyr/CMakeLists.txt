@@ -1,3 +1,5 @@
+dt_chosen(settings_partition PROPERTY zephyr,settings-partition)
+dt_nodelabel(storage_partition NODELABEL storage_partition)
 include(checks.cmake)
 
 foreach(label etch_readings_partition etch_pending_partition)

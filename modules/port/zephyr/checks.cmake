@@ -1,4 +1,5 @@
 # Stops a configuration in which Etch would harm the application's data, or give its key away.
+# The includer looks up settings_partition and storage_partition in the devicetree.
 
 # Kconfig cannot tell what the application asked for from what Etch implied, but its files can.
 set(asked "")
@@ -7,8 +8,6 @@ foreach(file ${merge_config_files})
   list(APPEND asked ${lines})
 endforeach()
 
-dt_chosen(settings_partition PROPERTY zephyr,settings-partition)
-dt_nodelabel(storage_partition NODELABEL storage_partition)
 if(NOT settings_partition AND NOT storage_partition)
   message(FATAL_ERROR "Etch needs a flash partition labelled storage_partition. Build with "
     "`-S etch` on a supported board, or add it to the devicetree as docs/firmware/boards.md shows.")
@@ -44,6 +43,14 @@ if(CONFIG_ETCH_SNIPPET)
         "out, and add Etch's partitions to your overlay as docs/firmware/boards.md shows.")
     endif()
   endforeach()
+endif()
+
+if(CONFIG_ETCH_SNIPPET_MOVES_STORAGE AND NOT CONFIG_ETCH_ALLOW_STORAGE_MOVE
+    AND asked MATCHES "CONFIG_(NVS|FCB|ZMS|FILE_SYSTEM|SETTINGS)=y")
+  message(FATAL_ERROR "The application uses CONFIG_${CMAKE_MATCH_1}, and on this board `-S etch` "
+    "moves storage_partition, so a device would lose what it has stored there. If your devices "
+    "are new or were already built with the snippet, set CONFIG_ETCH_ALLOW_STORAGE_MOVE=y. If "
+    "not, leave the snippet out, as docs/firmware/neighbours.md shows.")
 endif()
 
 if(CONFIG_ETCH_TLS AND NOT CONFIG_ETCH_TLS_SMALL_BUFFERS)
