@@ -25,8 +25,9 @@ test-package: $(NODE_MODULES) ## Install the package elsewhere and run its demo,
 hashes: $(NODE_MODULES) ## Compare the gas and CPU cost of each hash
 	@node --import tsx tests/relay/contracts/compare-hashes.ts
 
-audit-bench: $(DIST) ## Export and audit a million readings
+audit-bench: $(DIST) ## Export and audit a million readings, and one day of a long history
 	@node --import tsx tests/relay/evidence/million.ts
+	@node --import tsx tests/relay/evidence/window-cost.ts
 
 .PHONY: command-bench
 command-bench: $(DIST) $(BUILD)/etch-device ## Time the shell and the etch commands, at two sizes

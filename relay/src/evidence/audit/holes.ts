@@ -222,7 +222,9 @@ class Coverage {
       .map((time) => (Number.isFinite(time) ? time : undefined));
     const silence = from === undefined || to === undefined ? undefined : Math.max(0, to - from);
     const causes = interval.causes.join("; ");
-    if (!causes && (silence ?? 0) <= this.limit) return;
+    // With no reading in the window, this one interval would be taken for the usual one.
+    const isEmpty = !reading?.isAsked && !next?.isAsked;
+    if (!causes && !isEmpty && (silence ?? 0) <= this.limit) return;
     const { stream } = latest.batch;
     const first = reading?.batch.stream === stream ? reading.index : latest.index;
     const why = `${describeSilence(from, silence)}: ${causes || "it gives no reason"}`;

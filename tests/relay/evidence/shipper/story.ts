@@ -23,7 +23,7 @@ import { encodeRlp } from "../../../../relay/src/protocol/rlp.js";
 import {
   encodeRoundHeader,
   pathIn,
-  type RoundPath,
+  type RoundPath, type RoundTree,
   roundTree,
 } from "../../../../relay/src/protocol/round.js";
 import { CHAIN_ID, Chain, hashOf, MINUTE, NOTARY, topicOf } from "./chain.js";
@@ -47,6 +47,7 @@ export interface Round {
   number: number;
   block: number;
   transaction: string;
+  tree: RoundTree;
   path: RoundPath;
   /** Its line in an export. */
   line: string;
@@ -218,7 +219,7 @@ export class Story {
       block: this.chain.head.number,
       path: pathIn(tree, DEVICE),
     };
-    this.rounds.push({ ...round, line: roundLine({ ...round, device: DEVICE }).trimEnd() });
+    this.rounds.push({ ...round, tree, line: roundLine({ ...round, device: DEVICE }).trimEnd() });
     return this.rounds.at(-1)!;
   }
 
