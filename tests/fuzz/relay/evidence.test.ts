@@ -60,7 +60,7 @@ const inRound = story.proofOf(story.facts.at(-1)!);
 fuzzText("a damaged proof from a round fails, or says the same", inRound, async (text) => {
   const verdict = await verified(story, named, text);
   if (verdict !== "valid") throw new UserError(verdict);
-  assert.equal(formatProof(parseProof(Buffer.from(text))), inRound);
+  assert.deepEqual(parseProof(Buffer.from(text)), JSON.parse(inRound));
 });
 
 fuzzText(

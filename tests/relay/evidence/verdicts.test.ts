@@ -234,3 +234,17 @@ test("an audit reports its progress, and resumes only from its own checkpoint", 
   const forged = await attempt(...resume);
   assert.deepEqual([forged.code, /has changed/.test(forged.out)], [2, true]);
 });
+
+test("a broken line excuses no more than it could have held", async () => {
+  const story = new Story().clock().read(5).commit();
+  const lines = story.exported();
+  assert.match(await audited(story, {}, lines.with(5, "{")), /^cannot check/);
+  assert.match(
+    await audited(story, {}, lines.toSpliced(5, 2, lines[5]! + lines[6]!)),
+    /^cannot check/,
+  );
+  assert.match(await audited(story, {}, lines.toSpliced(5, 3, "{")), /FAILED: .* 3 missing/);
+  const twice = lines[1]!.replace("{", '{"block":1,');
+  assert.match(await audited(story, {}, lines.with(1, twice)), /^cannot check/);
+  assert.match(await audited(story, { range: { from: 3, to: 2 } }), /^cannot check/);
+});

@@ -39,7 +39,8 @@ for (const aggregator of [undefined, AGGREGATORS[0]]) {
   for (const size of SIZES) {
     const story = new Story().clock();
     story.aggregator = aggregator;
-    for (let done = 0; done < size; done += BATCH) story.read(BATCH).clock().commit().facts.length = 0;
+    for (let done = 0; done < size; done += BATCH)
+      story.read(BATCH).clock().commit().facts.length = 0;
     const store = await storeOf(story);
     const since = GENESIS + (BATCH * Math.floor(size / BATCH / 2) + 100) * MINUTE;
     const window = { since, until: since + 1440 * MINUTE };
@@ -47,8 +48,12 @@ for (const aggregator of [undefined, AGGREGATORS[0]]) {
     const options = { ...window, aggregators: aggregator && [aggregator] };
     const costs = [
       await measure(story, (rpc) => exportWindow(store, story, window, rpc)),
-      await measure(story, async (rpc) => assert.match(await audited(story, { ...options, rpc }, lines), /^PASSED: 14[34]\d /m)),
-      await measure(story, () => pageOfReadings(store, DEVICE, { ...window, from: 0, limit: 1000 })),
+      await measure(story, async (rpc) =>
+        assert.match(await audited(story, { ...options, rpc }, lines), /^PASSED: 14[34]\d /m),
+      ),
+      await measure(story, () =>
+        pageOfReadings(store, DEVICE, { ...window, from: 0, limit: 1000 }),
+      ),
     ];
     console.log(`| ${[aggregator ? "Rounds" : "Direct", size, ...costs].join(" | ")} |`);
     await store.close();

@@ -48,7 +48,10 @@ for (const aggregator of [undefined, AGGREGATORS[0]]) {
     const { story, window } = journey(aggregator);
     const lines = await exported({ story, window });
     const asked = { ...owned, ...window };
-    assert.match(await audited(story, asked, lines), /^PASSED: 45 readings verified; .* since 2026-\S+ until 2026-\S+, from block/m);
+    assert.match(
+      await audited(story, asked, lines),
+      /^PASSED: 45 readings verified; .* since 2026-\S+ until 2026-\S+, from block/m,
+    );
     assert.match(await audited(story, asked), /^PASSED: 45 readings verified;/m);
 
     // From the clock leaf that ends the second upload, to the first that names a later block.
@@ -59,11 +62,24 @@ for (const aggregator of [undefined, AGGREGATORS[0]]) {
       if (index % 21 < 3) assert.match(await audited(story, asked, short), /^FAILED/m, line);
     }
     const rounds = story.rounds.filter(({ line }) => lines.includes(line));
-    assert.deepEqual(rounds.map(({ number }) => number), aggregator ? [2, 4, 5, 6, 7, 8, 9, 10] : []);
+    assert.deepEqual(
+      rounds.map(({ number }) => number),
+      aggregator ? [2, 4, 5, 6, 7, 8, 9, 10] : [],
+    );
     for (const { line } of rounds) {
-      assert.match(await audited(story, asked, lines.filter((each) => each !== line)), /^FAILED/m);
+      assert.match(
+        await audited(
+          story,
+          asked,
+          lines.filter((each) => each !== line),
+        ),
+        /^FAILED/m,
+      );
     }
-    assert.match(await audited(story, asked, story.exported({}, story.batches[4]!.anchor.block)), /^no edge: .*FAILED/ms);
+    assert.match(
+      await audited(story, asked, story.exported({}, story.batches[4]!.anchor.block)),
+      /^no edge: .*FAILED/ms,
+    );
   });
 }
 
@@ -78,24 +94,44 @@ test("a hole fails a window only if it reaches into it", async () => {
     assert.match(await auditOf(journey(undefined, { 1: hole, 6: hole })), /^PASSED: 45 readings/m);
   }
   // These lie between the edges.
-  assert.match(await auditOf(journey(undefined, { 2: restart, 5: restart })), /^PASSED: 45 readings/m);
+  assert.match(
+    await auditOf(journey(undefined, { 2: restart, 5: restart })),
+    /^PASSED: 45 readings/m,
+  );
 
   const asleep = new Story().clock().read().commit();
   const since = asleep.chain.now + 2 * MINUTE;
   asleep.read().chain.now += 600 * MINUTE;
   asleep.chain.mine();
   asleep.read().clock().commit();
-  assert.match(await audited(asleep, { since, until: since + 500 * MINUTE }), /no reading for 8 h 20 min.*FAILED: 0 readings/s);
+  assert.match(
+    await audited(asleep, { since, until: since + 500 * MINUTE }),
+    /no reading for 8 h 20 min.*FAILED: 0 readings/s,
+  );
 });
 
 test("a stepped clock moves no reading out of a window", async () => {
-  const stepped = (minutes: number) => journey(undefined, { 3: (story) => story.step(minutes * MINUTE).read(3).step(0) });
-  for (const minutes of [-600, 600]) assert.match(await auditOf(stepped(minutes)), /^wrong time: .*FAILED/ms);
+  const stepped = (minutes: number) =>
+    journey(undefined, {
+      3: (story) =>
+        story
+          .step(minutes * MINUTE)
+          .read(3)
+          .step(0),
+    });
+  for (const minutes of [-600, 600])
+    assert.match(await auditOf(stepped(minutes)), /^wrong time: .*FAILED/ms);
   // The chain cannot disprove these times, which are before the window. They still count in it.
-  assert.match(await auditOf(stepped(-19)), /^PASSED: 48 readings/m);
+  assert.match(await auditOf(stepped(-19)), /^FAILED: 48 readings verified, 1 hole;/m);
 
   // Nor does a clock leaf whose own time is after the window make an edge.
-  const { story, window } = journey(undefined, { 4: (story) => story.step(15 * MINUTE).clock().step(0) });
+  const { story, window } = journey(undefined, {
+    4: (story) =>
+      story
+        .step(15 * MINUTE)
+        .clock()
+        .step(0),
+  });
   const early = story.facts.find(({ kind, time }) => kind === "clock" && time > window.until)!;
   assert.match(await audited(story, window, story.exported({ to: early.index })), /^no edge/m);
 });
@@ -111,15 +147,21 @@ test("a window's export gets the verdict that the whole history gets", async () 
     const whole = (await audited(story, question)).match(/^PASSED: \d+/m);
     const lines = await exported({ story, window: question });
     if (!whole) continue;
-    assert.match(await audited(story, question, lines), new RegExp(`^${whole[0]} `, "m"), `${seed}`);
+    assert.match(
+      await audited(story, question, lines),
+      new RegExp(`^${whole[0]} `, "m"),
+      `${seed}`,
+    );
     passed++;
   }
   assert.ok(passed >= 10, `${passed}`);
 });
 
 test("all of an owner's devices are those in service in the window", async () => {
-  const attest = (name: string, ...records: object[]) => (story: Story) =>
-    records.map((record) => story.attest(record, hashOf(name, 20)));
+  const attest =
+    (name: string, ...records: object[]) =>
+    (story: Story) =>
+      records.map((record) => story.attest(record, hashOf(name, 20)));
   const withdraw = (story: Story) => {
     const [id] = attest("hidden", { ...SERIAL, serial: "H" })(story);
     attest("hidden", { type: "withdrawn", corrects: [id] })(story);
@@ -132,36 +174,70 @@ test("all of an owner's devices are those in service in the window", async () =>
   });
   const verdicts = async (devices?: string[]) => {
     const options = { ...expected, ...owned, ...window, devices, rpc: balancer(story.chain) };
-    return (await auditAll(filesOf(story.exported()), options)).map(({ device, verdict }) => [device, verdict]);
+    return (await auditAll(filesOf(story.exported()), options)).map(({ device, verdict }) => [
+      device,
+      verdict,
+    ]);
   };
-  const [ours, omitted] = [[DEVICE, "passed"], [hashOf("omitted", 20), "failed"]];
+  const [ours, omitted] = [
+    [DEVICE, "passed"],
+    [hashOf("omitted", 20), "failed"],
+  ];
   assert.deepEqual(await verdicts(), [ours, omitted, [hashOf("hidden", 20), "failed"]]);
   assert.deepEqual(await verdicts(["T-2", "T-1", DEVICE]), [omitted, ours]);
   await assert.rejects(verdicts(["T-9"]), /no record of serial T-9/);
 });
 
 test("the commands and the API take times, labels and serials", async (t) => {
-  const { story, window } = journey(AGGREGATORS[0], { 0: (story) => story.attest({ ...SERIAL, serial: "T-2" }, OTHER) });
+  const { story, window } = journey(AGGREGATORS[0], {
+    0: (story) => story.attest({ ...SERIAL, serial: "T-2" }, OTHER),
+  });
   const database = join(scratchFolder(), "etch.db");
   const store = await storeOf(story, database);
   t.after(() => store.close());
   await enrol(store, [{ address: DEVICE, label: "van 7" }]);
   const rpc = await serve(balancer(story.chain));
-  const config = ["-c", writeConfig({ database, chain: { id: Number(CHAIN_ID), rpc: [rpc], contract: NOTARY } })];
+  const config = [
+    "-c",
+    writeConfig({ database, chain: { id: Number(CHAIN_ID), rpc: [rpc], contract: NOTARY } }),
+  ];
   const trust = ["--rpc", rpc, "--chain", CHAIN_ID, "--contract", NOTARY, "--owner", OWNER];
-  const [since, until, now] = [window.since, window.until, story.chain.now].map((ms) => new Date(ms).toISOString());
+  const [since, until, now] = [window.since, window.until, story.chain.now].map((ms) =>
+    new Date(ms).toISOString(),
+  );
   const times = ["--since", since, "--until", until];
   const file = saved("");
 
   await etch("export", "van 7", "T-2", "--owner", OWNER, ...times, ...config, "-o", file);
-  assert.deepEqual(readFileSync(file, "utf8").trimEnd().split("\n"), await exported({ story, window }));
-  assert.match(await etch("audit", "van 7,T-1", file, ...times, ...trust, ...config), /^PASSED: 45 readings/m);
-  await fails(new RegExp(`^FAILED: 1 of 2 devices passed, .* not passed: ${OTHER}$`, "m"), "audit", "all", file, ...times, ...trust);
+  assert.deepEqual(
+    readFileSync(file, "utf8").trimEnd().split("\n"),
+    await exported({ story, window }),
+  );
+  assert.match(
+    await etch("audit", "van 7,T-1", file, ...times, ...trust, ...config),
+    /^PASSED: 45 readings/m,
+  );
+  await fails(
+    new RegExp(`^FAILED: 1 of 2 devices passed, .* not passed: ${OTHER}$`, "m"),
+    "audit",
+    "all",
+    file,
+    ...times,
+    ...trust,
+  );
   await fails(/no right edge yet .* export again/, "export", DEVICE, "--until", now, ...config);
 
-  const dated = story.facts.filter(({ time }) => time >= window.since && time <= window.until).map(({ index }) => index);
+  const dated = story.facts
+    .filter(({ time }) => time >= window.since && time <= window.until)
+    .map(({ index }) => index);
   const csv = await etch("export", DEVICE, ...times, ...config, "--format", "csv");
-  assert.deepEqual(csv.split("\r\n").slice(1).map((row) => Number(row.split(",")[2])), dated);
+  assert.deepEqual(
+    csv
+      .split("\r\n")
+      .slice(1)
+      .map((row) => Number(row.split(",")[2])),
+    dated,
+  );
   const paged: number[] = [];
   for (let from: number | null = 0; from !== null; ) {
     const page = await pageOfReadings(store, DEVICE, { ...window, from, limit: 20 });

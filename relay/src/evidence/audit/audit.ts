@@ -88,6 +88,8 @@ function scopeOf(context: Context, exportEnd?: number): Scope {
     throw new CannotCheckError(`block ${block} is past the node's last final block, ${finalBlock}`);
   }
   if (fromBlock > toBlock) throw new CannotCheckError("the first block is past the last");
+  if ((from ?? 0) > (to ?? Infinity))
+    throw new CannotCheckError("the first index is past the last");
   const byItself = until === undefined ? "chain" : "edge";
   const endedBy = asked === undefined ? byItself : asked === "export" ? asked : "user";
   return { stream, from, to, since, until, fromBlock, toBlock, endedBy, aggregators: [] };

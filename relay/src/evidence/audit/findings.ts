@@ -38,6 +38,8 @@ export class Findings {
   /** A finding about leaves counts once for each of them, but a hole counts once. */
   readonly counts: Partial<Record<FindingKind, number>> = {};
   unlisted = 0;
+  /** How many entries or rounds the unreadable lines have room for. */
+  lostLines = 0;
   private readonly lists = new Map<FindingKind, Finding[]>();
   private readonly latest = new Map<FindingKind, Finding>();
 
@@ -71,6 +73,8 @@ export class Findings {
     const doubts = Object.entries(DOUBTS).filter(([kind]) => kind in this.counts);
     const excused: string[] = doubts.flatMap(([, faults]) => faults);
     if (FAULTS.some((kind) => this.counts[kind] && !excused.includes(kind))) return "failed";
+    if ((this.counts.missing ?? 0) + (this.counts.unaccounted ?? 0) > this.lostLines)
+      return "failed";
     if (failOnHoles && this.counts.hole) return "failed";
     return doubts.length > 0 ? "cannot check" : "passed";
   }

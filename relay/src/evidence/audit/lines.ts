@@ -7,6 +7,7 @@ import { Buffer, fromHex, type Hex } from "../../protocol/bytes.js";
 import type { Entry } from "../entry.js";
 import { EXPORT_FORMAT, EXPORT_FORMATS } from "../export.js";
 import type { DeviceRound } from "../final-batch.js";
+import { repeatsKey } from "../json.js";
 import { type Anchor, anchorSchema, hex } from "../proof/proof.js";
 
 /** Four times the line of the largest batch. */
@@ -34,7 +35,7 @@ export interface LineReader {
   entry?(entry: Entry, json: string, place: Place): void;
   round?(round: DeviceRound, place: Place): void;
   opening?(device: Hex, toBlock: number): void;
-  unreadable?(place: Place): void;
+  unreadable?(place: Place, length: number): void;
   /** The file stops in mid-line, or lacks batches that it was written with. */
   cut?(file: string): void;
   endOfFile?(): void;
@@ -101,19 +102,19 @@ class Lines {
     const isEntry = typeof value?.device === "string" && typeof value.stream === "string";
     if (value && isEntry && Number.isSafeInteger(value.index))
       this.reader.entry?.(value, json, place);
-    else this.takeOther(value, place);
+    else this.takeOther(value, json, place);
   }
 
-  private takeOther(value: { format?: unknown } | null, place: Place): void {
+  private takeOther(value: { format?: unknown } | null, json: string, place: Place): void {
     // Trying each schema in turn would take most of the time that a file of rounds costs.
     const schema = value && "hashes" in Object(value) ? batchLine : formatLine;
     const line = value?.format !== undefined && schema.safeParse(value).data;
-    if (!line) {
+    if (!line || repeatsKey(json, value)) {
       const named = typeof value?.format === "string" ? value.format : "";
       if (/^etch-export\/\d{1,4}$/.test(named) && !EXPORT_FORMATS.some((ours) => ours === named)) {
         throw new UserError(`${place.file} is in format ${named}, which needs a later etch`);
       }
-      this.reader.unreadable?.(place);
+      this.reader.unreadable?.(place, json.length);
     } else if ("hashes" in line) {
       const { format: _, hashes, ...anchor } = line;
       if (this.batches !== undefined) this.batches++;

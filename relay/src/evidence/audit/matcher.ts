@@ -14,6 +14,9 @@ import { LeafState, type Leaves, UNIX_TIME } from "./leaves.js";
 import { at, type LineReader, type Place, splitHashes } from "./lines.js";
 import type { Round } from "./rounds.js";
 
+/** No entry or round takes fewer characters. */
+const MIN_LINE_LENGTH = 120;
+
 interface OpenBatch {
   /** The hashes of the leaves in the export, and those in the batch's own line if they are true. */
   found: Buffer;
@@ -242,7 +245,11 @@ export function readerFor(matchers: Matcher[]): LineReader {
       const why = `the entry at ${at(place)} is among this device's lines, but names another`;
       current?.findings.add("not on chain", why);
     },
-    unreadable: (place) => tellAll("unreadable", `${at(place)} is neither a batch nor an entry`),
+    unreadable(place, length) {
+      tellAll("unreadable", `${at(place)} is neither a batch nor an entry`);
+      for (const { findings } of matchers)
+        findings.lostLines += Math.ceil(length / MIN_LINE_LENGTH);
+    },
     cut: (file) => tellAll("cut", `${file} is not whole, as etch export wrote it`),
     endOfFile() {
       current = undefined;

@@ -11,20 +11,47 @@ import { openStore, type Store } from "../../../../relay/src/store/store.js";
 import { balancer, CHAIN_ID, NOTARY } from "./chain.js";
 import { DEVICE, type Story } from "./story.js";
 
-export async function storeOf({ chain, batches, rounds }: Story, database = ":memory:"): Promise<Store> {
+export async function storeOf(
+  { chain, batches, rounds }: Story,
+  database = ":memory:",
+): Promise<Store> {
   const store = await openStore(database);
   const fees = { baseFee: "0", tip: "0", l1_fee: "0" };
   const contracts = JSON.stringify([{ address: NOTARY }]);
-  await insert(store, "chain", [{ id: 1, chainId: `${CHAIN_ID}`, relay: NOTARY, contracts, finalBlock: chain.head.number, ...fees }]);
+  await insert(store, "chain", [
+    {
+      id: 1,
+      chainId: `${CHAIN_ID}`,
+      relay: NOTARY,
+      contracts,
+      finalBlock: chain.head.number,
+      ...fees,
+    },
+  ]);
   for (const { stream, first, count, hashId, salted, leaves, anchor } of batches) {
     const { device, root, block, transaction, round } = anchor;
     const packed = packLeaves(leaves);
     await insert(store, "batches", [
       {
         ...{ device, stream, firstIndex: first, variant: 0, leafCount: count, hashId, root },
-        ...{ salted: Number(salted), storedAt: chain.blocks[block]!.time, readings: 0, archived: 0 },
-        ...{ blockNumber: block, contract: NOTARY, txHash: transaction, leaves: packed, size: packed.length },
-        ...(round && { aggregator: round.aggregator, round: round.number, signature: fromHex(round.signature) }),
+        ...{
+          salted: Number(salted),
+          storedAt: chain.blocks[block]!.time,
+          readings: 0,
+          archived: 0,
+        },
+        ...{
+          blockNumber: block,
+          contract: NOTARY,
+          txHash: transaction,
+          leaves: packed,
+          size: packed.length,
+        },
+        ...(round && {
+          aggregator: round.aggregator,
+          round: round.number,
+          signature: fromHex(round.signature),
+        }),
       },
     ]);
   }
@@ -36,9 +63,19 @@ export async function storeOf({ chain, batches, rounds }: Story, database = ":me
 }
 
 /** The lines that `etch export` writes for a window, or undefined if it has no right edge yet. */
-export async function exportWindow(store: Store, { chain }: Story, window: Window, rpc = balancer(chain)) {
+export async function exportWindow(
+  store: Store,
+  { chain }: Story,
+  window: Window,
+  rpc = balancer(chain),
+) {
   const final = chain.head.number;
-  const selection = await selectWindow(store, DEVICE, await onChain(new ChainNode(rpc), window, final), final);
+  const selection = await selectWindow(
+    store,
+    DEVICE,
+    await onChain(new ChainNode(rpc), window, final),
+    final,
+  );
   if (!selection) return undefined;
   let text = "";
   for await (const lines of exportDevice(store, selection)) text += lines;

@@ -23,7 +23,8 @@ import { encodeRlp } from "../../../../relay/src/protocol/rlp.js";
 import {
   encodeRoundHeader,
   pathIn,
-  type RoundPath, type RoundTree,
+  type RoundPath,
+  type RoundTree,
   roundTree,
 } from "../../../../relay/src/protocol/round.js";
 import { CHAIN_ID, Chain, hashOf, MINUTE, NOTARY, topicOf } from "./chain.js";
