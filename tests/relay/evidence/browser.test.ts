@@ -24,6 +24,7 @@ const web = {
   TextEncoder,
   TextDecoder,
   atob,
+  performance,
   setTimeout,
   clearTimeout,
 };
