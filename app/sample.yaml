@@ -18,6 +18,12 @@ tests:
       pytest_root:
         - "../tests/app/test_firmware.py::test_image[app]"
         - "../tests/app/test_firmware.py::test_image[link]"
+  etch.app.aggregated:
+    tags: [trusted-firmware-m]
+    platform_allow: [qemu_cortex_m3, mps2/an521/cpu0/ns]
+    harness: pytest
+    harness_config:
+      pytest_root: ["../tests/app/test_firmware.py::test_image[aggregated]"]
   etch.app.se05x:
     platform_allow: [mps2/an386/qemu]
     extra_args: [SHIELD=se05x_emulator]

@@ -66,3 +66,24 @@ groups:
           severity: warning
         annotations:
           summary: The chain contradicts the relay's clock, so devices get no time.
+      - alert: EtchAggregatorLow
+        expr: min by (address) (etch_aggregator_balance_ether) < 0.01
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: The aggregator is nearly empty.
+      - alert: EtchRoundsLate
+        expr: max by (address) (etch_aggregator_waiting_seconds) > 3600
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: Batches have waited an hour for a final round. The log says why.
+      - alert: EtchRoundsUnknown
+        expr: max by (address) (etch_aggregator_unknown_transactions) > 0
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: The aggregator sent a transaction that the relay has no round for. Change its key.

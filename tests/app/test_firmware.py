@@ -8,9 +8,10 @@ import pytest
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
+NAMES = ["app", "aggregated", "link", "tls", "lifecycle", "call_contract", "neighbour"]
 
 
-@pytest.mark.parametrize("name", ["app", "link", "tls", "lifecycle", "call_contract", "neighbour"])
+@pytest.mark.parametrize("name", NAMES)
 def test_image(name: str, request: pytest.FixtureRequest) -> None:
     if name == "link" and "native_sim" not in request.config.getoption("--platform"):
         pytest.skip("only native_sim can speed up its clock")

@@ -61,6 +61,7 @@ function planLookups(plan: Plan, account: Account, context: Context): number {
 /** Where the fleet has an aggregator, a device is taken to use it until it says otherwise. */
 function needsNode({ sender, device }: Account, { chain }: Context): boolean {
   if (!device || device.transacts || sender.attempts.length > 0) return true;
+  if (device.state === DeviceState.retired) return true;
   if (device.aggregator !== null) return false;
   return device.lastContact !== null || chain.aggregators.length === 0;
 }

@@ -26,6 +26,10 @@ const DIAGNOSES = {
     problem: "The node cannot show what became of its transactions, so it frees nothing.",
     advice: "Put a node that has old blocks and their receipts first in chain.rpc.",
   },
+  "wrong aggregator": {
+    problem: "Its policy names an aggregator that is not this relay's, or whose term is closed.",
+    advice: "Send it the present aggregator's address with etch device update.",
+  },
   refused: {
     problem: "The relay refuses what it sends.",
     advice: "Compare the chain and contract in its policy with the relay's, and see the refusal.",

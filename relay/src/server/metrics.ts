@@ -3,6 +3,7 @@ import { contradictsClock } from "../domain/clock.js";
 import { STATUSES } from "../domain/status.js";
 import { nameOf, Reason } from "../protocol/codes.js";
 import type { Observer } from "../service/options.js";
+import { type AggregatorView, showAggregators } from "../store/aggregators.js";
 import { readChain } from "../store/chain-state.js";
 import { countStatuses, fleetTotal, ownBalances } from "../store/fleet.js";
 import type { Store } from "../store/store.js";
@@ -41,7 +42,32 @@ export class Metrics {
       const rows = await ownBalances(store);
       return rows.map(({ address, balance }) => [address, Number(balance) / 1e18]);
     });
+    this.observeAggregators(store);
     this.gauge("holes", "Ranges of leaves that cannot be recovered", total("holes"));
+  }
+
+  private observeAggregators(store: Store): void {
+    // One scrape collects its gauges together, so they share one look at the database.
+    let look: Promise<AggregatorView[]> | undefined;
+    const gauge = (name: string, help: string, read: (view: AggregatorView) => number) =>
+      this.gauges(`aggregator_${name}`, help, "address", async () => {
+        look ??= showAggregators(store).finally(() => {
+          look = undefined;
+        });
+        const serving = (await look).filter(({ term }) => term !== "closed");
+        return serving.map((view) => [view.address, read(view)]);
+      });
+    gauge(
+      "balance_ether",
+      "An aggregator's balance",
+      ({ balance }) => Number(balance ?? Number.NaN) / 1e18,
+    );
+    gauge("commitments_queued", "Signed commitments that wait for a round", ({ queued }) => queued);
+    gauge("rounds_pending", "Rounds that are not final", ({ pending }) => pending);
+    gauge("waiting_seconds", "The age of the oldest of either", ({ waitingSince }) =>
+      waitingSince === null ? 0 : (Date.now() - waitingSince) / 1000,
+    );
+    gauge("unknown_transactions", "Those for which there is no round", ({ unknown }) => unknown);
   }
 
   private counter(name: string, help: string, ...labelNames: string[]): Counter {
@@ -90,12 +116,21 @@ export class Metrics {
     });
     const batches = this.counter("batches_final", "Batches that devices may free");
     const readings = this.counter("readings_final", "The readings in those batches");
-    const spent = this.counter("spent_gwei", "Fees paid by devices and the treasury");
+    const spent = this.counter(
+      "spent_gwei",
+      "Fees paid by devices, the treasury and the aggregator",
+    );
     const refusals = this.counter("refusals", "Refusals sent to devices", "reason");
     const submissions = this.counter("submissions", "Transactions offered to a node", "result");
     const reorgs = this.counter("reorgs", "Reorganisations of the chain");
     const funded = this.counter("funded_gwei", "Top-ups signed");
+    const rounds = this.counter("rounds", "Rounds closed");
+    const commitments = this.counter("round_commitments", "The commitments in those rounds");
     return {
+      closed(count) {
+        rounds.inc();
+        commitments.inc(count);
+      },
       counted({ finalised, readings: count, spentGwei }) {
         if (finalised + spentGwei === 0) return;
         batches.inc(finalised);

@@ -14,6 +14,7 @@ import {
 import { NotFoundError } from "../evidence/final-batch.js";
 import type { Hex } from "../protocol/bytes.js";
 import { DeviceState, Reason } from "../protocol/codes.js";
+import { type AggregatorView, showAggregators } from "./aggregators.js";
 import { findChain } from "./chain-state.js";
 import { IS_SHUT_OUT } from "./enrolment.js";
 import { streamsOf } from "./final-batches.js";
@@ -66,6 +67,7 @@ export interface FleetView {
   chain?: { id: string; head: number; final: number; seenAt: number; fault: string | null };
   statuses: { status: Status; count: number; isStuck: boolean }[];
   backlog: number;
+  aggregators: AggregatorView[];
   /** For each minute, the Counters under the names of their columns. */
   samples: Record<"minute" | SampleColumn, number>[];
 }
@@ -100,12 +102,16 @@ function statusAt(chain: ChainState, time: number): string {
   const held = (status: Status) =>
     `${hold} in (${HOLD_STATUSES.filter(([, name]) => name === status).map(([reason]) => reason)})`;
   const searchFailed = `coalesce(a.refused_text, '') like '${NO_HISTORY.replaceAll("'", "''")}%'`;
+  const serving = chain.aggregators
+    .filter(({ address, term }) => term !== "closed" && /^0x\w+$/.test(address))
+    .map(({ address }) => `'${address}'`);
   const conditions: Record<Status, string> = {
     revoked: IS_SHUT_OUT,
     retired: `a.state = ${DeviceState.retired}`,
     fault: `a.state = ${DeviceState.fault}`,
     "no node": `a.last_contact is not null and ${held("no node")}`,
     "no history": `${searchFailed} and a.lookup_at > 0 and a.refused_at > ${now - SEARCH_FAILS_FOR_MS}`,
+    "wrong aggregator": `a.aggregator not in (${["''", ...serving]})`,
     refused: `${held("refused")} or a.state = ${DeviceState.refused}
       or a.refused_at > coalesce(a.last_contact, 0) and not ${searchFailed}`,
     new: "a.last_contact is null",
@@ -207,6 +213,7 @@ export async function showFleet(session: Session, minutes: number): Promise<Flee
       isStuck: STUCK.includes(status),
     })),
     backlog: groups.reduce((sum, group) => sum + group.backlog, 0),
+    aggregators: await showAggregators(session),
     samples: await query(session, samples, [now - minutes * 60_000]),
   };
 }
@@ -232,9 +239,10 @@ export async function countStatuses(session: Session): Promise<Map<Status, numbe
   return new Map(statuses.map(({ status, count }) => [status, count]));
 }
 
-/** The balance, in wei, of each account whose key the relay holds, once the node has given it. */
+/** The balance, in wei, of each treasury, once the node has given it. */
 export function ownBalances(session: Session) {
   const sql = `select address, balance from accounts as a where probed_at is not null
-    and not exists (select 1 from devices where address = a.address)`;
+    and not exists (select 1 from devices where address = a.address)
+    and not exists (select 1 from chain where aggregators like '%' || a.address || '%')`;
   return query<{ address: Hex; balance: string }>(session, sql);
 }

@@ -1,7 +1,10 @@
 // Counts what was lost or repeated, from the chain's own logs and the relay's database.
-import { type JsonRpcProvider, sha256, toQuantity } from "ethers";
+
+import { type JsonRpcProvider, sha256, toQuantity, zeroPadValue } from "ethers";
 import { unpackLeaves } from "../../../relay/src/protocol/leaves.js";
+import { query } from "../../../relay/src/store/session.js";
 import type { Store } from "../../../relay/src/store/store.js";
+import { readRound } from "../../faults/commitments.js";
 import { COMMITTED } from "../../relay/support/chain.js";
 import type { ModelDevice } from "../../relay/support/device.js";
 
@@ -44,4 +47,56 @@ export async function census(
     }
   }
   return { lost, duplicated };
+}
+
+/**
+ * The same for devices that each handed over one batch of one leaf. A round's contents are taken from
+ * the database, and count only if they make the root that is on the chain.
+ */
+export async function censusOfRounds(
+  provider: JsonRpcProvider,
+  devices: ModelDevice[],
+  aggregator: string,
+  store: Store,
+) {
+  const logs = await provider.getLogs({
+    fromBlock: 0,
+    topics: [COMMITTED, zeroPadValue(aggregator, 32)],
+  });
+  const roots = new Map<string, string[]>();
+  let gas = 0;
+  for (const { data, transactionHash } of logs) {
+    gas += Number((await provider.getTransactionReceipt(transactionHash))!.gasUsed);
+    const parts = await query<{ entries: Buffer }>(
+      store,
+      "select entries from round_parts where number = ?",
+      [Number(`0x${data.slice(6, 22)}`)],
+    );
+    const { root, events } = readRound(parts.map(({ entries }) => entries));
+    for (const event of root.slice(2) === data.slice(66) ? events : []) {
+      roots.set(event.device, [...(roots.get(event.device) ?? []), `0x${event.data.slice(66)}`]);
+    }
+  }
+
+  const rows = await query<{ device: string; leaves: Buffer }>(
+    store,
+    "select device, leaves from batches where archived = 1",
+  );
+  const held = new Map(rows.map(({ device, leaves }) => [device, unpackLeaves(leaves)[0]!]));
+  let [lost, duplicated] = [0, 0];
+  for (const { address, jobs } of devices) {
+    const [events, leaf] = [roots.get(address) ?? [], jobs[0]!.batch!.leaves[0]!];
+    if (
+      events[0] !== sha256(Buffer.concat([Buffer.of(0), leaf])) ||
+      !held.get(address)?.equals(leaf)
+    )
+      lost++;
+    duplicated += Math.max(0, events.length - 1);
+  }
+  return {
+    rounds: logs.length,
+    gas_per_batch: Number((gas / devices.length).toFixed(2)),
+    lost,
+    duplicated,
+  };
 }

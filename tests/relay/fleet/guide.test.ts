@@ -82,6 +82,8 @@ async function restartWith(change: (settings) => void): Promise<void> {
   relay = (await spawnRelay(inFleet("relay.yaml"), [process.execPath, CLI])).child;
 }
 
+const laptop = scratchFolder();
+let secondPolicy = "";
 const keyIn = (folder: string, name: string) => [
   ...["--keystore", join(folder, `${name}.json`)],
   ...["--password-file", join(folder, `${name}.password`)],
@@ -107,7 +109,6 @@ test("at most ten commands get five devices notarising over mutual TLS", async (
 });
 
 test("the relay's key changes by an update that is signed on another machine", async () => {
-  const laptop = scratchFolder();
   for (const name of ["owner.json", "owner.password"])
     renameSync(inFleet(name), join(laptop, name));
   const [, keystore, , passwordFile] = keyIn(inFleet(""), "relay-key-2");
@@ -120,6 +121,7 @@ test("the relay's key changes by an update that is signed on another machine", a
   assert.ok((await devices()).every(({ status }) => status !== "wrong relay"));
 
   const policy = saved(await etch("policy", "--from", inFleet("policy.txt"), "--relay", address));
+  secondPolicy = policy;
   const [request, signed] = [join(laptop, "request.json"), join(laptop, "signed.json")];
   const prepare = [
     "device",
@@ -153,7 +155,7 @@ test("the relay's key changes by an update that is signed on another machine", a
   await until(async () => /5 with it, and 0 yet to take it/.test((await attempt(...prepare)).all));
 });
 
-test("devices go on with the new key alone, and a signer tops one up", async () => {
+test("devices go on with the new key alone, and a signer tops up one that goes to direct commits", async () => {
   const [json, password] = ["json", "password"].map((kind) =>
     readFileSync(inFleet(`treasury.${kind}`), "utf8"),
   );
@@ -166,14 +168,26 @@ test("devices go on with the new key alone, and a signer tops one up", async () 
   });
   await allGoOn();
   const all = await devices();
-  const added = Wallet.createRandom().address.toLowerCase();
-  await etch("device", "add", added, ...config);
-  await until(async () => (await api(`devices/${added}`))?.balance === "2000000000000000");
+  assert.ok(all.every(({ balance }) => !Number(balance)));
+  const { address } = all[0];
+  const direct = saved(await etch("policy", "--from", secondPolicy, "--direct"));
+  await etch("device", "update", address, "--policy", direct, ...config, ...keyIn(laptop, "owner"));
+  await until(async () => (await api(`devices/${address}`))?.nonce > 0);
+  await allGoOn();
 
   const contract = /CONTRACT=(\w+)/.exec(printed)![1];
-  const { address } = all[0];
+  const aggregator = /AGGREGATOR=(\w+)/.exec(printed)![1];
   const history = saved(await etch("export", address, ...config));
-  const scope = ["--rpc", rpc, "--chain", 31337, "--contract", contract];
+  const scope = [
+    "--rpc",
+    rpc,
+    "--chain",
+    31337,
+    "--contract",
+    contract,
+    "--aggregator",
+    aggregator,
+  ];
   const toBlock = JSON.parse(readFileSync(history, "utf8").split("\n")[0]).toBlock;
   assert.match(await etch("audit", address, history, ...scope, "--to-block", toBlock), /PASSED/);
 });

@@ -58,14 +58,28 @@ test("etch init goes on after a crash at each step, and deploys once", async () 
   await crashWhen(
     async () => (await call("eth_getTransactionCount", treasury, "pending")) === "0x1",
   );
-  await call("evm_setIntervalMining", 3);
-  await crashAfter("owner.password");
+  await call("evm_setIntervalMining", 1);
+  await crashWhen(
+    async () => (await call("eth_getTransactionCount", treasury, "pending")) === "0x2",
+  );
   const printed = await keeping(() => etch(...init));
 
   const { chain, archive } = await loadConfig(join(folder, "relay.yaml"), {});
   assert.match(printed, new RegExp(`^CHAIN=5151\nCONTRACT=${chain.contract}\nBLOCK=1\nOWNER=0x`));
   assert.equal(await call("eth_getCode", chain.contract, "latest"), artifact("Notary").runtime);
-  assert.equal(await call("eth_getTransactionCount", treasury, "pending"), "0x1");
+  // The contract, and then ether for the aggregator and for the owner.
+  assert.equal(await call("eth_getTransactionCount", treasury, "pending"), "0x3");
+  const [, owner, aggregator] = /OWNER=(\w+)\nAGGREGATOR=(\w+)/.exec(printed)!;
+  const notary = ["--rpc", anvil.url, "--chain", "5151", "--contract", chain.contract];
+  const terms = () => etch("owner", "terms", "--owner", owner, ...notary);
+  assert.match(await terms(), new RegExp(`^${aggregator} opened in block \\d+, still open$`));
+  const key = [
+    "--keystore",
+    join(folder, "owner.json"),
+    "--password-file",
+    join(folder, "owner.password"),
+  ];
+  await fails(/has opened no term/, "owner", "close-term", treasury, ...notary, ...key);
   assert.ok(archive);
 
   // The owner's key has left the server, as it should.

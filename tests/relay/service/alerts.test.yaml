@@ -90,3 +90,39 @@ tests:
           - exp_labels: { severity: "warning" }
             exp_annotations:
               summary: The chain contradicts the relay's clock, so devices get no time.
+  - interval: 1m
+    input_series:
+      - series: etch_aggregator_balance_ether{address="0x01"}
+        values: 1x10 0.001x30
+    alert_rule_test:
+      - { alertname: EtchAggregatorLow, eval_time: 9m }
+      - alertname: EtchAggregatorLow
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: { severity: "warning", address: "0x01" }
+            exp_annotations:
+              summary: The aggregator is nearly empty.
+  - interval: 1m
+    input_series:
+      - series: etch_aggregator_waiting_seconds{address="0x01"}
+        values: 600x10 4000x30
+    alert_rule_test:
+      - { alertname: EtchRoundsLate, eval_time: 9m }
+      - alertname: EtchRoundsLate
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: { severity: "critical", address: "0x01" }
+            exp_annotations:
+              summary: Batches have waited an hour for a final round. The log says why.
+  - interval: 1m
+    input_series:
+      - series: etch_aggregator_unknown_transactions{address="0x01"}
+        values: 0x10 1x30
+    alert_rule_test:
+      - { alertname: EtchRoundsUnknown, eval_time: 9m }
+      - alertname: EtchRoundsUnknown
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: { severity: "critical", address: "0x01" }
+            exp_annotations:
+              summary: The aggregator sent a transaction that the relay has no round for. Change its key.

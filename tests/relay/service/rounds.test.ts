@@ -17,9 +17,11 @@ import { rootOfPath } from "../../../relay/src/protocol/round.js";
 import { refill } from "../../../relay/src/service/archive/refill.js";
 import type { EngineOptions } from "../../../relay/src/service/options.js";
 import { termReader } from "../../../relay/src/service/rounds/terms.js";
+import { showAggregators } from "../../../relay/src/store/aggregators.js";
 import { Archive } from "../../../relay/src/store/archive/archive.js";
 import { enrol } from "../../../relay/src/store/enrolment.js";
 import { finalBatches, proofFromStore } from "../../../relay/src/store/final-batches.js";
+import { listDevices } from "../../../relay/src/store/fleet.js";
 import { finalRounds, settledBlock } from "../../../relay/src/store/rounds.js";
 import { openStore } from "../../../relay/src/store/store.js";
 import { Bench, DEPTH } from "../support/bench.js";
@@ -127,6 +129,10 @@ for (const [name, database] of Object.entries(DATABASES)) {
       [proof.round?.aggregator, proof.roundEntry?.length],
       [aggregator, 2 + 4 * 129],
     );
+    const [view] = await showAggregators(store);
+    const { term, devices: count, queued, pending, unknown, rounds } = view!;
+    assert.deepEqual([term, count, queued, pending, unknown], ["open", 40, 0, 0, 0]);
+    assert.deepEqual([rounds[0]?.commitments, rounds[0]?.state], [41, "settled"]);
     assert.equal(await settledBlock(store), (await chain.provider.getBlockNumber()) - DEPTH);
   });
 }
@@ -170,6 +176,7 @@ test("a round that misses its term frees nothing, and the next aggregator takes 
   await bench.steps(6, 300_000);
   assert.deepEqual([await sentBy(aggregator), device!.first], [[], 0]);
 
+  assert.equal((await listDevices(bench.store)).devices[0]?.status, "wrong aggregator");
   device!.terms.aggregator = next;
   await bench.until(() => device!.idle);
   assert.equal((await sentBy(next)).length, 1);

@@ -87,7 +87,7 @@ function postgresProgram(name: string): string {
   return version ? join(debian, `${version}`, "bin", name) : name;
 }
 
-export async function startPostgres() {
+export async function startPostgres({ durable = false } = {}) {
   const folder = scratchFolder();
   // PostgreSQL will not run as root.
   const options = { cwd: folder, ...(isRoot && { uid: NOBODY, gid: NOBODY }) };
@@ -107,8 +107,18 @@ export async function startPostgres() {
   execFileSync(postgresProgram("initdb"), init, { ...options, stdio: "pipe" });
   const port = await freePort();
   const launch = async () => {
-    // With no fsync, which guards against a power cut and not against the crashes made here.
-    const args = ["-D", folder, "-h", "127.0.0.1", "-p", `${port}`, "-k", "", "-F"];
+    // By default with no fsync, which guards against a power cut and not against the crashes made here.
+    const args = [
+      "-D",
+      folder,
+      "-h",
+      "127.0.0.1",
+      "-p",
+      `${port}`,
+      "-k",
+      "",
+      ...(durable ? [] : ["-F"]),
+    ];
     const child = startChild(postgresProgram("postgres"), args, options);
     await waitForOutput(child, /ready to accept connections/);
     return child;
@@ -119,6 +129,7 @@ export async function startPostgres() {
   /** SIGQUIT ends it with no checkpoint, as a crash would. */
   const stop = () => stopChild(child, "SIGQUIT");
   return {
+    pid: () => child.pid!,
     /** The URL of a new, empty database. */
     async database() {
       const name = `etch${++databases}`;

@@ -1,12 +1,14 @@
 // Sets up a fleet in one folder. Each step first looks whether it is done, and each file appears
 // whole, so a run that stopped anywhere can be repeated.
+
 import { existsSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
-import { getCreateAddress } from "ethers";
+import { formatEther, getCreateAddress } from "ethers";
 import { UserError } from "../../common/errors.js";
 import { fileError } from "../../common/files.js";
 import { createFile, PRIVATE } from "../../common/output.js";
+import { smaller } from "../../domain/sender/fees.js";
 import { amountOf, hexOf, numberOf } from "../../eth/answers.js";
 import { type ChainNode, connect, quantity } from "../../eth/node.js";
 import { type Payer, type Signer, settledNonce, transact } from "../../eth/transact.js";
@@ -15,12 +17,15 @@ import { fromHex, type Hex } from "../../protocol/bytes.js";
 import type { SigningKey } from "../../protocol/keys.js";
 import type { Policy } from "../../protocol/policy.js";
 import { type Config, loadConfig } from "../../server/config.js";
-import { openTreasury } from "../../server/parts.js";
+import { openAccount, openTreasury } from "../../server/parts.js";
 import { artifact } from "../contracts/artifacts.js";
+import { attest } from "../owner/attest.js";
 import { checkPolicy, POLICY_DEFAULTS, provisionCommand, readPolicyFile } from "../owner/policy.js";
+import { planTerm } from "../owner/terms.js";
 import { Authority } from "../pki/authority.js";
 import type { Subject } from "../pki/certificates.js";
-import { type Choices, FILES, formatConfig, keyFiles } from "./layout.js";
+import { fundOnce } from "../provisioning/fund.js";
+import { type Choices, FILES, formatConfig, keyFiles, TRIAL_CHAIN } from "./layout.js";
 
 export interface InitOptions extends Choices {
   /** An owner whose key is kept elsewhere. */
@@ -33,9 +38,10 @@ export interface InitOptions extends Choices {
   say(line: string): void;
 }
 
-/** That of anvil, whose ether is free. */
-const TRIAL_CHAIN = 31_337n;
 const TRIAL_BALANCE = 100n * 10n ** 18n;
+/** What the treasury gives the aggregator and a new owner to start with, up to a quarter of its own. */
+const AGGREGATOR_BALANCE = 10n ** 17n;
+const OWNER_BALANCE = 10n ** 16n;
 
 const giveTrialEther = (node: ChainNode, address: Hex) =>
   node.rpc.batch([{ method: "anvil_setBalance", params: [address, quantity(TRIAL_BALANCE)] }]);
@@ -63,6 +69,10 @@ class Setup {
     const key = await createKey(files);
     this.options.say(`Made ${files.keystore}, for ${key.address}.`);
     return key;
+  }
+
+  private async owner(): Promise<Hex> {
+    return this.options.owner ?? (await this.key(FILES.owner)).address;
   }
 
   private async certificates(): Promise<void> {
@@ -99,8 +109,11 @@ class Setup {
       await this.requireEther(payer);
       const head = await payer.node.ask(numberOf, "eth_blockNumber");
       const startBlock = options.startBlock ?? (options.contract ? 0 : head);
+      const isAggregated = options.commits === "aggregated";
+      if (isAggregated) await this.key(FILES.aggregator);
+      const owner = isAggregated ? await this.owner() : undefined;
       // A node's URL may hold a secret.
-      await createFile(path, formatConfig(options, contract, startBlock), PRIVATE);
+      await createFile(path, formatConfig(options, contract, startBlock, owner), PRIVATE);
       options.say(`Wrote ${path}.`);
     }
     const config = await loadConfig(path, {});
@@ -142,11 +155,61 @@ class Setup {
     this.options.say(`Deployed the Notary in block ${blockNumber}.`);
   }
 
+  /** Once the policy is there, a relay may be sending from the treasury, so nothing more is paid. */
+  private async give({ chain, funding }: Config, address: Hex, most: bigint): Promise<void> {
+    if (existsSync(this.path(FILES.policy))) return;
+    const payer = await this.options.openPayer(
+      await openTreasury(funding),
+      this.options.rpc,
+      chain.id,
+    );
+    const balanceOf = (account: Hex) =>
+      payer.node.ask(amountOf, "eth_getBalance", account, "latest");
+    if ((await balanceOf(address)) > 0n) return;
+    const amount = smaller(most, (await balanceOf(payer.signer.address)) / 4n);
+    await fundOnce(payer, address, amount);
+    this.options.say(`The treasury gave ${address} ${formatEther(amount)} ether.`);
+  }
+
+  /** Funds the aggregator, and opens its term if the owner's key is here. Gives its address. */
+  private async aggregator(config: Config): Promise<Hex | undefined> {
+    if (!config.aggregator) return undefined;
+    const { rpc, openPayer, say } = this.options;
+    const { id: chainId, contract, startBlock: fromBlock } = config.chain;
+    const { owner } = config.aggregator;
+    if (owner !== (this.options.owner ?? owner)) {
+      throw new UserError(
+        `${this.path(FILES.config)} names another owner, ${owner}; use another folder`,
+      );
+    }
+    const { address } = await openAccount("aggregator", config.aggregator);
+    await this.give(config, address, AGGREGATOR_BALANCE);
+    const notary = { node: connect(rpc, chainId), chainId, contract, fromBlock };
+    const records = await planTerm("opened", address, owner, notary);
+    if (records.length === 0) return address;
+
+    const files = keyFiles(this.path(FILES.owner));
+    if (existsSync(files.keystore)) {
+      await this.give(config, owner, OWNER_BALANCE);
+      await attest(await openPayer(await openKey(files), rpc, chainId), contract, records);
+      say("Opened the aggregator's term.");
+    } else {
+      const place = `--chain ${chainId} --contract ${contract} --from-block ${fromBlock}`;
+      say(
+        `No round is sent until the owner runs, with its key and --rpc: etch owner open-term ${address} ${place}`,
+      );
+    }
+    return address;
+  }
+
   /** It comes last, so the owner's key may leave the folder once it is there. */
-  private async policy({ chain, key }: Config): Promise<Policy> {
+  private async policy(
+    { chain, key, aggregator: settings }: Config,
+    aggregator?: Hex,
+  ): Promise<Policy> {
     const path = this.path(FILES.policy);
     if (!existsSync(path)) {
-      const owner = this.options.owner ?? (await this.key(FILES.owner)).address;
+      const owner = settings?.owner ?? (await this.owner());
       if (chain.id === TRIAL_CHAIN && !this.options.owner) {
         await giveTrialEther(connect(this.options.rpc, chain.id), owner);
       }
@@ -157,6 +220,7 @@ class Setup {
         contract: chain.contract,
         owner,
         relay,
+        ...(aggregator && { format: 2 as const, aggregator }),
       };
       await createFile(path, `etch ${provisionCommand(checkPolicy(policy))}\n`);
       this.options.say(`Wrote ${path}.`);
@@ -176,7 +240,7 @@ class Setup {
     const config = await this.configuration();
     await this.certificates();
     await this.contract(config);
-    return { config, policy: await this.policy(config) };
+    return { config, policy: await this.policy(config, await this.aggregator(config)) };
   }
 }
 

@@ -1,6 +1,8 @@
 // What `etch init` puts in a fleet's folder.
+
 import { stringify } from "yaml";
 import { isLoopback } from "../../common/loopback.js";
+import { DEFAULT_ROUNDS } from "../../domain/settings.js";
 import type { Signer } from "../../eth/transact.js";
 import type { KeyOptions } from "../../eth/wallet.js";
 import type { Hex } from "../../protocol/bytes.js";
@@ -12,7 +14,13 @@ export const FILES = {
   owner: "owner",
   relayKey: "relay-key",
   treasury: "treasury",
+  aggregator: "aggregator",
 } as const;
+
+/** That of anvil, whose ether is free. */
+export const TRIAL_CHAIN = 31_337n;
+/** Nobody who is trying Etch out wants to wait ten minutes for a round. */
+const TRIAL_INTERVAL_MS = 2000;
 
 export const keyFiles = (name: string): KeyOptions => ({
   keystore: `${name}.json`,
@@ -26,6 +34,7 @@ export interface Choices {
   hosts: string[];
   database: string;
   mosquitto?: boolean;
+  commits: "aggregated" | "direct";
   /** If its key is in an external signer. */
   treasury?: { url: string; signer: Signer };
 }
@@ -41,8 +50,13 @@ function brokerOf({ hosts, mosquitto }: Choices): object {
   return { listen: { host, port: 8883 }, ...tls("broker") };
 }
 
-/** Its paths are relative, so that the folder can be moved. */
-export function formatConfig(choices: Choices, contract: Hex, startBlock: number): string {
+/** Its paths are relative, so that the folder can be moved. Only an aggregator needs the owner. */
+export function formatConfig(
+  choices: Choices,
+  contract: Hex,
+  startBlock: number,
+  owner?: Hex,
+): string {
   const { rpc, chainId, database, treasury } = choices;
   const settings = {
     database,
@@ -51,6 +65,11 @@ export function formatConfig(choices: Choices, contract: Hex, startBlock: number
     broker: brokerOf(choices),
     http: { port: 8080 },
     archive: { enabled: true },
+    aggregator: owner && {
+      ...keyFiles(FILES.aggregator),
+      owner,
+      intervalMs: chainId === TRIAL_CHAIN ? TRIAL_INTERVAL_MS : DEFAULT_ROUNDS.intervalMs,
+    },
     funding: {
       ...(treasury
         ? { signer: treasury.url, account: treasury.signer.address }

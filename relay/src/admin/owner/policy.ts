@@ -1,7 +1,9 @@
 // Policies as operators keep them: the `etch provision <hex>` line, in a file.
+
 import { UserError } from "../../common/errors.js";
 import { readUserText } from "../../common/files.js";
 import { MalformedError } from "../../protocol/bytes.js";
+import { ZERO_ADDRESS } from "../../protocol/eip712.js";
 import { decodePolicy, encodePolicy, type Policy } from "../../protocol/policy.js";
 import type { Config } from "../../server/config.js";
 
@@ -32,6 +34,12 @@ export function checkPolicy(policy: Policy): Policy {
   }
   for (const role of ["contract", "owner", "relay"] as const) {
     if (BigInt(policy[role]) === 0n) throw new UserError(`the ${role} cannot be the zero address`);
+  }
+  if (
+    policy.aggregator &&
+    [ZERO_ADDRESS, policy.owner, policy.contract].includes(policy.aggregator)
+  ) {
+    throw new UserError("the aggregator needs an account that serves nothing else");
   }
   if (policy.maxFee > policy.budget)
     throw new UserError("the max fee is more than the whole budget");

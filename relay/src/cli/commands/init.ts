@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { init } from "../../admin/init/init.js";
 import { FILES, keyFiles } from "../../admin/init/layout.js";
 import { UserError } from "../../common/errors.js";
@@ -20,6 +20,7 @@ interface Options {
   startBlock?: number;
   database: string;
   mosquitto?: boolean;
+  commits: "aggregated" | "direct";
   treasurySigner?: string;
   treasury?: Hex;
   days: number;
@@ -37,9 +38,10 @@ async function run(folder: string, options: Options): Promise<void> {
   if (existsSync(keystore)) {
     console.error(`Back up ${keystore} and ${passwordFile}, and move them off this machine.`);
   }
-  // As a shell reads them. Auditors need all four.
+  // As a shell reads them. Auditors need them all.
   const { id, contract, startBlock } = config.chain;
   console.log(`CHAIN=${id}\nCONTRACT=${contract}\nBLOCK=${startBlock}\nOWNER=${policy.owner}`);
+  if (policy.aggregator) console.log(`AGGREGATOR=${policy.aggregator}`);
 }
 
 export default function (command: Command): void {
@@ -60,6 +62,11 @@ export default function (command: Command): void {
     .option("--contract <address>", "a Notary to share (default: deploy one)", parse.address)
     .option("--start-block <number>", "the block of that one's deployment", parse.integer())
     .option("--database <path>", "a SQLite file, from the folder, or a PostgreSQL URL", "etch.db")
+    .addOption(
+      new Option("--commits <kind>", "in rounds, or a transaction for each batch")
+        .choices(["aggregated", "direct"])
+        .default("aggregated"),
+    )
     .option("--mosquitto", "use Mosquitto on this machine, not the relay's own broker")
     .option("--treasury <address>", "a treasury whose key is in a signer", parse.address)
     .option("--treasury-signer <url>", "that signer: Clef or Web3Signer")

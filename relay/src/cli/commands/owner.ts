@@ -8,6 +8,7 @@ import {
   readInstruments,
   type SheetOptions,
 } from "../../admin/owner/instruments.js";
+import { describeTerm, planTerm, termsOf } from "../../admin/owner/terms.js";
 import { UserError } from "../../common/errors.js";
 import * as parse from "../../common/parse.js";
 import { plural, printable } from "../../common/units.js";
@@ -86,6 +87,18 @@ const withdraw = (device: Hex, ids: Hex[], options: Options) =>
     return [{ device, record: { version: 2, type: "withdrawn", corrects: ids, reason } }];
   });
 
+const notaryOf = ({ rpc, chain: chainId, contract, fromBlock }: Notary) => {
+  return { node: connect(rpc, chainId), chainId, contract, fromBlock };
+};
+
+const setTerm = (end: "opened" | "closed") => (aggregator: Hex, options: Options) =>
+  anchor(options, (owner) => planTerm(end, aggregator, owner, notaryOf(options)));
+
+async function listTerms(options: Notary & { owner: Hex }): Promise<void> {
+  const terms = await termsOf(options.owner, notaryOf(options));
+  console.log(terms.map(describeTerm).join("\n") || `${options.owner} has opened no term.`);
+}
+
 async function list(devices: Hex[], options: Notary & { owner: Hex }): Promise<void> {
   const found = await recordsOf(options.owner, options, devices.length > 0 ? devices : undefined);
   const lines = [...found].flatMap(([device, records]) =>
@@ -159,6 +172,18 @@ export default function (parent: Command): void {
     .argument("<id...>", "as etch owner list gives them", parse.each(parse.hex(8)))
     .option("--reason <text>", "for auditors")
     .action(withdraw);
+
+  command("open-term", "Have an aggregator's rounds count for the whole fleet, from now on")
+    .argument("<aggregator>", "its address", parse.address)
+    .action(setTerm("opened"));
+
+  command("close-term", "Have an aggregator's later rounds count for nothing; this is for good")
+    .argument("<aggregator>", "its address", parse.address)
+    .action(setTerm("closed"));
+
+  onChain("terms", "Show the terms of an owner's aggregators")
+    .requiredOption("--owner <address>", "whose terms", parse.address)
+    .action(listTerms);
 
   onChain("list", "Show an owner's records, with their ids")
     .argument("[device...]", "only these", parse.each(parse.address), [])

@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import { FunctionFragment, formatEther } from "ethers";
 import {
   checkPolicy,
@@ -13,7 +13,8 @@ import { type Policy, PolicyFlag } from "../../protocol/policy.js";
 
 type Call = Policy["calls"][number];
 
-type Term = "contract" | "owner" | "relay" | "maxValue" | "maxFee" | "budget" | "refill";
+type Term =
+  "contract" | "owner" | "relay" | "aggregator" | "maxValue" | "maxFee" | "budget" | "refill";
 
 interface Options extends Partial<Pick<Policy, Term>> {
   from?: string;
@@ -23,6 +24,7 @@ interface Options extends Partial<Pick<Policy, Term>> {
   delegate?: string[];
   allowMessages?: boolean;
   commitsOnly?: boolean;
+  direct?: boolean;
 }
 
 function parseCall(text: string): Call {
@@ -41,16 +43,20 @@ function parseCall(text: string): Call {
 }
 
 async function buildPolicy(options: Options): Promise<Policy> {
-  const { from, chain, allow, domain, delegate, allowMessages, commitsOnly, ...changes } = options;
+  const { from, chain, allow, domain, delegate, allowMessages, commitsOnly, direct, ...changes } =
+    options;
   const earlier = from ? await readPolicyFile(from) : undefined;
   if (earlier && (chain ?? earlier.chainId) !== earlier.chainId)
     throw new UserError("an update cannot change the chain");
   const base = { ...POLICY_DEFAULTS, chainId: chain, ...earlier };
   const { calls, domains, delegates, flags, maxValue } = commitsOnly ? POLICY_DEFAULTS : base;
+  const aggregator = direct ? undefined : (changes.aggregator ?? earlier?.aggregator);
   const policy = {
     ...base,
     maxValue,
     ...changes,
+    aggregator,
+    format: aggregator ? 2 : base.format,
     version: (earlier?.version ?? 0) + 1,
     calls: [...calls, ...(allow ?? [])],
     domains: [...domains, ...(domain ?? [])],
@@ -66,11 +72,14 @@ async function buildPolicy(options: Options): Promise<Policy> {
   return checkPolicy({ ...policy, chainId, contract, owner, relay });
 }
 
-function describe({ version, calls, maxFee, budget, refill }: Policy): string {
+function describe({ version, calls, maxFee, budget, refill, aggregator }: Policy): string {
   const [most, total, daily] = [maxFee, budget, refill].map(formatEther);
   const allowed =
     calls.length > 0 ? `commits and ${plural(calls.length, "other call")}` : "commits alone";
-  return `Version ${version} allows ${allowed}. Ether: ${most} in fees for one, ${total} in all, refilling by ${daily} a day.`;
+  const through = aggregator
+    ? ` Commits go through aggregator ${aggregator}, and cost the device nothing.`
+    : "";
+  return `Version ${version} allows ${allowed}. Ether: ${most} in fees for one, ${total} in all, refilling by ${daily} a day.${through}`;
 }
 
 export default function (command: Command): void {
@@ -86,6 +95,10 @@ export default function (command: Command): void {
   address("contract", "the Notary");
   address("owner", "the key that signs updates and gets the balance back");
   address("relay", "the key that tells the device when it may free readings");
+  address("aggregator", "the account whose rounds carry its commits (default: none)");
+  command.addOption(
+    new Option("--direct", "with --from, go back to direct commits").conflicts("aggregator"),
+  );
   wei("max-fee", "the most gas money for one transaction", POLICY_DEFAULTS.maxFee);
   wei("max-value", "the most that one transaction may send", POLICY_DEFAULTS.maxValue);
   wei("budget", "the most that may be spent in a burst", POLICY_DEFAULTS.budget);

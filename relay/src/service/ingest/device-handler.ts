@@ -103,7 +103,7 @@ export class DeviceHandler {
     if (!aggregator) return false;
     const staysSyncing = state === DeviceState.syncing && state === this.device.state;
     const waits = staysSyncing && this.silenceMs < REPOLL_MS && !lacksNode(this.context);
-    return waits || next > oldest || state === DeviceState.retired;
+    return waits || next > oldest;
   }
 
   private takePoll(poll: Poll): void {

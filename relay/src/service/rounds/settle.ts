@@ -77,7 +77,7 @@ export function voidRound(lease: Lease, round: Round): Promise<void> {
           contract,
           device,
           signed: encodeSigned(commitment, signature),
-          queuedAt: 0,
+          queuedAt: round.closedAt,
         };
       }),
     );
