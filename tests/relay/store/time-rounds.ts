@@ -33,7 +33,8 @@ async function measure(size: number) {
     texts.push(text);
   }
   const { user, system } = process.cpuUsage(start);
-  const aYear = (total: number) => Number(((total / EXPORTS / ROUNDS) * (ROUNDS_A_YEAR / 1e6)).toFixed(1));
+  const aYear = (total: number) =>
+    Number(((total / EXPORTS / ROUNDS) * (ROUNDS_A_YEAR / 1e6)).toFixed(1));
   const stored = store.sqlite!.serialize().length - blank;
   await store.close();
   return {

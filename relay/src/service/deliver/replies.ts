@@ -16,6 +16,12 @@ import type { SigningKey } from "../../protocol/keys.js";
 import type { Poll } from "../../protocol/uplink.js";
 import type { EngineOptions } from "../options.js";
 
+/**
+ * A device that waits for a round polls at least every five minutes while it is connected. After
+ * twice that, a `final` would be signed for nobody, and it gets one when it next polls.
+ */
+const ASLEEP_MS = 600_000;
+
 /** A `final` is signed only after the commit, so that no lock waits for the signature. */
 type Reply = Downlink | { type: "unsigned"; body: FinalBody; key: SigningKey };
 
@@ -112,7 +118,8 @@ export class Replies {
       after.provenEnd > before.provenEnd ||
       after.finalNonce > before.finalNonce ||
       after.outcomes > before.outcomes;
-    if (moreIsFinal) this.addFinal(device, context);
+    const isAsleep = device.aggregator && context.now - (device.lastContact ?? 0) > ASLEEP_MS;
+    if (moreIsFinal && !isAsleep) this.addFinal(device, context);
     if (withResigns) this.addResigns(device, context);
     // A retired device has no cause to poll again.
     const maySweep = (moreIsFinal || after.sweepGas !== before.sweepGas) && !lacksNode(context);
