@@ -9,7 +9,7 @@ import { runSchedule, scenarioOf } from "./simulation/schedule.js";
 
 /** Later seeds that once found a fault. */
 const FINDINGS = [4025, 5369, 18_380];
-const SEEDS = [...Array.from({ length: 1024 }, (_, seed) => seed), ...FINDINGS];
+const SEEDS = [...Array.from({ length: 1280 }, (_, seed) => seed), ...FINDINGS];
 
 for (const scenario of Object.keys(SCENARIOS)) {
   test(`the promise holds under: ${scenario}`, async () => {

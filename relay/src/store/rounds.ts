@@ -78,6 +78,13 @@ export function roundNumbersFrom(session: Session, { aggregator, number }: Round
   return column<number>(session, sql, [aggregator, number]);
 }
 
+/** The next rounds of the same aggregator and contract that count, or may yet. */
+export function roundsAfter(session: Session, round: Round, limit: number): Promise<Round[]> {
+  const rest = `where aggregator = ? and number > ? and contract = ? and state <> ${RoundState.void}
+    order by number limit ?`;
+  return ROUNDS.select(session, rest, [round.aggregator, round.number, round.contract, limit]);
+}
+
 /** The entries of some parts after the one that starts at `after`, and where the last starts. */
 export async function readEntries(
   session: Session,

@@ -14,6 +14,7 @@ import { localSigner } from "../../../relay/src/eth/transact.js";
 import { DeviceState, Reason } from "../../../relay/src/protocol/codes.js";
 import { signingKey } from "../../../relay/src/protocol/keys.js";
 import { rootOfPath } from "../../../relay/src/protocol/round.js";
+import { signTransaction } from "../../../relay/src/protocol/transaction.js";
 import { refill } from "../../../relay/src/service/archive/refill.js";
 import type { EngineOptions } from "../../../relay/src/service/options.js";
 import { termReader } from "../../../relay/src/service/rounds/terms.js";
@@ -48,7 +49,7 @@ async function openFleet(settings: Partial<Settings> = {}, parts: Partial<Engine
   );
   const [aggregator, next] = keys.map(({ address }) => address) as [string, string];
   return {
-    ...{ bench, aggregator, next },
+    ...{ bench, aggregator, next, key: keys[0]! },
     async setTerm(end: "opened" | "closed", address = aggregator) {
       await chain.rpc("evm_setAutomine", true);
       await attest({ node: chain.node, chainId, signer: localSigner(owner) }, chain.contract, [
@@ -159,6 +160,36 @@ test("a restore takes back from the archive the rounds that the backup lacks", a
     [0, 1, 2],
   );
   assert.equal((await sentBy(aggregator)).length, 3);
+});
+
+test("a round that lost its nonce is made again once, even if a restore brings it back", async () => {
+  const archive = new Archive(scratchFolder());
+  const { bench, aggregator, key, setTerm, devices } = await openFleet({}, { archive });
+  const [device] = await devices(1);
+  await setTerm("opened");
+  device!.record();
+  let offered = false;
+  bench.intercept = ({ method }) => {
+    if (method !== "eth_sendRawTransaction") return undefined;
+    offered = true;
+    return { result: "0x" };
+  };
+  await bench.until(() => offered);
+  const backup = bench.store.sqlite!.serialize();
+  const fields = { type: 2, chainId, nonce: 0n, tip: GWEI, fee: 100n * GWEI, gas: 21_000n };
+  const raw = signTransaction(key, { ...fields, to: aggregator, value: 0n, data: Buffer.alloc(0) });
+  await chain.rpc("eth_sendRawTransaction", `0x${raw.toString("hex")}`);
+  await chain.mine();
+  bench.intercept = () => undefined;
+  await bench.until(() => device!.idle, 30_000);
+
+  const store = await openStore(backup);
+  await refill(store, archive, chainId);
+  await bench.restart(store);
+  await bench.steps(14, 30_000);
+  assert.equal((await sentBy(aggregator)).length, 1);
+  const states = (await showAggregators(store))[0]!.rounds.map(({ state }) => state);
+  assert.deepEqual(states, ["settled", "void"]);
 });
 
 test("a round that misses its term frees nothing, and the next aggregator takes its batches", async () => {

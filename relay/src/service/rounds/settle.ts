@@ -4,7 +4,7 @@ import type { Account } from "../../domain/account.js";
 import { type MinedCommitment, placeOf } from "../../domain/batch/batch.js";
 import type { ChainState } from "../../domain/context.js";
 import { type Device, requestHoleScan } from "../../domain/device/device.js";
-import { unqueue } from "../../domain/device/signed.js";
+import { type QueuedCommitment, unqueue } from "../../domain/device/signed.js";
 import { commitmentsOf } from "../../domain/round/parts.js";
 import { type Round, RoundState } from "../../domain/round/round.js";
 import { attemptsAt, forget } from "../../domain/sender/attempts.js";
@@ -16,9 +16,11 @@ import {
   dequeue,
   enqueue,
   readEntries,
+  roundsAfter,
   saveRound,
   unsettledRounds,
 } from "../../store/rounds.js";
+import type { Session } from "../../store/session.js";
 import { recordAnchors } from "../anchor/anchors.js";
 import type { Lease } from "../lease.js";
 import type { EngineOptions } from "../options.js";
@@ -27,6 +29,8 @@ import type { Update } from "../update.js";
 /** For one transaction: about a thousand devices. */
 const PARTS_PER_STEP = 96;
 const COMMITMENTS_PER_STEP = 1000;
+/** More than are closed while one round waits for finality. */
+const LATER_ROUNDS = 256;
 
 /** Saves a round that is no longer pending, and lets its sender drop what is finished. */
 async function endPending(update: Update, round: Round) {
@@ -61,26 +65,34 @@ export async function finaliseRound(
   });
 }
 
+/** A round's commitments as they were in the queue, by device, header and root. */
+async function rowsOf(session: Session, round: Round): Promise<Map<string, QueuedCommitment>> {
+  const { aggregator, contract, closedAt: queuedAt } = round;
+  const { entries } = await readEntries(session, round);
+  return new Map(
+    commitmentsOf(entries).map(({ device, commitment, signature }) => {
+      const signed = encodeSigned(commitment, signature);
+      return [
+        device + signed.toString("hex", 0, 64),
+        { aggregator, contract, device, signed, queuedAt },
+      ];
+    }),
+  );
+}
+
 /** For a round that failed, lost its nonce to another transaction, or missed its term. */
 export function voidRound(lease: Lease, round: Round): Promise<void> {
-  const { aggregator, contract, number } = round;
   return lease.fenced(async (update, context) => {
     const { session } = update.work;
     const sender = await endPending(update, { ...round, state: RoundState.void });
-    for (const attempt of attemptsAt(sender, number)) forget(sender, attempt);
-    const { entries } = await readEntries(session, round);
-    await enqueue(
-      session,
-      commitmentsOf(entries).map(({ device, commitment, signature }) => {
-        return {
-          aggregator,
-          contract,
-          device,
-          signed: encodeSigned(commitment, signature),
-          queuedAt: round.closedAt,
-        };
-      }),
-    );
+    for (const attempt of attemptsAt(sender, round.number)) forget(sender, attempt);
+    const rows = await rowsOf(session, round);
+    // After a restore, it may have been voided before, and its commitments be in a later round.
+    for (const later of await roundsAfter(session, round, LATER_ROUNDS)) {
+      for (const key of (await rowsOf(session, later)).keys()) rows.delete(key);
+      if (rows.size === 0) break;
+    }
+    await enqueue(session, [...rows.values()]);
     update.finish(context);
   });
 }
