@@ -29,6 +29,10 @@ audit-bench: $(DIST) ## Export and audit a million readings, and one day of a lo
 	@node --import tsx tests/relay/evidence/million.ts
 	@node --import tsx tests/relay/evidence/window-cost.ts
 
+.PHONY: verifier-bench
+verifier-bench: $(DIST) ## Check 100,000 readings in the browser's verifier
+	@node --import tsx --test --test-reporter=spec tests/relay/page/verifier-bench.ts
+
 .PHONY: command-bench
 command-bench: $(DIST) $(BUILD)/etch-device ## Time the shell and the etch commands, at two sizes
 	@ETCH_BUILD=$(BUILD) node --import tsx tests/relay/cli/time-commands.ts

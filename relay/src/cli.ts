@@ -26,6 +26,8 @@ const COMMANDS: Record<string, string> = {
   verify: "Check a proof against the chain",
   export: "Write a device's readings as JSON Lines or CSV",
   audit: "Check an export against the chain",
+  report: "Audit an export, and write a page of its verdict, charts and figures",
+  verifier: "Write the one-file page that checks proofs and exports in a browser",
   bindgen: "Write C functions that encode calls to a contract, or hash EIP-712 data",
 };
 

@@ -9,6 +9,7 @@ import { Device } from "./device.js";
 import { Devices } from "./devices.js";
 import { Overview, PERIODS } from "./overview.js";
 import { FileProof, ReadingProof } from "./proof.js";
+import { Rounds } from "./rounds.js";
 import { type Route, useRoute } from "./route.js";
 
 function SignIn({ onToken }: { onToken(): void }) {
@@ -71,6 +72,9 @@ function Main({ fleet, route, minutes }: { fleet: FleetAnswer; route: Route; min
     return (
       <>
         <Overview fleet={fleet} minutes={minutes} />
+        {fleet.aggregators.map((aggregator) => (
+          <Rounds key={aggregator.address} aggregator={aggregator} now={fleet.now} />
+        ))}
         <Devices fleet={fleet} route={route} lastOpened={lastOpened} />
       </>
     );

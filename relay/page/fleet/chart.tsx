@@ -20,7 +20,8 @@ const [INK, TEXT, GRID] = ["#4f7ae0", "#7a8396", "#7a839630"];
 
 function describeTick(time: number, stepMs: number): string {
   const text = utc(time);
-  if (stepMs >= 86_400_000 || text.endsWith("00:00:00 UTC")) return text.slice(5, 10);
+  if (stepMs >= 86_400_000 || text.endsWith("00:00:00 UTC"))
+    return new Date(time).toUTCString().slice(5, 11);
   return text.slice(11, stepMs < 60_000 ? 19 : 16);
 }
 

@@ -72,3 +72,13 @@ export const BINDINGS_OUTPUT: OutputKind = {
   name: "a header from etch bindgen",
   start: /^\/\* Written by `etch bindgen`/,
 };
+
+export const REPORT_OUTPUT: OutputKind = {
+  name: "a report",
+  start: /^<!doctype html><html lang="en" data-etch="report">/,
+};
+
+export const VERIFIER_OUTPUT: OutputKind = {
+  name: "the browser's verifier",
+  start: /^<!doctype html>\s*<html lang="en" data-etch="verifier">/,
+};

@@ -2,11 +2,25 @@
 
 import { UserError } from "../common/errors.js";
 import { printable } from "../common/units.js";
+import { address } from "../common/values.js";
 import type { Hex } from "../protocol/bytes.js";
 import type { Window } from "./final-batch.js";
 import type { AnchoredRecord } from "./owner-records.js";
 
 export const isAddress = (name: string): boolean => /^0x[0-9a-f]{40}$/i.test(name);
+
+/** The names in lists that have commas. Undefined stands for all. */
+export function namesIn(texts: string[]): string[] | undefined {
+  if (texts.join() === "all") return undefined;
+  const names = texts.flatMap((text) => text.split(",")).map((name) => name.trim());
+  return names.filter(Boolean).map((name) => {
+    try {
+      return /^0x/i.test(name) ? address(name) : name;
+    } catch (cause) {
+      throw new UserError(`${printable(name)}: ${(cause as Error).message}`, { cause });
+    }
+  });
+}
 
 /** The records that stand, and those voided since the window began: that must not hide a device. */
 function inForce(records: AnchoredRecord[], { since = Infinity }: Window): AnchoredRecord[] {

@@ -70,7 +70,10 @@ export type AnchoredRecord = OwnerRecord & {
 
 /** Of a record's text, exactly as it is anchored. */
 export const recordId = (json: string | Uint8Array): Hex =>
-  keccak256Hex(Buffer.from(json)).slice(0, 18);
+  keccak256Hex(Buffer.from(typeof json === "string" ? new TextEncoder().encode(json) : json)).slice(
+    0,
+    18,
+  );
 
 /** The one string in an event's data: its offset, its length, its bytes. */
 const stringIn = (data: Buffer): Buffer => data.subarray(64, 64 + data.readUInt32BE(60));

@@ -15,7 +15,8 @@ export const DOMAIN = { name: "Etch Notary", version: "1" };
 
 export const hashText = (text: string): Buffer => keccak256(Buffer.from(text));
 
-export const hashWords = (words: readonly Uint8Array[]): Buffer => keccak256(Buffer.concat(words));
+export const hashWords = (words: readonly Uint8Array[]): Buffer =>
+  keccak256(Buffer.concat([...words]));
 
 /** An integer, an address or a bytes32, as 32 bytes. */
 export function word(value: Hex | number | bigint): Buffer {

@@ -1,6 +1,5 @@
 // What an operator types or saves.
 import assert from "node:assert/strict";
-import { InvalidArgumentError } from "commander";
 import * as ethers from "ethers";
 import fc from "fast-check";
 import { readEnrolments } from "../../../relay/src/admin/enrolment/import.js";
@@ -77,7 +76,7 @@ fuzz(
   "an option's value is refused, or means what it says",
   3000,
   fc.property(typed, ({ text, ours, theirs }) => {
-    const value = attempt(() => ours(text), InvalidArgumentError);
+    const value = attempt(() => ours(text), parse.InvalidValueError);
     if (value !== undefined) assert.equal(value, theirs(text));
   }),
 );

@@ -42,17 +42,32 @@ export const sees = (text: string | RegExp, within = "body") =>
 
 export const press = (name: string | RegExp) => page.getByRole("button", { name }).press("Enter");
 
-export async function drop(text: string, name = "dropped.json") {
-  const dataTransfer = await page.evaluateHandle(
-    ([content, file]) => {
-      const transfer = new DataTransfer();
-      transfer.items.add(new File([content], file));
-      return transfer;
-    },
-    [text, name],
-  );
+export async function drop(...texts: string[]) {
+  const dataTransfer = await page.evaluateHandle((contents) => {
+    const transfer = new DataTransfer();
+    for (const content of contents) transfer.items.add(new File([content], "dropped"));
+    return transfer;
+  }, texts);
   await page.dispatchEvent("body", "drop", { dataTransfer });
 }
+
+/** Fills in the verifier's form, and empties the fields that are not named. */
+export const fillIn = (values: object) =>
+  page.evaluate((given) => {
+    document.forms[0].reset();
+    for (const [name, value] of Object.entries(given)) {
+      const input = document.forms[0].elements[name];
+      input[input.type === "checkbox" ? "checked" : "value"] = value ?? "";
+    }
+    document.forms[0].dispatchEvent(new Event("input"));
+  }, values);
+
+/** From now on, the page keeps each step of its progress bar in `steps`. */
+export const watchProgress = () =>
+  page.evaluate(`window.steps = []; new MutationObserver(() => {
+    const bar = document.querySelector("progress[value]");
+    if (bar) steps.push(bar.position);
+  }).observe(document.body, { subtree: true, attributes: true })`);
 
 export async function downloaded(button: string) {
   const [download] = await Promise.all([page.waitForEvent("download"), press(button)]);
@@ -70,10 +85,10 @@ export async function onPhone(check = async () => {}) {
   }
 }
 
-export async function photograph(name: string) {
+export async function photograph(name: string, fullPage = false) {
   if (!process.env.SCREENSHOTS) return;
   const path = join(process.env.SCREENSHOTS, name);
-  await page.screenshot({ path: `${path}.png` });
+  await page.screenshot({ path: `${path}.png`, fullPage });
   await page.pdf({ path: `${path}.pdf`, format: "A4", pageRanges: "1-3" });
   await page.setViewportSize({ ...PHONE, height: 2200 });
   await page.screenshot({ path: `${path}-phone.png` });

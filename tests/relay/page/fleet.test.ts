@@ -4,12 +4,14 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, afterEach, test } from "node:test";
 import { encode } from "cborg";
+import { Round, RoundState } from "../../../relay/src/domain/round/round.js";
 import { startRelay } from "../../../relay/src/server/relay.js";
 import { refill } from "../../../relay/src/service/archive/refill.js";
 import { Archive } from "../../../relay/src/store/archive/archive.js";
 import { joinChain } from "../../../relay/src/store/chain-state.js";
 import { enrol } from "../../../relay/src/store/enrolment.js";
 import { pruneBatches } from "../../../relay/src/store/final-batches.js";
+import { saveRound } from "../../../relay/src/store/rounds.js";
 import { column } from "../../../relay/src/store/session.js";
 import { openStore } from "../../../relay/src/store/store.js";
 import { startHttp } from "../../../relay/src/transport/http/server.js";
@@ -182,9 +184,7 @@ test("a filter keeps its chip when its last device recovers", async () => {
   await sees("1 to 50 of 10,000");
 });
 
-test("readings are found by time, and have a chart", {
-  skip: "the API has no since yet",
-}, async () => {
+test("readings are found by time, and have a chart", async () => {
   await visit(DEVICE);
   await firstIndex(599);
   await photograph("device");
@@ -286,6 +286,50 @@ test("a hung relay raises a warning that stays in sight, and goes when it answer
   await page.unrouteAll({ behavior: "ignoreErrors" });
   await page.evaluate('document.dispatchEvent(new Event("visibilitychange"))');
   await page.locator("#warnings p").waitFor({ state: "detached" });
+});
+
+test("rounds are shown, with the aggregator's balance", async () => {
+  const [aggregator, contract] = [addressOf(-2), world.contract];
+  const aggregators = JSON.stringify([{ address: aggregator, term: "open" }]);
+  await store.db.updateTable("chain").set({ aggregators }).execute();
+  await store.db
+    .insertInto("accounts")
+    .values({ address: aggregator, probed_at: 1, balance: "250000000000000000" })
+    .execute();
+  const common = { aggregator, contract, closedAt: Date.now() - 4 * MINUTE };
+  await saveRound(
+    store,
+    Object.assign(new Round(), common, {
+      number: 6,
+      commitments: 1640,
+      state: RoundState.settled,
+      blockNumber: 3990,
+    }),
+  );
+  await saveRound(store, Object.assign(new Round(), common, { number: 7, commitments: 1702 }));
+  const queued = {
+    aggregator,
+    contract,
+    device: addressOf(1),
+    signed: Buffer.alloc(129),
+    queued_at: 1,
+  };
+  await store.db.insertInto("round_queue").values(queued).execute();
+  await visit();
+  await comesToShow("1,702", ".rounds");
+  await comesToShow("not final", ".rounds");
+  assert.deepEqual(await page.locator(".rounds dd").allInnerTexts(), [
+    "0.250000",
+    "0",
+    "1",
+    "4 min. ago",
+  ]);
+  assert.match(
+    await page.innerText(".rounds tbody"),
+    /^7\s.*1,702\s+not final\s+6\s.*1,640\s+final, in block 3,990/s,
+  );
+  await onPhone();
+  await photograph("rounds");
 });
 
 test("nothing was loaded from anywhere but the relay", () => {

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import * as parse from "../../common/parse.js";
 import { NodeError } from "../../eth/rpc.js";
-import { isAddress } from "../../evidence/devices.js";
+import { isAddress, namesIn } from "../../evidence/devices.js";
 import type { Range, Window } from "../../evidence/final-batch.js";
 import {
   type AuditedLeaf,
@@ -20,7 +20,7 @@ import {
   saveCheckpoint,
 } from "../checkpoints.js";
 import { addVerifierOptions, type VerifierOptions } from "../options/chain.js";
-import { DEVICES_HELP, namesIn, withoutLabels } from "../options/devices.js";
+import { DEVICES_HELP, withoutLabels } from "../options/devices.js";
 import { addRangeOptions, rangeOf } from "../options/range.js";
 import { progressLine } from "../progress.js";
 import { EXIT_STATUS, sayCannotCheck } from "../verdict.js";

@@ -14,12 +14,15 @@ interface Options {
   firmware?: string;
   commits: "direct" | "aggregated";
   stay?: boolean;
+  report?: string;
 }
 
 const OWN_READINGS = 2000;
+const OWN_LIMIT = { low: 2, high: 6 };
 const MAX_DEVICES = 500;
 
-async function run({ input, devices, firmware: image, commits, stay }: Options): Promise<boolean> {
+async function run(options: Options): Promise<boolean> {
+  const { input, devices, firmware: image, commits, stay, report: path } = options;
   const readings = input ? await readInput(input) : makeReadings(OWN_READINGS);
   const firmware = image ? findFirmware(image) : undefined;
   // Loaded first, so that its handler kills the children before ours removes their files.
@@ -29,7 +32,8 @@ async function run({ input, devices, firmware: image, commits, stay }: Options):
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
     process.on(signal, () => process.exit(128 + constants.signals[signal]));
   }
-  return runDemo({ folder, readings, devices, firmware, commits, stay });
+  const report = path ? { path, limits: input ? [] : [OWN_LIMIT] } : undefined;
+  return runDemo({ folder, readings, devices, firmware, commits, stay, report });
 }
 
 export default function (command: Command): void {
@@ -47,6 +51,7 @@ export default function (command: Command): void {
         .choices(["direct", "aggregated"])
         .default("direct"),
     )
+    .option("--report <file>", "write a report of the readings here, as HTML")
     .option("--stay", "at the end, serve the fleet page until Enter is pressed")
     .action(async (options: Options) => {
       const passed = await run(options).catch((error) =>

@@ -16,7 +16,7 @@ import * as parse from "../../common/parse.js";
 import { plural } from "../../common/units.js";
 import { connect } from "../../eth/node.js";
 import { ChainView } from "../../evidence/chain-view.js";
-import { chooseDevices } from "../../evidence/devices.js";
+import { chooseDevices, namesIn } from "../../evidence/devices.js";
 import { type FinalBatch, isWindow, type Range, type Window } from "../../evidence/final-batch.js";
 import { readRecords } from "../../evidence/owner-records.js";
 import type { Hex } from "../../protocol/bytes.js";
@@ -25,7 +25,7 @@ import { readChain } from "../../store/chain-state.js";
 import { describeLoss, lostRanges, streamsOf } from "../../store/final-batches.js";
 import { settledBlock } from "../../store/rounds.js";
 import type { Store } from "../../store/store.js";
-import { DEVICES_HELP, namesIn, withoutLabels } from "../options/devices.js";
+import { DEVICES_HELP, withoutLabels } from "../options/devices.js";
 import { addRangeOptions, rangeOf } from "../options/range.js";
 import { addConfigOption, type StoreOptions, withStore } from "../options/store.js";
 

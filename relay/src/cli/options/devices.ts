@@ -1,24 +1,10 @@
 import { UserError } from "../../common/errors.js";
-import * as parse from "../../common/parse.js";
 import { printable } from "../../common/units.js";
 import { isAddress } from "../../evidence/devices.js";
 import type { Session } from "../../store/session.js";
 
 export const DEVICES_HELP =
   'addresses, labels or serials, joined by commas; or "all" that --owner has attested';
-
-/** Undefined stands for all. */
-export function namesIn(texts: string[]): string[] | undefined {
-  if (texts.join() === "all") return undefined;
-  const names = texts.flatMap((text) => text.split(",")).map((name) => name.trim());
-  return names.filter(Boolean).map((name) => {
-    try {
-      return /^0x/i.test(name) ? parse.address(name) : name;
-    } catch (cause) {
-      throw new UserError(`${printable(name)}: ${(cause as Error).message}`, { cause });
-    }
-  });
-}
 
 /** Puts the address in place of each name that is a label in the relay's database. */
 export async function withoutLabels(session: Session, names: string[]): Promise<string[]> {

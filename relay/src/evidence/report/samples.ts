@@ -1,4 +1,4 @@
-// The numbers in a reading, for charts and figures.
+// The numbers in a reading, for charts and figures. docs/auditors/report.md states these rules.
 import type { Entry } from "../entry.js";
 import { timeOf } from "../senml.js";
 
@@ -15,7 +15,7 @@ type Quantity = Omit<Sample, "time">;
 const NUMBER = String.raw`[-+]?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?`;
 const BARE = new RegExp(`^ *${NUMBER} *$`);
 const LABELLED = new RegExp(
-  String.raw`^(?:([^:=,]+)[:=] *)?(${NUMBER})(?: *([%°][\p{L}]*)| +(\p{L}[\p{L}\d/]*))?$`,
+  String.raw`^(?:(\p{L}[^:=,]*)[:=] *)?(${NUMBER})(?: *([%°][\p{L}]*)| +(\p{L}[\p{L}\d/]*))?$`,
   "u",
 );
 const QUOTED = /"[^"]*"/g;

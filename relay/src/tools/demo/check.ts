@@ -19,6 +19,8 @@ export interface Checked {
   failure?: string;
 }
 
+export const exportPath = (folder: string, device: Hex): string => join(folder, `${device}.jsonl`);
+
 export async function checkDevice(
   chain: Chain & { aggregator?: Hex },
   store: Session,
@@ -34,7 +36,7 @@ export async function checkDevice(
     });
     checked.batches.push({ anchor: batch.anchor, readings: checked.readings.size - before });
   });
-  const file = join(folder, `${device}.jsonl`);
+  const file = exportPath(folder, device);
   await replaceFile(file, lines);
 
   const { anvil, chainId, contract, aggregator } = chain;

@@ -18,6 +18,7 @@ import { type Stack, startStack } from "../runners/stack.js";
 import { type Checked, checkDevice } from "./check.js";
 import { checkSizes, type Reading } from "./input.js";
 import { Progress } from "./progress.js";
+import { type DemoReport, writeReport } from "./report.js";
 import { closeRoundsEarly } from "./rounds.js";
 
 export interface DemoOptions {
@@ -29,6 +30,7 @@ export interface DemoOptions {
   commits?: "direct" | "aggregated";
   /** Keep the fleet page up at the end, until Enter is pressed. */
   stay?: boolean;
+  report?: DemoReport;
 }
 
 interface DemoDevice {
@@ -133,7 +135,7 @@ async function verify(stack: Stack, fleet: DemoDevice[], folder: string): Promis
 
 /** Says whether every reading was notarised and then verified. */
 export async function runDemo(options: DemoOptions): Promise<boolean> {
-  const { folder, readings, devices: count, firmware, commits, stay } = options;
+  const { folder, readings, devices: count, firmware, commits, stay, report } = options;
   console.log("Starting a chain, a broker and a relay");
   const [stack, program] = await Promise.all([
     startStack(folder, {
@@ -159,6 +161,10 @@ export async function runDemo(options: DemoOptions): Promise<boolean> {
 
     const notarised = await feed(stack, fleet, readings.length);
     const verified = await verify(stack, fleet, folder);
+    if (report) {
+      const addresses = fleet.map(({ address }) => address);
+      await writeReport(stack, addresses, folder, report);
+    }
     if (stay) {
       console.log(`The fleet page is at ${relay.httpUrl}. Press Enter to stop.`);
       await Promise.race([once(process.stdin, "data"), once(process.stdin, "end")]);

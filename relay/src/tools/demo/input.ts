@@ -43,6 +43,6 @@ export async function readInput(path: string): Promise<Reading[]> {
 export function makeReadings(count: number): Reading[] {
   return Array.from({ length: count }, (_, i) => {
     const celsius = 4 + Math.sin(i / 40) / 2 + 2 * Math.exp(-(i % 300) / 20);
-    return { bytes: Buffer.from(`sample ${i + 1}: ${celsius.toFixed(2)} Cel`), line: i + 1 };
+    return { bytes: Buffer.from(`cold store: ${celsius.toFixed(3)} Cel`), line: i + 1 };
   });
 }

@@ -1,9 +1,8 @@
-import { readFile } from "node:fs/promises";
 import Fastify, { type FastifyInstance } from "fastify";
 import type { Registry } from "prom-client";
 import { ZodError } from "zod";
 import { messageOf, UserError } from "../../common/errors.js";
-import { packagePath } from "../../common/paths.js";
+import { readBuiltPage } from "../../common/paths.js";
 import { NodeError } from "../../eth/rpc.js";
 import { NotFoundError } from "../../evidence/final-batch.js";
 import { requireAccess, requireToken } from "./access.js";
@@ -40,9 +39,7 @@ const HEADERS = {
 function addPage(app: FastifyInstance): void {
   for (const [name, type] of Object.entries(PAGE_FILES)) {
     app.get(name === "index.html" ? "/" : `/${name}`, async (_, reply) => {
-      const body = await readFile(packagePath("relay/dist/page", name)).catch(() => {
-        throw new NotFoundError("the fleet page is not built: run npm run build");
-      });
+      const body = await readBuiltPage(name);
       return reply.type(`${type}; charset=utf-8`).send(body);
     });
   }

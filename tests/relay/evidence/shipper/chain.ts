@@ -178,6 +178,9 @@ export function balancer(chain: Chain, pick: (call: RpcCall) => Backend = () => 
 /** For the commands, and for a browser. */
 export async function serve(rpc: Rpc) {
   const server = createServer(async (request, response) => {
+    response.setHeader("access-control-allow-origin", "*");
+    response.setHeader("access-control-allow-headers", "content-type");
+    if (request.method === "OPTIONS") return response.end();
     const body = await json(request);
     const calls = [body].flat();
     const answers = (await rpc.batch(calls)).map((each, i) => ({ id: calls[i].id, ...each }));
