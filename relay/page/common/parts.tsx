@@ -1,5 +1,6 @@
 import type { ComponentChildren } from "preact";
 import type { Entry } from "../../src/evidence/entry.js";
+import { Terms } from "../../src/evidence/report/terms.js";
 import { timeOf } from "../../src/evidence/senml.js";
 import { summarise } from "../../src/evidence/summary.js";
 import { count, utc } from "./format.js";
@@ -14,21 +15,9 @@ export function Notice({ tone, children }: { tone: Tone; children: ComponentChil
   );
 }
 
-/** Those with no value are left out. */
-export function Facts({ facts }: { facts: Record<string, ComponentChildren> }) {
-  return (
-    <dl class="facts">
-      {Object.entries(facts)
-        .filter(([, value]) => value)
-        .map(([name, value]) => (
-          <div key={name}>
-            <dt>{name}</dt>
-            <dd>{value}</dd>
-          </div>
-        ))}
-    </dl>
-  );
-}
+export const Facts = ({ facts }: { facts: Record<string, ComponentChildren> }) => (
+  <Terms kind="facts" terms={facts} />
+);
 
 const describeTime = ({ time, uptimeMs }: Pick<Entry, "time" | "uptimeMs">): string => {
   if (time) return utc(time);

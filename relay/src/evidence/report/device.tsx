@@ -1,5 +1,4 @@
 // A report's section for one device.
-import type { ComponentChildren } from "preact";
 import { plural, printable } from "../../common/units.js";
 import type { AuditReport } from "../audit/audit.js";
 import { formatReport } from "../audit/report.js";
@@ -7,26 +6,11 @@ import { Chart } from "./chart.js";
 import type { DeviceContent, Series } from "./content.js";
 import { lengthOf, type Period } from "./figures.js";
 import { describeRange } from "./limits.js";
+import { Terms } from "./terms.js";
 import { exactDuration, instrumentsOf, serialOf, utc, withUnit } from "./wording.js";
 
 export const MAX_SERIES = 12;
 const MAX_EXCURSIONS = 20;
-
-/** Those with no value are left out. */
-export function Terms(props: { kind: string; terms: Record<string, ComponentChildren> }) {
-  return (
-    <dl class={props.kind}>
-      {Object.entries(props.terms)
-        .filter(([, value]) => value)
-        .map(([name, value]) => (
-          <div key={name}>
-            <dt>{name}</dt>
-            <dd>{value}</dd>
-          </div>
-        ))}
-    </dl>
-  );
-}
 
 const lines = (texts: string[]) =>
   texts.length > 0 && [...new Set(texts)].map((text) => <div key={text}>{printable(text)}</div>);

@@ -3,9 +3,10 @@ import { renderToString } from "preact-render-to-string";
 import { plural, printable } from "../../common/units.js";
 import { formatReports, verdictOf } from "../audit/report.js";
 import type { DeviceContent, ReportContent } from "./content.js";
-import { DevicePart, MAX_SERIES, Terms } from "./device.js";
+import { DevicePart, MAX_SERIES } from "./device.js";
 import type { Period } from "./figures.js";
 import { STYLE } from "./style.js";
+import { Terms } from "./terms.js";
 import { exactDuration, serialOf, utc, withUnit } from "./wording.js";
 
 const TITLE = "Report of notarised readings";
