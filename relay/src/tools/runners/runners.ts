@@ -1,7 +1,7 @@
 // Runs devices on this machine: the Linux port, native_sim, or an image under QEMU.
 import { type ChildProcess, execFile } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, readdirSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import type { Readable, Writable } from "node:stream";
@@ -39,7 +39,9 @@ export async function buildLinuxDevice(folder: string): Promise<string> {
   );
   const program = join(folder, "etch-device");
   const [compiler = "cc", ...flags] = (process.env.CC || "cc").split(/\s+/);
-  const args = [...flags, "-std=c11", "-D_DEFAULT_SOURCE", "-O1", ...includes, ...sources];
+  const { version } = JSON.parse(readFileSync(packagePath("package.json"), "utf8"));
+  const defines = ["-D_DEFAULT_SOURCE", `-DETCH_VERSION=${version}`];
+  const args = [...flags, "-std=c11", ...defines, "-O1", ...includes, ...sources];
   try {
     await promisify(execFile)(compiler, [...args, "-o", program], { cwd: modules });
   } catch (cause) {
