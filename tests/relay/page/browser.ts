@@ -53,13 +53,13 @@ export async function drop(...texts: string[]) {
 
 /** Fills in the verifier's form, and empties the fields that are not named. */
 export const fillIn = (values: object) =>
-  page.evaluate((given) => {
-    document.forms[0].reset();
+  page.locator("form").evaluate((form, given) => {
+    form.reset();
     for (const [name, value] of Object.entries(given)) {
-      const input = document.forms[0].elements[name];
+      const input = form.elements[name];
       input[input.type === "checkbox" ? "checked" : "value"] = value ?? "";
     }
-    document.forms[0].dispatchEvent(new Event("input"));
+    form.dispatchEvent(new Event("input"));
   }, values);
 
 /** From now on, the page keeps each step of its progress bar in `steps`. */

@@ -1,6 +1,8 @@
 // `etch report` and the static verifier, in Chromium. CASES and SEED choose the shipper's cases.
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { join } from "node:path";
 import { afterEach, test } from "node:test";
 import { pathToFileURL } from "node:url";
@@ -215,7 +217,13 @@ for (const commits of ["direct", "aggregated"] as const) {
   });
 }
 
-test("a wrong setting is named, and an export that ends early can be checked that far", async () => {
+test("on a web server, a wrong setting is named, and an export that ends early can be checked", async (t) => {
+  const html = readFileSync(join(folder, "verifier.html"));
+  const host = createServer((_, response) =>
+    response.setHeader("content-type", "text/html").end(html),
+  );
+  await once(host.listen(0, "127.0.0.1"), "listening");
+  t.after(() => host.close().closeAllConnections());
   const story = new Story().clock().read(3).commit();
   story.attest({ type: "instrument", serial: "T-1" });
   const lines = story.exported().join("\n");
@@ -226,8 +234,7 @@ test("a wrong setting is named, and an export that ends early can be checked tha
     contracts: NOTARY,
     owner: OWNER,
   };
-  await open("verifier.html");
-  await photograph("verifier-empty");
+  await page.goto(`http://127.0.0.1:${host.address().port}/any/path`);
   await fillIn({ ...form, fromBlock: "1e3" });
   await drop(lines);
   assert.match(await outcome(), /^Cannot check: From block: It must be a whole number/);
