@@ -73,7 +73,7 @@ test("a write that was cut short, and an index that is short or gone, lose nothi
     assert.equal(await leafAt(5), leaves[5]);
   }
   const result = await refill(await emptyStore(archive), archive, 1n);
-  assert.deepEqual(result, { batches: 6, enrolments: 0, damaged: new Set() });
+  assert.deepEqual(result, { batches: 6, enrolments: 0, rounds: 0, damaged: new Set() });
 });
 
 test("a damaged write, or a batch that is not under its root, is named and left out", async () => {
