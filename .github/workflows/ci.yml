@@ -65,4 +65,4 @@ jobs:
           npm ci
       - name: Run Twister
         working-directory: etch
-        run: west twister -T tests -T app -T samples --inline-logs ${{ matrix.platforms }}
+        run: west twister -T tests -T app -T samples --inline-logs --overflow-as-errors ${{ matrix.platforms }}
