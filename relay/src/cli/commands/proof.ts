@@ -4,11 +4,13 @@ import { UserError } from "../../common/errors.js";
 import { writeOutput } from "../../common/output.js";
 import * as parse from "../../common/parse.js";
 import { connect } from "../../eth/node.js";
+import { isAddress } from "../../evidence/devices.js";
 import { formatProof, type Proof } from "../../evidence/proof/proof.js";
 import type { Hex } from "../../protocol/bytes.js";
 import { openEvidence } from "../../service/archive/evidence.js";
 import { proofFromStore } from "../../store/final-batches.js";
 import { rpcOption } from "../options/chain.js";
+import { addressOrLabel, deviceNamed } from "../options/devices.js";
 import { addConfigOption, type StoreOptions, withStore } from "../options/store.js";
 
 interface Options extends StoreOptions {
@@ -20,12 +22,14 @@ interface Options extends StoreOptions {
 }
 
 async function find(
-  device: Hex,
+  device: string,
   index: number,
   options: Options,
 ): Promise<{ proof: Proof; rpc?: string }> {
   const { stream, export: paths } = options;
   if (paths) {
+    if (!isAddress(device))
+      throw new UserError("an export has no labels, so give the device's address");
     const { proofFromExport } = await import("../../evidence/audit/extract.js");
     return {
       proof: await proofFromExport(
@@ -37,21 +41,21 @@ async function find(
     };
   }
   return withStore(options, "existing", async (store, config) => ({
-    proof: await proofFromStore(store, device, index, stream),
+    proof: await proofFromStore(store, await deviceNamed(store, device), index, stream),
     rpc: config.chain.rpc[0],
   }));
 }
 
 export default function (command: Command): void {
   addConfigOption(command)
-    .argument("<device>", "its address", parse.address)
+    .argument("<device>", "its address, or its label in the database", addressOrLabel)
     .argument("<index>", "the reading's index, as etch_record gave it", parse.integer())
     .option("--stream <id>", "needed if the device's journal was ever erased", parse.hex(8))
     .option("--export <path...>", "read export files or the archive, not the database")
     .option("--offline", "add all that is needed to verify it against a block hash")
     .addOption(rpcOption())
     .option("-o, --output <file>", "write it here")
-    .action(async (device: Hex, index: number, options: Options) => {
+    .action(async (device: string, index: number, options: Options) => {
       const { proof, rpc } = await find(device, index, options);
       if (options.offline) {
         const url = options.rpc ?? rpc;

@@ -1,6 +1,8 @@
 import { UserError } from "../../common/errors.js";
 import { printable } from "../../common/units.js";
+import { address } from "../../common/values.js";
 import { isAddress } from "../../evidence/devices.js";
+import type { Hex } from "../../protocol/bytes.js";
 import type { Session } from "../../store/session.js";
 
 export const DEVICES_HELP =
@@ -21,3 +23,13 @@ export async function withoutLabels(session: Session, names: string[]): Promise<
   }
   return resolved;
 }
+
+/** One device, by its address or by its label in the relay's database. */
+export async function deviceNamed(session: Session, name: string): Promise<Hex> {
+  const [found = name] = await withoutLabels(session, [name]);
+  if (isAddress(found)) return found;
+  throw new UserError(`${printable(name)} is no address or known label`);
+}
+
+/** What starts as an address must be one, so that a mistyped one is not taken for a label. */
+export const addressOrLabel = (text: string): string => (/^0x/i.test(text) ? address(text) : text);

@@ -7,6 +7,7 @@ import { STATUSES } from "../../../domain/status.js";
 import type { Hex } from "../../../protocol/bytes.js";
 import { type Enrolment, enrol, revoke } from "../../../store/enrolment.js";
 import { type DeviceQuery, listDevices, showDevice } from "../../../store/fleet.js";
+import { addressOrLabel, deviceNamed } from "../../options/devices.js";
 import { type StoreOptions, withStore } from "../../options/store.js";
 import { formatDevice, formatDevices } from "../../print-fleet.js";
 import type { AddCommand } from "../device.js";
@@ -54,11 +55,11 @@ export function addEnrolmentCommands(command: AddCommand): void {
     );
 
   command("show", "Show where a device stands and, if it is stuck, what to do")
-    .argument("<address>", "the device", parse.address)
+    .argument("<device>", "its address or label", addressOrLabel)
     .option("--json", "print JSON")
-    .action((address: Hex, options: ViewOptions) =>
+    .action((name: string, options: ViewOptions) =>
       withStore(options, "existing", async (store) => {
-        const device = await showDevice(store, address);
+        const device = await showDevice(store, await deviceNamed(store, name));
         console.log(options.json ? JSON.stringify(device, null, 2) : formatDevice(device));
       }),
     );
