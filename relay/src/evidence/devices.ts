@@ -4,7 +4,7 @@ import { UserError } from "../common/errors.js";
 import { printable } from "../common/units.js";
 import { address } from "../common/values.js";
 import type { Hex } from "../protocol/bytes.js";
-import type { Window } from "./final-batch.js";
+import { isWindow, type Window } from "./final-batch.js";
 import type { AnchoredRecord } from "./owner-records.js";
 
 export const isAddress = (name: string): boolean => /^0x[0-9a-f]{40}$/i.test(name);
@@ -23,7 +23,8 @@ export function namesIn(texts: string[]): string[] | undefined {
 }
 
 /** The records that stand, and those voided since the window began: that must not hide a device. */
-function inForce(records: AnchoredRecord[], { since = Infinity }: Window): AnchoredRecord[] {
+function inForce(records: AnchoredRecord[], window: Window): AnchoredRecord[] {
+  const since = window.since ?? (isWindow(window) ? -Infinity : Infinity);
   const madeAt = new Map(records.map((record) => [record.id, record.madeAt]));
   return records.filter(
     ({ correctedBy }) => !correctedBy || (madeAt.get(correctedBy) ?? 0) >= since,
@@ -34,7 +35,8 @@ function inForce(records: AnchoredRecord[], { since = Infinity }: Window): Ancho
 function isInService(records: AnchoredRecord[], window: Window): boolean {
   const { since = -Infinity, until = Infinity } = window;
   const hadLeft = (record: AnchoredRecord) =>
-    (record.type === "retired" || record.type === "revoked") &&
+    (record.type === "retired" ||
+      (record.type === "revoked" && Date.parse(record.since) < since)) &&
     !record.correctedBy &&
     record.madeAt < since;
   const overlaps = (record: AnchoredRecord) =>

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { auditAll } from "../../../relay/src/evidence/index.js";
+import { auditAll, formatReports } from "../../../relay/src/evidence/index.js";
 import { enrol } from "../../../relay/src/store/enrolment.js";
 import { pageOfReadings } from "../../../relay/src/transport/http/readings.js";
 import { etch, fails, saved } from "../cli/cli.js";
@@ -188,6 +188,57 @@ test("all of an owner's devices are those in service in the window", async () =>
   await assert.rejects(verdicts(["T-9"]), /no record of serial T-9/);
 });
 
+test("no record made after the readings, or dated after the window, hides a device", async () => {
+  const { story, window } = journey(undefined, {
+    0: (story) => {
+      story.attest({ ...SERIAL, serial: "T-2" }, OTHER);
+      story.attest({ type: "revoked", since: "2040-01-01T00:00:00.000Z" }, OTHER);
+    },
+  });
+  const reports = (scope: object, devices?: string[]) =>
+    auditAll(filesOf(story.exported()), {
+      ...expected,
+      ...owned,
+      ...scope,
+      devices,
+      rpc: balancer(story.chain),
+    });
+  const taken = async (scope: object, devices?: string[]) =>
+    (await reports(scope, devices)).map(({ device }) => device);
+  assert.deepEqual(await taken(window), [DEVICE, OTHER]);
+
+  const hidden = hashOf("hidden", 20);
+  const id = story.attest({ ...SERIAL, from: "2020-01-01T00:00:00.000Z" }, hidden);
+  story.attest({ type: "withdrawn", corrects: [id] }, hidden);
+  assert.deepEqual(await taken({ until: window.until }), [DEVICE, OTHER, hidden]);
+  assert.deepEqual(await taken({ until: window.until }, ["T-1"]), [DEVICE, hidden]);
+
+  // With no window it may be an old mistake, so it fails nothing, but every verdict tells of it.
+  const named = `^Not checked, as their records are void: ${hidden}\n.*\n`;
+  const leftOut = "[^\n]*leaving out 1 device whose record the owner voided[^\n]*$";
+  assert.match(
+    formatReports(await reports({}, ["T-1"])),
+    new RegExp(`${named}PASSED${leftOut}`, "s"),
+  );
+  assert.match(
+    formatReports(await reports({})),
+    new RegExp(`${named}FAILED: 1 of 2${leftOut}`, "s"),
+  );
+  assert.doesNotMatch(formatReports(await reports({}, [DEVICE])), /void/);
+});
+
+test("a clock leaf far before the left edge is a loose bound, not none", async () => {
+  const story = new Story().clock().read(5).commit().read(5).commit();
+  story.attest(SERIAL);
+  const since = story.chain.now + 1000;
+  const until = story.read(5).chain.now;
+  story.commit().read().clock().commit().read().clock().commit();
+  assert.match(
+    await auditOf({ story, window: { since, until } }),
+    /written after .*^PASSED: (\d) readings verified, \1 with a loose lower bound on their time;/ms,
+  );
+});
+
 test("the commands and the API take times, labels and serials", async (t) => {
   const { story, window } = journey(AGGREGATORS[0], {
     0: (story) => story.attest({ ...SERIAL, serial: "T-2" }, OTHER),
@@ -226,6 +277,13 @@ test("the commands and the API take times, labels and serials", async (t) => {
     ...trust,
   );
   await fails(/no right edge yet .* export again/, "export", DEVICE, "--until", now, ...config);
+
+  const proof = (name: string, ...rest: string[]) => ["proof", name, "50", ...config, ...rest];
+  assert.equal(await etch(...proof("van 7")), await etch(...proof(DEVICE)));
+  assert.match(await etch("device", "show", "van 7", ...config), new RegExp(`address +${DEVICE}`));
+  await fails(/van 8 is no address or known label/, ...proof("van 8"));
+  await fails(/An address is 0x and 40 hex digits/, ...proof("0x12"));
+  await fails(/give the device's address/, ...proof("van 7", "--export", file));
 
   const dated = story.facts
     .filter(({ time }) => time >= window.since && time <= window.until)

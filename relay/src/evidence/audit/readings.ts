@@ -28,8 +28,10 @@ export interface StreamSummary {
   batches: number;
   /** Verified, and the user's own. */
   readings: number;
-  /** Readings whose lower bound may lie in a leaf that the files lack. */
+  /** Readings with no lower bound, though a leaf that the files lack may hold one. */
   unbounded: number;
+  /** Readings with a lower bound, though a leaf that the files lack may hold a later one. */
+  looselyBounded: number;
   /** The device closed it, so that no tail can have been withheld. */
   ended: boolean;
   firmware: Firmware[];
@@ -76,7 +78,7 @@ export function judgeStream(from: Stream, judging: Judging): StreamSummary {
   const { blocks, ownership, findings, bounds, onLeaf } = judging;
   const stream = from.batches[0]?.stream as Hex;
   const batches = from.batches.filter((batch) => touches(from.scope, batch)).length;
-  const summary = { stream, batches, readings: 0, unbounded: 0, ended: false };
+  const summary = { stream, batches, readings: 0, unbounded: 0, looselyBounded: 0, ended: false };
   const firmware = new FirmwareRuns();
   let notBefore: number | undefined;
   let mayBeLater = false;
@@ -112,7 +114,7 @@ export function judgeStream(from: Stream, judging: Judging): StreamSummary {
     if (entry) onLeaf?.({ device: entry.device, entry, time, notBefore, notAfter: batch.time });
     if (!isReading) continue;
     summary.readings++;
-    if (mayBeLater) summary.unbounded++;
+    if (mayBeLater) summary[notBefore === undefined ? "unbounded" : "looselyBounded"]++;
     if (!ownership) continue;
 
     const dating = { time, notBefore, notAfter: batch.time, block: batch.block, mayBeLater };

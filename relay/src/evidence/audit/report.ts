@@ -52,7 +52,11 @@ function describeWindow({ since, until }: Window): string {
   return ends.filter(Boolean).join(" ");
 }
 
-function describeScope({ device, scope, time, leftOut, owner, finalBlock }: AuditReport): string {
+const describeVoided = ({ voided }: AuditReport): string | undefined =>
+  voided && `${plural(voided.length, "device")} whose record the owner voided`;
+
+function describeScope(report: AuditReport): string {
+  const { device, scope, time, leftOut, owner, finalBlock } = report;
   const { stream, from, to, fromBlock, toBlock, endedBy, aggregators } = scope;
   const end = {
     chain: "the last final one",
@@ -66,6 +70,7 @@ function describeScope({ device, scope, time, leftOut, owner, finalBlock }: Audi
     batches(leftOut.earlier, "in earlier blocks"),
     batches(leftOut.later, "in later blocks"),
     batches(leftOut.otherStreams, "of other streams"),
+    describeVoided(report),
   ].filter(Boolean);
   const range =
     to !== undefined ? indices(from ?? 0, to) : from ? `indices from ${from}` : "all indices";
@@ -84,6 +89,7 @@ function describeScope({ device, scope, time, leftOut, owner, finalBlock }: Audi
 
 function tally({ readings, counts, lost, streams, records = [] }: AuditReport): string {
   const unbounded = streams.reduce((sum, stream) => sum + stream.unbounded, 0);
+  const loose = streams.reduce((sum, stream) => sum + stream.looselyBounded, 0);
   const late = records.filter((record) => record.late).length;
   return [
     `${plural(readings, "reading")} verified`,
@@ -93,6 +99,7 @@ function tally({ readings, counts, lost, streams, records = [] }: AuditReport): 
     lost.refused > 0 && `${lost.atLeast ? "at least " : ""}${lost.refused} refused`,
     lost.damaged > 0 && `${lost.damaged} damaged`,
     unbounded > 0 && `${unbounded} with no lower bound on their time`,
+    loose > 0 && `${loose} with a loose lower bound on their time`,
     late > 0 && `${plural(late, "owner's record")} made after the readings`,
   ]
     .filter(Boolean)
@@ -131,7 +138,9 @@ export function verdictOf(reports: AuditReport[]): AuditVerdict {
 export function formatReports(reports: AuditReport[]): string {
   const [first] = reports;
   const each = reports.map(formatReport);
-  if (!first || reports.length === 1) return each.join("");
+  if (first?.voided)
+    each.unshift(`Not checked, as their records are void: ${first.voided.join(", ")}`);
+  if (!first || reports.length === 1) return each.join("\n\n");
   const others = reports.filter(({ passed }) => !passed).map(({ device }) => device);
   const readings = reports.reduce((sum, report) => sum + report.readings, 0);
   const holes = reports.reduce((sum, { counts }) => sum + (counts.hole ?? 0), 0);
@@ -140,6 +149,7 @@ export function formatReports(reports: AuditReport[]): string {
     `${plural(readings, "reading")} verified`,
     holes > 0 && plural(holes, "hole"),
     describeWindow(first.scope),
+    first.voided && `leaving out ${describeVoided(first)}`,
     "each in the scope that its own verdict gives",
   ].filter(Boolean);
   const rest = others.length > 0 ? `; not passed: ${others.join(", ")}` : "";
