@@ -31,26 +31,40 @@ export function openSqlite(source: string | Buffer): Database.Database {
   return database;
 }
 
+type Run = (parameters: readonly unknown[]) => QueryResult<unknown>;
+
+function runnerOf(statement: Database.Statement): Run {
+  if (!statement.reader) {
+    return (parameters) => {
+      return { rows: [], numAffectedRows: BigInt(statement.run(...parameters).changes) };
+    };
+  }
+  // The library's own rows are hash tables, which take twice as long to make and to read.
+  const names = statement.columns().map(({ name }) => name);
+  const blank: Record<string, unknown> = Object.fromEntries(names.map((name) => [name, null]));
+  const rowOf = (values: unknown[]) => {
+    const row = { ...blank };
+    for (let i = 0; i < names.length; i++) row[names[i] as string] = values[i];
+    return row;
+  };
+  statement.raw();
+  return (parameters) => ({ rows: (statement.all(...parameters) as unknown[][]).map(rowOf) });
+}
+
 /** Keeps prepared statements, where Kysely's own connection would parse each query afresh. */
 class CachingConnection implements DatabaseConnection {
-  private readonly statements = new Map<string, Database.Statement>();
+  private readonly statements = new Map<string, Run>();
 
   constructor(private readonly database: Database.Database) {}
 
-  private prepare(sql: string): Database.Statement {
-    let statement = this.statements.get(sql);
-    if (!statement) {
-      if (this.statements.size >= MAX_CACHED_STATEMENTS) this.statements.clear();
-      statement = this.database.prepare(sql);
-      this.statements.set(sql, statement);
-    }
-    return statement;
-  }
-
   async executeQuery<R>({ sql, parameters }: CompiledQuery): Promise<QueryResult<R>> {
-    const statement = this.prepare(sql);
-    if (statement.reader) return { rows: statement.all(...parameters) as R[] };
-    return { rows: [], numAffectedRows: BigInt(statement.run(...parameters).changes) };
+    let run = this.statements.get(sql);
+    if (!run) {
+      if (this.statements.size >= MAX_CACHED_STATEMENTS) this.statements.clear();
+      run = runnerOf(this.database.prepare(sql));
+      this.statements.set(sql, run);
+    }
+    return run(parameters) as QueryResult<R>;
   }
 
   async *streamQuery<R>({ sql, parameters }: CompiledQuery): AsyncIterableIterator<QueryResult<R>> {

@@ -16,6 +16,8 @@ function rowsPerStatement({ dialect }: Session, remaining: number): number {
   return [32, 8].find((count) => remaining >= count) ?? 1;
 }
 
+const bindable = (value: unknown) => (typeof value === "bigint" ? value.toString() : value);
+
 export class Table<Row extends object> {
   private readonly fields: (keyof Row & string)[];
   private readonly decimals: (keyof Row)[];
@@ -127,6 +129,22 @@ export class Table<Row extends object> {
     );
   }
 
+  /** For rows that exist, and that all have the same values at these positions. */
+  async patch(session: Session, rows: readonly unknown[][], changed: Set<number>): Promise<void> {
+    const first = rows[0] as unknown[];
+    const positions = [...changed];
+    const columns = positions.map((i) => `${columnOf(this.fields[i] as string)} = ?`);
+    await query(
+      session,
+      `update ${this.name} set ${columns.join()}
+       where ${this.keyMatch(this.keySize)} from ${eachItem(session, "tuple")})`,
+      [
+        ...positions.map((i) => bindable(first[i])),
+        JSON.stringify(rows.map((row) => row.slice(0, this.keySize))),
+      ],
+    );
+  }
+
   private upsert(count: number, positions: readonly number[]): string {
     const shape = `${count}/${positions}`;
     const known = this.upserts.get(shape);
@@ -157,10 +175,7 @@ export class Table<Row extends object> {
       const count = rowsPerStatement(session, rows.length - at);
       const parameters: unknown[] = [];
       for (const row of rows.slice(at, at + count)) {
-        for (const position of positions) {
-          const value = row[position];
-          parameters.push(typeof value === "bigint" ? value.toString() : value);
-        }
+        for (const position of positions) parameters.push(bindable(row[position]));
       }
       await query(session, this.upsert(count, positions), parameters);
       at += count;
@@ -173,6 +188,9 @@ export class Changes<Row extends object> {
   private readonly gone: Row[] = [];
   private readonly rows: Row[] = [];
   private readonly values: unknown[][] = [];
+  /** The positions that differ in any row that the database has. */
+  private readonly changed = new Set<number>();
+  private someAreNew = false;
 
   constructor(private readonly table: Table<Row>) {}
 
@@ -181,8 +199,9 @@ export class Changes<Row extends object> {
     const before = this.rows.length;
     for (const row of rows) {
       let values = saved.get(row);
-      if (values && !this.table.refresh(row, values)) continue;
+      if (values && !this.table.refresh(row, values, this.changed)) continue;
       if (!values) {
+        this.someAreNew = true;
         values = this.table.values(row);
         saved.set(row, values);
       }
@@ -199,9 +218,17 @@ export class Changes<Row extends object> {
     return true;
   }
 
+  /** As when a round anchors its batches, or the archive takes them. */
+  private areAlike(): boolean {
+    const [first, second] = this.values;
+    if (this.someAreNew || !first || !second) return false;
+    return [...this.changed].every((i) => this.values.every((values) => values[i] === first[i]));
+  }
+
   async apply(session: Session): Promise<void> {
     if (this.gone.length > 0) await this.table.delete(session, this.gone);
-    if (this.rows.length > 0) await this.table.write(session, this.values);
+    if (this.areAlike()) await this.table.patch(session, this.values, this.changed);
+    else if (this.rows.length > 0) await this.table.write(session, this.values);
     for (const [i, row] of this.rows.entries())
       this.table.release(row, this.values[i] as unknown[]);
   }
