@@ -77,12 +77,13 @@ async function makeSite(name: string, fleet: ModelDevice[], settings?: Partial<C
   mkdirSync(directory, { recursive: true });
   const database = (await postgres?.database()) ?? join(folder, `${name}.db`);
   const store = await openStore(database);
-  // Not in the order in which they speak, which would flatter the database.
-  const addresses = fleet.map(({ address }) => address).sort();
+  // This stores them by address. The order in which they speak would flatter the database.
   await enrol(
     store,
-    addresses.map((address) => ({ address })),
+    fleet.map(({ address }) => ({ address })),
   );
+  // The first look at each new account is spread over minutes, and would fall within the measurement.
+  await query(store, "update accounts set due_at = 0");
   if (postgres) await query(store, "analyze");
   const chain = {
     id: geth.chainId,
