@@ -37,7 +37,7 @@ export function identifier(text: string): string {
     );
   }
   if (/^#(#+|N\/A|[A-Z/0]+[!?])$/.test(text)) throw new UserError("That is a spreadsheet's error.");
-  if (/^=|^System\.[\w.]+(\[\]|`\d.*)$/.test(text)) {
+  if (/^=.*["(]|^System\.[\w.]+(\[\]|`\d.*)$/.test(text)) {
     throw new UserError("That is a formula or a PowerShell type, rather than its value.");
   }
   if (/[\p{Cc}\p{Cf}\ufffd]/u.test(text)) {
