@@ -15,10 +15,14 @@ include $(sort $(wildcard mk/*.mk))
 help: ## List these targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | sort | expand -t 18
 
+# Many checks spend their time waiting on servers, so one more runs than there are cores. The
+# longest start first, so that none of them runs alone at the end.
+LONGEST := $(addprefix check-,relay-server faults relay-cli clang-tidy relay-evidence relay-service)
+
 test: ## Lint, types and every test that needs no Zephyr tree
 	@rm -rf $(RESULTS)
 	@$(MAKE) setup
-	@$(MAKE) -k -j$(JOBS) $(CHECKS) || true
+	@$(MAKE) -k -j$$(($(JOBS) + 1)) $(LONGEST) $(CHECKS) || true
 	@tests/harness/summarise $(RESULTS) $(CHECKS)
 
 clean: ## Remove everything built
