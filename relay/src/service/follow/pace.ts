@@ -26,7 +26,7 @@ export class Pace {
   }
 
   /**
-   * `blocks` is how many must come before there can be news. A chain that mines on demand keeps no
+   * `blocks` is how many must come before anything can change. A chain that mines on demand keeps no
    * block time, so the wait is also at most a quarter of the time since the last send.
    */
   isDue(now: number, blocks: number, sentAt: number): boolean {
