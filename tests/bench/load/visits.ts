@@ -6,6 +6,8 @@ import type { ModelDevice } from "../../relay/support/device.js";
 /** As the firmware, for an answer. */
 const ANSWER_MS = 3000;
 const MAX_POLLS = 40;
+/** A burst of connections overflows the broker's listen queue, and firmware too would try again. */
+const MAX_VISITS = 5;
 const [CONNECT, PUBLISH, SUBSCRIBE, DISCONNECT] = [0x10, 0x30, 0x82, 0xe0];
 
 /* MQTT 3.1.1 by hand, as a library takes more CPU for each connection than the relay does for its batch. */
@@ -46,6 +48,10 @@ function visit(device: ModelDevice, broker: URL): Promise<number | undefined> {
     };
     const timer = setInterval(() => (++polls < MAX_POLLS ? device.poll() : leave()), ANSWER_MS);
     socket.on("error", () => {});
+    socket.on("close", () => {
+      clearInterval(timer);
+      resolve(undefined);
+    });
     socket.on("data", (chunk) => {
       unread = readPackets(Buffer.concat([unread, chunk]), (payload) => device.receive(payload));
     });
@@ -73,7 +79,10 @@ export async function visitAll(
   let next = 0;
   const work = async () => {
     while (next < devices.length) {
-      const ms = await visit(devices[next++]!, broker);
+      const device = devices[next++]!;
+      let ms: number | undefined;
+      for (let visits = 0; ms === undefined && visits < MAX_VISITS; visits++)
+        ms = await visit(device, broker);
       if (ms !== undefined) storedMs.push(ms);
     }
   };
