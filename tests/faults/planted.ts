@@ -89,6 +89,8 @@ export const PLANTED = [
     right: "	if (size < 0 && size != -ENOENT",
     wrong: "etch_u256_set(&budget->record.spent, 0); if (size < 0 && size != -ENOENT",
     symptom: /past its budget/,
+    // Few schedules spend the whole budget and then restart.
+    from: 2900,
   },
 ];
 
@@ -108,7 +110,7 @@ export function plantFaults() {
   symlinkSync(resolve("node_modules"), join(cwd, "node_modules"));
   const env = { ...process.env, ETCH_BUILD: "build", MAKEFLAGS: "" };
 
-  return PLANTED.map(({ name, file, right, wrong, symptom }) => {
+  return PLANTED.map(({ name, file, right, wrong, symptom, from = 0 }) => {
     const source = readFileSync(file, "utf8");
     assert.equal(source.split(right).length, 2, `${file} has no one place to plant "${name}"`);
     writeFileSync(join(cwd, file), source.replace(right, wrong));
@@ -119,7 +121,15 @@ export function plantFaults() {
       "build/faults/device.node",
     ];
     execFileSync("make", addon, { cwd, env, stdio: "pipe" });
-    const simulation = ["tests/faults/simulation/run.ts", "--count", SCHEDULES, "--failures", "3"];
+    const simulation = [
+      "tests/faults/simulation/run.ts",
+      "--from",
+      `${from}`,
+      "--count",
+      SCHEDULES,
+      "--failures",
+      "3",
+    ];
     const { stderr } = spawnSync(process.execPath, ["--import", "tsx", ...simulation], {
       cwd,
       env,
