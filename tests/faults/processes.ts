@@ -51,7 +51,7 @@ export interface ProcessRun {
 
 export async function killAtRandom({ seconds, program, firmware }: ProcessRun) {
   const folder = scratchFolder();
-  const chain = await startChain("Notary", MINING);
+  const chain = await startChain("Notary", MINING, await freePort());
   let { anvil } = chain;
   const broker = await startBroker();
   const bridge = await listen(0, { brokerUrl: broker.url });

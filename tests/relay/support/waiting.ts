@@ -1,6 +1,7 @@
+import { randomInt } from "node:crypto";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
-import { type AddressInfo, createServer } from "node:net";
+import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -17,13 +18,31 @@ export async function until<T>(
   throw new Error(`never happened: ${check}`);
 }
 
-/** For a server that cannot choose its own port and say which. */
+/** Below the range from which the system gives ports to connections and to `listen(0)`. */
+const PORTS = { first: 12_000, count: 10_000 };
+
+async function tryListening(port: number) {
+  const server = createServer().listen(port, "127.0.0.1");
+  return once(server, "listening").then(
+    () => server,
+    () => undefined,
+  );
+}
+
+/**
+ * For a server that cannot choose its own port, or that must come back on the same one. Listening
+ * on a companion port until this process exits keeps other test processes from choosing it too.
+ */
 export async function freePort(): Promise<number> {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), "close");
-  return port;
+  for (let tries = 0; tries < 1000; tries++) {
+    const port = PORTS.first + randomInt(PORTS.count);
+    const companion = (await tryListening(port + PORTS.count))?.unref();
+    const server = companion && (await tryListening(port));
+    if (!server) continue;
+    await once(server.close(), "close");
+    return port;
+  }
+  throw new Error("no port is free");
 }
 
 const folders: string[] = [];

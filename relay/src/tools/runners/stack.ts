@@ -45,8 +45,12 @@ export interface Stack extends Chain {
 }
 
 /** A chain with a Notary, on which each block is final at once. */
-export async function startChain(contractName = "Notary", args: string[] = []): Promise<Chain> {
-  const anvil = await startAnvil({ args: ["--slots-in-an-epoch", "0", ...args] });
+export async function startChain(
+  contractName = "Notary",
+  args: string[] = [],
+  port = 0,
+): Promise<Chain> {
+  const anvil = await startAnvil({ port, args: ["--slots-in-an-epoch", "0", ...args] });
   const { node } = anvil;
   const signer = localSigner(signingKey(OWNER_SECRET));
   const chainId = BigInt(anvil.chainId);
