@@ -1,6 +1,6 @@
 import { Reason } from "../../protocol/codes.js";
 import type { Resign } from "../../protocol/downlink.js";
-import type { Context } from "../context.js";
+import type { ChainState, Context } from "../context.js";
 import { attemptsAt, latestAt } from "./attempts.js";
 import {
   feeCap,
@@ -26,12 +26,23 @@ import {
 
 const MAX_RESIGNS = 8;
 
+/** Whether the pool refused an attempt for a known rival, and so holds that one in its place. */
+function lostToRival(attempt: Attempt, rivals: Attempt[], chain: ChainState): boolean {
+  const keepsPlace = (rival: Attempt) =>
+    rival.sendResult === SendResult.none &&
+    !isUnusable(rival, chain) &&
+    (attempt.tip < replacing(rival.tip, chain) || attempt.fee < replacing(rival.fee, chain));
+  return attempt.sendResult === SendResult.outbid && rivals.some(keepsPlace);
+}
+
 /** Fees that meet the hints, and beat each attempt that a node's pool may hold. */
 function feesToAsk(sender: Sender, nonce: number, { chain }: Context) {
   const latest = latestAt(sender, nonce);
   let { tip } = chain;
   let fee = 0n;
-  for (const other of attemptsAt(sender, nonce)) {
+  const attempts = attemptsAt(sender, nonce);
+  for (const other of attempts) {
+    if (lostToRival(other, attempts, chain)) continue;
     // The latest is outbid even so: the device signs again only for more of something.
     const inflated = other === latest && other.sendResult === SendResult.gasTooHigh;
     if (isUnusable(other, chain) && !inflated) continue;
