@@ -6,7 +6,7 @@ import { scratchFolder } from "../relay/support/waiting.js";
 
 /* Plants one fault at a time in a copy of the source. The simulation must catch each. */
 
-const SCHEDULES = "1500";
+const SCHEDULES = "20000";
 
 export const PLANTED = [
   {
@@ -90,7 +90,7 @@ export const PLANTED = [
     wrong: "etch_u256_set(&budget->record.spent, 0); if (size < 0 && size != -ENOENT",
     symptom: /past its budget/,
     // Few schedules spend the whole budget and then restart.
-    from: 2900,
+    scenario: "dishonest relay",
   },
 ];
 
@@ -110,7 +110,7 @@ export function plantFaults() {
   symlinkSync(resolve("node_modules"), join(cwd, "node_modules"));
   const env = { ...process.env, ETCH_BUILD: "build", MAKEFLAGS: "" };
 
-  return PLANTED.map(({ name, file, right, wrong, symptom, from = 0 }) => {
+  return PLANTED.map(({ name, file, right, wrong, symptom, scenario }) => {
     const source = readFileSync(file, "utf8");
     assert.equal(source.split(right).length, 2, `${file} has no one place to plant "${name}"`);
     writeFileSync(join(cwd, file), source.replace(right, wrong));
@@ -123,12 +123,8 @@ export function plantFaults() {
     execFileSync("make", addon, { cwd, env, stdio: "pipe" });
     const simulation = [
       "tests/faults/simulation/run.ts",
-      "--from",
-      `${from}`,
-      "--count",
-      SCHEDULES,
-      "--failures",
-      "3",
+      ...["--count", SCHEDULES, "--until", symptom.source],
+      ...(scenario ? ["--scenario", scenario] : []),
     ];
     const { stderr } = spawnSync(process.execPath, ["--import", "tsx", ...simulation], {
       cwd,

@@ -5,13 +5,16 @@ import { modeOf, runSchedule, scenarioOf } from "./schedule.js";
 
 /*
  * run.ts --from N --count N   prints a JSON tally for each scenario, and each failure's seed.
- *        --failures N         stops after that many.
+ *        --scenario NAME      runs only that scenario's seeds.
+ *        --until PATTERN      stops at the first failure that matches.
  * run.ts --replay N           prints all that happens in one schedule.
  */
 
+const MOST_FAILURES = 20;
+
 const text = { type: "string" } as const;
 const { values } = parseArgs({
-  options: { from: text, count: text, replay: text, failures: text },
+  options: { from: text, count: text, replay: text, scenario: text, until: text },
 });
 
 const nameOf = (seed: number) =>
@@ -29,7 +32,8 @@ function show(what: string, detail?: unknown) {
 async function tallySchedules(from: number, count: number) {
   const tallies: Record<string, Tally> = {};
   let failures = 0;
-  for (let seed = from; seed < from + count && failures < Number(values.failures ?? 20); seed++) {
+  for (let seed = from; seed < from + count && failures < MOST_FAILURES; seed++) {
+    if (values.scenario && scenarioOf(seed) !== values.scenario) continue;
     const scenario = nameOf(seed);
     tallies[scenario] ??= blankTally(scenario);
     const tally = tallies[scenario];
@@ -43,6 +47,7 @@ async function tallySchedules(from: number, count: number) {
       tally.failed++;
       failures++;
       console.error(`seed ${seed} (${scenario}): ${String(error).split("\n")[0]}`);
+      if (values.until && new RegExp(values.until).test(String(error))) break;
     }
   }
   console.log(JSON.stringify(Object.values(tallies)));
