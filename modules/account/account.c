@@ -42,7 +42,7 @@ static int bind_to_key(struct etch_account *account)
 		return etch_pending_checkpoint(&account->pending, &checkpoint);
 	}
 	checkpoint.nonce = 0;
-	checkpoint.freed[ETCH_QUEUE_CALLS] = calls->ops != NULL ? calls->log->next : 0;
+	etch_outcomes_add(&checkpoint, calls->ops != NULL ? calls->log->next : 0, OUTCOME_UNKNOWN);
 	return etch_pending_restart(&account->pending, &checkpoint);
 }
 

@@ -74,6 +74,11 @@ int etch_jobs_release_logs(struct etch_account *account);
 int etch_jobs_drop_call(struct etch_account *account, const struct etch_slot *call,
 			enum etch_event_type why);
 
+/* outcomes.c */
+#define OUTCOME_UNKNOWN 0U
+/* Frees the calls' entries below @p end. The outcome is an etch_outcome, or OUTCOME_UNKNOWN. */
+void etch_outcomes_add(struct etch_checkpoint *checkpoint, uint64_t end, unsigned int outcome);
+
 /* sender_sign.c */
 uint64_t etch_sender_due_ms(const struct etch_account *account);
 /* Signs at most one job. Returns whether one is due that has to wait for the relay. */

@@ -133,7 +133,9 @@ int etch_jobs_drop_call(struct etch_account *account, const struct etch_slot *ca
 	}
 	event.outcome = ETCH_OUTCOME_UNSIGNED;
 	etch_account_emit(account, &event);
-	checkpoint.freed[ETCH_QUEUE_CALLS] = call->first + call->count;
+	/* One that was damaged after it was signed may have left already. */
+	etch_outcomes_add(&checkpoint, call->first + call->count,
+			  call->place == 0 ? ETCH_OUTCOME_UNSIGNED : OUTCOME_UNKNOWN);
 	return etch_jobs_free(account, &checkpoint);
 }
 

@@ -9,6 +9,16 @@
 #define CHECKPOINT_KEY 0
 #define REFUSALS_KEY   UINT32_MAX
 
+static size_t outcomes_size(const struct etch_checkpoint *checkpoint)
+{
+	size_t size = sizeof(checkpoint->outcomes);
+
+	while (size > 0 && checkpoint->outcomes[size - 1] == 0) {
+		size--;
+	}
+	return size;
+}
+
 static void encode_checkpoint(struct etch_row *row, const struct etch_checkpoint *checkpoint)
 {
 	struct etch_rlp_writer writer = ETCH_RLP_WRITER(row->bytes, sizeof(row->bytes));
@@ -20,6 +30,7 @@ static void encode_checkpoint(struct etch_row *row, const struct etch_checkpoint
 	etch_rlp_put_u64(&writer, checkpoint->readings);
 	etch_rlp_put_bytes(&writer, checkpoint->address, ETCH_ADDRESS_SIZE);
 	etch_rlp_put_u64(&writer, checkpoint->key_is_older);
+	etch_rlp_put_bytes(&writer, checkpoint->outcomes, outcomes_size(checkpoint));
 	row->key = CHECKPOINT_KEY;
 	row->size = writer.size;
 }
@@ -36,6 +47,15 @@ static int decode_checkpoint(struct etch_checkpoint *out, const struct etch_row 
 	out->readings = etch_rlp_get_u64(&reader);
 	etch_rlp_get_fixed(&reader, out->address, ETCH_ADDRESS_SIZE);
 	out->key_is_older = etch_rlp_more(&reader) && etch_rlp_get_u32(&reader) != 0;
+	memset(out->outcomes, 0, sizeof(out->outcomes));
+	if (etch_rlp_more(&reader)) {
+		struct etch_span outcomes = etch_rlp_get_bytes(&reader);
+
+		if (outcomes.size > sizeof(out->outcomes)) {
+			return -EXDEV;
+		}
+		memcpy(out->outcomes, outcomes.bytes, outcomes.size);
+	}
 	return failed ? -EXDEV : 0;
 }
 

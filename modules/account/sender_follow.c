@@ -107,7 +107,7 @@ void etch_sender_on_outcomes(struct etch_account *account, struct etch_checkpoin
 			slot->flags = SLOT_NONCE_LOST;
 		} else if (slot->queue == ETCH_QUEUE_CALLS &&
 			   slot->first == checkpoint->freed[ETCH_QUEUE_CALLS]) {
-			checkpoint->freed[ETCH_QUEUE_CALLS] += slot->count;
+			etch_outcomes_add(checkpoint, slot->first + slot->count, outcome);
 		} else {
 			continue;
 		}

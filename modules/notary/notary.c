@@ -164,6 +164,11 @@ int etch_notary_send(struct etch_notary *notary, uint64_t *id, const struct etch
 					      : etch_outbox_add(&notary->outbox, id, call);
 }
 
+int etch_notary_outcome(const struct etch_notary *notary, enum etch_outcome *out, uint64_t id)
+{
+	return etch_account_outcome(&notary->account, out, id);
+}
+
 void etch_notary_flush(struct etch_notary *notary)
 {
 	notary->flush_below = notary->log.next;

@@ -20,6 +20,16 @@ int etch_send(uint64_t *id, const struct etch_call *call)
 	return etch_device_commit(etch_notary_send(etch_device_notary(), id, call));
 }
 
+int etch_outcome(enum etch_outcome *out, uint64_t id)
+{
+	RETURN_IF_ERROR(etch_device_lock());
+
+	int error = etch_notary_outcome(etch_device_notary(), out, id);
+
+	etch_device_unlock();
+	return error;
+}
+
 int etch_provision(const uint8_t *policy, size_t size)
 {
 	RETURN_IF_ERROR(etch_device_lock());

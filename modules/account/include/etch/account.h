@@ -152,6 +152,9 @@ enum etch_state etch_account_state(const struct etch_account *account);
 /** Fills in the state, the final readings, the next nonce, and what is pending and settled. */
 void etch_account_status(const struct etch_account *account, struct etch_status *out);
 
+/** How the call with this id ended. etch.h lists the errors, for etch_outcome(). */
+int etch_account_outcome(const struct etch_account *account, enum etch_outcome *out, uint64_t id);
+
 const struct etch_signer *etch_account_signer(const struct etch_account *account);
 uint64_t etch_account_first_unsigned(const struct etch_account *account, enum etch_queue_id id);
 

@@ -54,6 +54,8 @@ struct etch_slot {
 	uint8_t flags; /* The account's, and lost at a restart. */
 };
 
+#define ETCH_OUTCOME_RUNS 32
+
 /** How far the stream, the calls and the nonces are final. */
 struct etch_checkpoint {
 	uint8_t stream[ETCH_STREAM_SIZE];
@@ -63,6 +65,8 @@ struct etch_checkpoint {
 	uint8_t address[ETCH_ADDRESS_SIZE]; /**< Whose nonces these are. Zeros before provisioning.
 					     */
 	bool key_is_older; /**< The signer had a key already when the stream began. */
+	/** How the freed calls ended, newest first, two bytes a run. outcomes.c has the format. */
+	uint8_t outcomes[2 * ETCH_OUTCOME_RUNS];
 };
 
 /** Readings that met a full journal, and that no leaf has reported yet. */

@@ -18,6 +18,7 @@ enum etch_message_type {
 	ETCH_MESSAGE_LEAVES = 3,
 	ETCH_MESSAGE_CALL = 4,
 	ETCH_MESSAGE_SIGNED = 6,
+	ETCH_MESSAGE_QUERY = 7,
 	ETCH_MESSAGE_PROGRESS = 16,
 	ETCH_MESSAGE_FINAL = 17,
 	ETCH_MESSAGE_RESIGN = 18,
@@ -25,6 +26,7 @@ enum etch_message_type {
 	ETCH_MESSAGE_CLOCK = 20,
 	ETCH_MESSAGE_POLICY = 21,
 	ETCH_MESSAGE_SWEEP = 22,
+	ETCH_MESSAGE_ANSWER = 24,
 };
 
 /* The reasons that a device acts on. */

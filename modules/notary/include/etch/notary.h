@@ -126,6 +126,9 @@ int etch_notary_record_data(struct etch_notary *notary, uint64_t *index,
 /** Journals a transaction, or fails with one of the errors that etch.h lists for etch_send(). */
 int etch_notary_send(struct etch_notary *notary, uint64_t *id, const struct etch_call *call);
 
+/** How the call with this id ended. etch.h lists the errors, for etch_outcome(). */
+int etch_notary_outcome(const struct etch_notary *notary, enum etch_outcome *out, uint64_t id);
+
 /**
  * Makes all that is recorded due now, whatever the batch's size and age. The batch ends in a fresh
  * clock leaf if the relay gives one. With nothing new recorded, it writes and sends nothing.

@@ -61,6 +61,16 @@ int etch_record_data(uint64_t *index, const struct etch_data *data, const char *
  */
 int etch_send(uint64_t *id, const struct etch_call *call);
 
+/**
+ * Tells how the call with this id ended, after a restart too. The journal keeps the last 32
+ * outcomes, and counts calls in a row that ended alike as one.
+ *
+ * @retval -EINPROGRESS It has not ended.
+ * @retval -ENODATA     Its outcome is no longer kept, or was lost with damaged flash.
+ * @retval -ENOENT      No call has had such an id.
+ */
+int etch_outcome(enum etch_outcome *out, uint64_t id);
+
 /* Signatures for use off the chain. Each fails with -EPERM unless the policy allows it. */
 int etch_sign_message(struct etch_signature *out, const struct etch_data *message);
 int etch_sign_typed(struct etch_signature *out, const uint8_t domain[32],
