@@ -27,3 +27,4 @@ check-eth-differential: TEST_ENV = ETCH_DRIVER=$(BUILD)/tests/etch-driver \
 	ETCH_CC='$(CC) $(HOST_CFLAGS) $(SANITIZE)'
 
 $(eval $(call c_suite,eth,$(wildcard tests/eth/src/*.c)))
+$(eval $(call fuzzer,abi_decode,tests/fuzz/abort_on_failure.c))

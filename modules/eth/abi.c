@@ -5,17 +5,6 @@
 
 #include <errno.h>
 
-static bool is_dynamic(const struct etch_abi_type *type)
-{
-	for (size_t i = 0; type->kind == ETCH_ABI_TUPLE && i < type->length; i++) {
-		if (is_dynamic(type->fields[i].type)) {
-			return true;
-		}
-	}
-	return type->kind == ETCH_ABI_BYTES || type->kind == ETCH_ABI_ARRAY ||
-	       (type->kind == ETCH_ABI_FIXED_ARRAY && is_dynamic(type->item));
-}
-
 static size_t padding(size_t size)
 {
 	return -size % ABI_WORD_SIZE;
@@ -58,7 +47,7 @@ static int32_t measure(struct abi_value value, size_t depth)
 		if (part < 0) {
 			return part;
 		}
-		size += part + (is_dynamic(member.type) ? ABI_WORD_SIZE : 0);
+		size += part + (etch_abi_is_dynamic(member.type) ? ABI_WORD_SIZE : 0);
 		if (size > ETCH_TX_SIZE_MAX) {
 			return -EMSGSIZE;
 		}
@@ -90,8 +79,9 @@ static int descend(struct etch_abi_encoder *encoder, struct abi_value value)
 	for (size_t i = 0; i < level->count; i++) {
 		struct abi_value member = etch_abi_member(level, i);
 
-		level->tail += is_dynamic(member.type) ? ABI_WORD_SIZE
-						       : (size_t)measure(member, encoder->depth);
+		level->tail += etch_abi_is_dynamic(member.type)
+				       ? ABI_WORD_SIZE
+				       : (size_t)measure(member, encoder->depth);
 	}
 	if (value.type->kind == ETCH_ABI_ARRAY) {
 		give_number(encoder, level->count);
@@ -125,7 +115,7 @@ static int next_member(struct etch_abi_encoder *encoder)
 
 	bool in_head = level->step < level->count;
 	struct abi_value member = etch_abi_member(level, level->step++ % level->count);
-	bool dynamic = is_dynamic(member.type);
+	bool dynamic = etch_abi_is_dynamic(member.type);
 
 	if (in_head && dynamic) {
 		give_number(encoder, level->tail);

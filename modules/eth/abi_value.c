@@ -4,6 +4,17 @@
 
 #include <errno.h>
 
+bool etch_abi_is_dynamic(const struct etch_abi_type *type)
+{
+	for (size_t i = 0; type->kind == ETCH_ABI_TUPLE && i < type->length; i++) {
+		if (etch_abi_is_dynamic(type->fields[i].type)) {
+			return true;
+		}
+	}
+	return type->kind == ETCH_ABI_BYTES || type->kind == ETCH_ABI_ARRAY ||
+	       (type->kind == ETCH_ABI_FIXED_ARRAY && etch_abi_is_dynamic(type->item));
+}
+
 int etch_abi_open(struct etch_abi_level *out, struct abi_value value)
 {
 	struct {

@@ -17,6 +17,8 @@ static inline bool abi_has_members(const struct etch_abi_type *type)
 	       type->kind == ETCH_ABI_TUPLE;
 }
 
+bool etch_abi_is_dynamic(const struct etch_abi_type *type);
+
 /** Finds an array's or a tuple's members. -EINVAL if there are some, at NULL. */
 int etch_abi_open(struct etch_abi_level *out, struct abi_value value);
 struct abi_value etch_abi_member(const struct etch_abi_level *level, size_t index);

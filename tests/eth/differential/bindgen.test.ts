@@ -12,7 +12,7 @@ const generate = (json: unknown, options = {}) =>
 
 const abi = [
   call("transfer", input("address", "_to"), input("uint256")),
-  { ...call("balanceOf", input("address")), stateMutability: "view" },
+  { ...call("balanceOf", input("address")), stateMutability: "view", outputs: [input("uint", "")] },
   { type: "event", name: "Transfer", inputs: [] },
   { type: "receive" },
 ];
@@ -20,7 +20,7 @@ const abi = [
 test("each tool's file gives the same header", () => {
   const header = generate(abi);
   assert.match(header, /token_encode_transfer\(/);
-  assert.doesNotMatch(header, /balance/);
+  assert.match(header, /token_encode_balance_of\(.*token_decode_balance_of\(/s);
   const files = [
     { abi, bytecode: { object: "0x" } },
     { _format: "hh-sol-artifact-1", contractName: "Token", abi },
@@ -83,10 +83,29 @@ test("overloads, awkward names, constructors and rare types compile and encode",
   );
 });
 
+test("a view renames nothing that sends a transaction, and its results get names", () => {
+  const outputs = [input("bool", ""), input("bool", "open"), input("bool", "")];
+  const header = generate([
+    { ...call("owner"), stateMutability: "view", outputs },
+    call("owner", input("address")),
+    { ...call("check"), stateMutability: "pure" },
+  ]);
+  const selector = id("owner()").slice(2, 10);
+  assert.deepEqual(header.match(/token_(en|de)code_\w+/g), [
+    "token_encode_owner",
+    `token_encode_owner_${selector}`,
+    `token_decode_owner_${selector}`,
+    "token_encode_check",
+  ]);
+  assert.match(header, /_result \{\s+bool value0;\s+bool open;\s+bool value2;/);
+  assert.match(generate(abi), /token_balance_of_result \{\s+struct etch_u256 value;/);
+});
+
 test("a bad file is refused, with the place and the cause", () => {
   const refusals: [unknown, RegExp][] = [
     [{}, /^Token.json: it holds no ABI$/],
-    [[], /no function that changes state/],
+    [[], /it has no function$/],
+    [[{ ...call("f"), constant: true, outputs: [input("uint7")] }], /result of f: the type/],
     [[call("f */")], /cannot be the name of a function/],
     [[call("f", { name: "x" })], /f: at 0.type/],
     [[call("f", input("tuple"))], /f: .*expected array/],

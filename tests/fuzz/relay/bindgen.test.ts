@@ -11,7 +11,7 @@ import { damagedText, spoiled } from "./inputs.js";
 
 /** Names that collide with each other, with C's, or with those that bindgen makes. */
 const AWKWARD =
-  `a A a_2 a_args int uint8_t uint256 uint256_array NULL items args array tuple $ _ Order
+  `a A a_2 a_args a_result int uint8_t uint256 uint256_array NULL items args array tuple $ _ Order
   __proto__ constructor type_bool`.split(/\s+/);
 const name = fc.oneof(
   { weight: 20, arbitrary: fc.constantFrom(...AWKWARD) },
@@ -45,10 +45,14 @@ const { parameters } = fc.letrec((tie) => ({
     }),
   ),
 }));
-const abi = fc.array(fc.record({ type: fc.constant("function"), name, inputs: parameters }), {
-  minLength: 1,
-  maxLength: 2,
+const entry = fc.record({
+  type: fc.constant("function"),
+  name,
+  inputs: parameters,
+  outputs: parameters,
+  stateMutability: fc.constantFrom("view", "payable"),
 });
+const abi = fc.array(entry, { minLength: 1, maxLength: 2 });
 const members = fc.array(fc.record({ name, type: typeFrom(fc.oneof(leafType, leafType, name)) }), {
   minLength: 1,
   maxLength: 2,

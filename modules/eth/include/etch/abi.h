@@ -1,6 +1,6 @@
 /*
- * Solidity's ABI. A table describes how a C value is laid out, and the encoder reads the value
- * through it. `etch bindgen` writes the tables, and the C types to match.
+ * Solidity's ABI. A table describes how a C value is laid out, for the encoder to read and the
+ * decoder to fill. `etch bindgen` writes the tables, and the C types to match.
  */
 #ifndef ETCH_ABI_H
 #define ETCH_ABI_H
@@ -78,5 +78,18 @@ struct etch_abi_encoder {
  */
 int etch_abi_encode(struct etch_abi_encoder *encoder, struct etch_data *out,
 		    struct etch_span prefix, const struct etch_abi_type *type, const void *value);
+
+/**
+ * Fills @p out from the encoding of a tuple, such as a function's result, or zeroes it on failure.
+ * Strings and bytes then point into @p data. The items of dynamic arrays go into @p items, which
+ * may be NULL if the type has none. Bytes after the encoding are ignored.
+ *
+ * @retval -ENODATA The data is empty, as from an address that has no contract.
+ * @retval -EBADMSG The data is cut short, points outside itself, or has a value outside its type.
+ * @retval -ENOMEM  The items need more than @p items_size bytes.
+ * @retval -EINVAL  A type is unknown or nested too deep.
+ */
+int etch_abi_decode(void *out, const struct etch_abi_type *type, struct etch_span data, void *items,
+		    size_t items_size);
 
 #endif

@@ -11,6 +11,8 @@ export interface Entry {
   signature: string;
   /** Eight hex digits. A constructor has none. */
   selector?: string;
+  /** Only of a view or pure function. */
+  outputs?: Tuple;
 }
 
 const IDENTIFIER = /^[A-Za-z_$][\w$]*$/;
@@ -29,6 +31,7 @@ const ITEMS = z.array(
     type: z.string().default("function"),
     name: z.string().optional(),
     inputs: z.unknown().default([]),
+    outputs: z.unknown().default([]),
     stateMutability: z.string().optional(),
     constant: z.boolean().optional(),
   }),
@@ -55,28 +58,40 @@ function parseTuple(name: string, parameters: unknown, depth: number): Tuple {
   return { kind: "tuple", name, fields };
 }
 
-/** Those that a transaction can usefully call: all, or the ones in `only`. */
+/** Solidity's results seldom have names. */
+function nameResults(outputs: Tuple): Tuple {
+  const fields = outputs.fields.map((field, position, all) => ({
+    ...field,
+    name: field.name || (all.length > 1 ? `value${position}` : "value"),
+  }));
+  return { ...outputs, fields };
+}
+
+/** The constructor and the functions: all, or the ones in `only`. */
 export function parseEntries(abi: unknown, only?: string[]): Entry[] {
   const callable = parseAs(ITEMS, abi).flatMap((item) => {
-    const reads = item.constant || ["view", "pure"].includes(item.stateMutability ?? "");
     if (item.type === "constructor") return [{ ...item, name: "constructor" }];
-    return item.type === "function" && !reads ? [{ ...item, name: item.name ?? "" }] : [];
+    return item.type === "function" ? [{ ...item, name: item.name ?? "" }] : [];
   });
   const missing = only?.find((name) => !callable.some((item) => item.name === name));
-  if (missing) throw new UserError(`no function that changes state is named ${missing}`);
+  if (missing) throw new UserError(`no function is named ${missing}`);
 
   const entries = callable
     .filter(({ name }) => only?.includes(name) ?? true)
-    .map(({ type, name, inputs: parameters }): Entry => {
+    .map((item): Entry => {
+      const { type, name } = item;
       if (!IDENTIFIER.test(name)) {
         throw new UserError(`${JSON.stringify(name)} cannot be the name of a function`);
       }
-      const inputs = within(name, () => parseTuple(name, parameters, 0));
+      const inputs = within(name, () => parseTuple(name, item.inputs, 0));
       const signature = `${name}${canonical(inputs)}`;
-      const selector = type === "function" ? id(signature).slice(2, 10) : undefined;
-      return { name, inputs, signature, selector };
+      if (type === "constructor") return { name, inputs, signature };
+      const entry = { name, inputs, signature, selector: id(signature).slice(2, 10) };
+      if (!item.constant && !["view", "pure"].includes(item.stateMutability ?? "")) return entry;
+      const outputs = within(`the result of ${name}`, () => parseTuple(name, item.outputs, 0));
+      return { ...entry, outputs: nameResults(outputs) };
     });
-  if (entries.length === 0) throw new UserError("it has no function that changes state");
+  if (entries.length === 0) throw new UserError("it has no function");
   return [...new Map(entries.map((entry) => [entry.signature, entry])).values()];
 }
 

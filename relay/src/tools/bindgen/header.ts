@@ -1,8 +1,8 @@
-// One C header: the types, their tables, and a function for each call or EIP-712 struct.
+// One C header: the types, their tables, and a function for each call, result or EIP-712 struct.
 import type { Entry } from "./abi.js";
 import { CTypes } from "./c-types.js";
 import { Names, snakeCase } from "./names.js";
-import type { Tuple } from "./types.js";
+import { canonical, hasDynamicArray, type Tuple } from "./types.js";
 
 export class Header {
   readonly types: CTypes;
@@ -13,16 +13,42 @@ export class Header {
     this.types = new CTypes(prefix);
   }
 
-  /** Returns the name of each one's function. */
+  /** Returns the name of each one's encoder, with the views last. */
   addCalls(entries: Entry[]): string[] {
+    const writers = entries.filter(({ outputs }) => !outputs);
+    const views = entries.filter(({ outputs }) => outputs);
+    // Views come second, so that a new one renames nothing that sends a transaction.
+    return [...this.addGroup(writers, writers), ...this.addGroup(views, entries)];
+  }
+
+  private addGroup(group: Entry[], rivals: Entry[]): string[] {
     const uses = new Map<string, number>();
-    for (const { name } of entries) uses.set(snakeCase(name), (uses.get(snakeCase(name)) ?? 0) + 1);
+    for (const { name } of rivals) uses.set(snakeCase(name), (uses.get(snakeCase(name)) ?? 0) + 1);
     // An overload is told apart by its selector, which a change of order in the file leaves alone.
-    return entries.map((entry) => {
+    return group.map((entry) => {
       const name = snakeCase(entry.name);
       const clear = name && uses.get(name) === 1;
-      return this.addCall(clear ? name : snakeCase(`${name}_${entry.selector ?? ""}`), entry);
+      const label = clear ? name : snakeCase(`${name}_${entry.selector ?? ""}`);
+      const encoder = this.addCall(label, entry);
+      if (entry.outputs?.fields.length) this.addDecoder(label, entry.signature, entry.outputs);
+      return encoder;
     });
+  }
+
+  private addDecoder(label: string, signature: string, outputs: Tuple): void {
+    const { table, declare } = this.types.of({ ...outputs, name: `${label}_result` });
+    const hasItems = hasDynamicArray(outputs);
+    this.addFunction(
+      `What ${signature} returns: ${canonical(outputs)}. Fails as etch_abi_decode() does.`,
+      this.names.claim(`${this.prefix}_decode_${label}`),
+      [
+        declare("*out"),
+        "struct etch_span result",
+        ...(hasItems ? ["void *items", "size_t items_size"] : []),
+      ],
+      [],
+      `etch_abi_decode(out, &${table}, result, ${hasItems ? "items, items_size" : "NULL, 0"})`,
+    );
   }
 
   private addCall(label: string, { inputs, signature, selector }: Entry): string {

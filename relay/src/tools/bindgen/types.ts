@@ -92,6 +92,11 @@ function fixedItems(type: ValueType): number {
   return type.kind === "list" && type.length ? type.length * fixedItems(type.item) : 1;
 }
 
+export function hasDynamicArray(type: ValueType): boolean {
+  if (type.kind === "list") return !type.length || hasDynamicArray(type.item);
+  return type.kind === "tuple" && type.fields.some((field) => hasDynamicArray(field.type));
+}
+
 /** As it stands in a function's signature. */
 export function canonical(type: ValueType): string {
   if (type.kind === "list") return `${canonical(type.item)}[${type.length ?? ""}]`;
