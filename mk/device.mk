@@ -10,10 +10,11 @@ $(call fast,modules/port/linux/main.c): package.json
 $(BUILD)/etch-device: $(call fast,$(LINUX_PORT_SOURCES)) $(FAST_CORE)
 	@$(CC) $^ -o $@
 
-$(eval $(call c_suite,device,$(wildcard tests/device/src/*.c) $(RIG_SOURCES)))
+$(eval $(call c_suite,device,$(wildcard tests/device/src/*.c) $(RIG_SOURCES) tests/support/model_asker.c))
 
 $(eval $(call fuzzer,downlink,$(RIG_SOURCES) tests/fuzz/abort_on_failure.c))
 $(eval $(call fuzzer,journal,$(RIG_SOURCES) tests/fuzz/abort_on_failure.c))
 $(eval $(call fuzzer,console,$(RIG_SOURCES) tests/fuzz/abort_on_failure.c))
+$(eval $(call fuzzer,answer,$(addprefix tests/support/,model_asker.c signer_doubles.c) tests/fuzz/abort_on_failure.c))
 $(eval $(call fuzzer,frame,tests/fuzz/abort_on_failure.c))
 TIDY_SOURCES += tests/fuzz/abort_on_failure.c

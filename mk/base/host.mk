@@ -1,5 +1,5 @@
 # The portable core for this machine, twice: optimised, and under ASan and UBSan for tests.
-CORE_MODULES := crypto eth signer journal account notary port/common
+CORE_MODULES := crypto eth signer journal account notary query port/common
 CORE_SOURCES := $(wildcard $(CORE_MODULES:%=modules/%/*.c) modules/signer/software/*.c)
 INCLUDES := $(addprefix -I,$(wildcard modules/*/include modules/*/*/include))
 

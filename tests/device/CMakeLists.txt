@@ -4,7 +4,7 @@ project(etch_device_tests)
 include(../support/headers.cmake)
 
 file(GLOB sources CONFIGURE_DEPENDS src/*.c)
-set(support cut_life.c model_relay.c ram_flash.c rig.c signer_doubles.c)
+set(support cut_life.c model_asker.c model_relay.c ram_flash.c rig.c signer_doubles.c)
 list(TRANSFORM support PREPEND ../support/)
 target_sources(app PRIVATE ${sources} ${support})
 target_compile_options(app PRIVATE -Werror)
