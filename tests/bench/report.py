@@ -84,7 +84,7 @@ def targets(figures: Figures) -> Iterator[Target]:
     yield against_peer("sign", "rv32im", 1)
     yield at_most("keccak-100", "m4", 10_500)
     yield at_most("transaction", "m4", 235_000)
-    yield at_most("reading", "m4", 10_000)
+    yield at_most("reading", "m4", 8_600)
     yield Target("flash, M4", etch("all", "flash"), 40 * KB, "bytes, with verify and Keccak")
     yield Target("stack to sign, M4", etch("sign", "stack"), 3 * KB // 2, "bytes")
     yield Target("flash-small, M4", etch("all-small", "flash"), 16 * KB - 1, "bytes, likewise")

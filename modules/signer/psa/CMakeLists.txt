@@ -13,6 +13,12 @@ endif()
 
 zephyr_library_sources(psa_key.c zephyr.c)
 
+if(CONFIG_ETCH_SIGNER_PSA_SPARE_BLOCKS)
+  zephyr_library_sources(spare_blocks.c)
+  set_property(SOURCE spare_blocks.c TARGET_DIRECTORY etch_signer PROPERTY COMPILE_OPTIONS -O2)
+  zephyr_link_libraries(-Wl,--wrap=mbedtls_calloc -Wl,--wrap=mbedtls_zeroize_and_free)
+endif()
+
 if(CONFIG_ETCH_SIGNER_PSA_FAST)
   # Mbed TLS allocates, clears and copies a big number for almost every product.
   set(hot bignum.c bignum_core.c constant_time.c ecp.c ecp_curves.c platform_util.c)

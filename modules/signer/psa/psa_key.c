@@ -1,5 +1,7 @@
 #include <etch/psa_key.h>
 
+#include "spare_blocks.h"
+
 #include <errno.h>
 #include <string.h>
 
@@ -50,7 +52,9 @@ static int public_key(void *context, uint8_t out[64])
 	    psa_get_key_bits(&attributes) != 256) {
 		return -ENOTSUP;
 	}
+	etch_spare_blocks_begin();
 	error = errno_of(psa_export_public_key(key->id, point, sizeof(point), &size));
+	etch_spare_blocks_end();
 	if (error == 0) {
 		memcpy(out, &point[1], 64);
 	}
@@ -79,10 +83,14 @@ static int sign(void *context, struct etch_signature *out, const uint8_t digest[
 	const struct etch_psa_key *key = context;
 	uint8_t pair[64];
 	size_t size = 0;
+
+	(void)extra;
+	etch_spare_blocks_begin();
+
 	int error = errno_of(
 		psa_sign_hash(key->id, ETCH_PSA_ALGORITHM, digest, 32, pair, sizeof(pair), &size));
 
-	(void)extra;
+	etch_spare_blocks_end();
 	if (error == 0) {
 		memcpy(out->r, pair, sizeof(out->r));
 		memcpy(out->s, &pair[32], sizeof(out->s));

@@ -58,7 +58,37 @@ const struct conformance_backend conformance_backend = {
 	.clear = clear,
 };
 
+static size_t free_blocks(void)
+{
+	size_t count = 0;
+
+	inject(0);
+	for (void **block = hoard; block != NULL; block = *block) {
+		count++;
+	}
+	clear();
+	return count;
+}
+
 TEST_SUITE(psa);
+
+TEST(psa, signing_gives_back_all_of_the_heap)
+{
+	struct etch_psa_key state;
+	struct etch_key key;
+	struct etch_signature signature;
+	const uint8_t digest[32] = {1};
+
+	CHECK_OK(psa_crypto_init());
+	etch_psa_key_open(&state, &key, KEY_ID + 2);
+	CHECK_OK(key.ops->generate(key.context));
+
+	size_t before = free_blocks();
+
+	CHECK_OK(key.ops->sign(key.context, &signature, digest, NULL));
+	CHECK_EQUAL(free_blocks(), before);
+	CHECK_OK(psa_destroy_key(state.id));
+}
 
 TEST(psa, makes_one_persistent_key_that_cannot_be_exported)
 {
