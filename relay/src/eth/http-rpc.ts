@@ -13,6 +13,8 @@ import {
 
 /** A batch this heavy may be refused for its bytes, which a few large calls can bring about. */
 const HEAVY_REQUEST_SIZE = 1 << 19;
+/** Characters of an error's data: more hex than an answer to a device can carry. */
+const MAX_DATA_SIZE = 2048;
 const FIRST_PAUSE_MS = 100;
 const MAX_PAUSE_MS = 4000;
 /** How many refusals for rate in a row make a node count as down. */
@@ -49,11 +51,12 @@ function waitOf(retryAfter?: string | null): number {
 }
 
 function failureOf(error: unknown): RpcFailure {
-  const { code, message } = Object(error);
+  const { code, message, data } = Object(error);
   // PostgreSQL takes no NUL in text, and these words may be stored for the operator.
   const text = typeof message === "string" ? message : JSON.stringify(error);
   const number = typeof code === "object" ? 0 : Number(code) || 0;
-  return { code: number, message: text.slice(0, 300).replaceAll("\0", "") };
+  const failure = { code: number, message: text.slice(0, 300).replaceAll("\0", "") };
+  return typeof data === "string" ? { ...failure, data: data.slice(0, MAX_DATA_SIZE) } : failure;
 }
 
 /** Matches a reply to `count` calls whose ids are their positions. One error may stand for all. */

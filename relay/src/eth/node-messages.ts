@@ -43,6 +43,27 @@ export function isRevert({ code, message }: RpcFailure): boolean {
   );
 }
 
+/** Older Nethermind gives every failure of the EVM one message, and says which in the data. */
+const wordsOf = ({ message, data }: RpcFailure) =>
+  /^VM execution error/i.test(message) ? (data ?? "").replace(/^err: /, "") : message;
+
+/**
+ * How an eth_call ended, or undefined if the error may be the node's own. A device is told this as a
+ * fact, so unlike `isRevert` it takes only the words that clients start such errors with.
+ */
+export function classifyCall(error: RpcFailure): "reverted" | "outOfGas" | undefined {
+  const words = wordsOf(error).replace(/^EVM ?error:? /i, "");
+  if (/^out ?of ?gas/i.test(words)) return "outOfGas";
+  const halts =
+    /^(execution reverted|revert(ed)?\b|0x|invalid ?(fe)?(opcode|jump)|opcode ?not ?found|bad ?(instruction|jump)|stack ?underflow)/i;
+  return error.code === 3 || halts.test(words) ? "reverted" : undefined;
+}
+
+/** Empty if the node gives none. */
+export function revertData({ data = "" }: RpcFailure): string {
+  return /^(?:Reverted |err: )?(0x(?:[0-9a-f]{2})*)/i.exec(data)?.[1] ?? "0x";
+}
+
 /** A contract chooses the words of its revert, so they must never pass for the node's own. */
 const nodeSays = (error: RpcFailure, pattern: RegExp) =>
   pattern.test(error.message) && !isRevert(error);

@@ -6,6 +6,8 @@ export interface RpcCall {
 export interface RpcFailure {
   code: number;
   message: string;
+  /** What a call reverted with, or more of the node's words. */
+  data?: string;
 }
 
 export interface RpcAnswer {

@@ -4,6 +4,7 @@ import { z } from "zod";
 import { messageOf, UserError } from "../common/errors.js";
 import { readUserText } from "../common/files.js";
 import * as parse from "../common/parse.js";
+import { DEFAULT_QUERIES } from "../domain/query-limiter.js";
 import {
   DEFAULT_CATCH_UP_BLOCKS,
   DEFAULT_LIMITS,
@@ -186,6 +187,11 @@ const SCHEMA = section({
     window: count(1).default(DEFAULT_LIMITS.window),
     backlog: count(1).default(DEFAULT_LIMITS.backlog),
     bytesPerDay: count(1 << 16).default(DEFAULT_LIMITS.bytesPerDay),
+  }).prefault({}),
+  queries: section({
+    devicePerMinute: count(0).default(DEFAULT_QUERIES.devicePerMinute),
+    perSecond: count(1).default(DEFAULT_QUERIES.perSecond),
+    gas: count(100_000).default(DEFAULT_QUERIES.gas),
   }).prefault({}),
   timing: section({
     retryMs: milliseconds.default(DEFAULT_TIMING.retryMs),

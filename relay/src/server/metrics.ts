@@ -18,6 +18,7 @@ export class Metrics {
   readonly rpcCalls = this.counter("rpc_calls", "JSON-RPC calls");
   readonly rpcFailures = this.counter("rpc_failures", "Times that a node failed", "host");
   readonly storeFailures = this.counter("store_failures", "Times that the database failed");
+  readonly queries = this.counter("queries", "Devices' queries of the chain", "result");
   readonly observer: Observer;
 
   constructor(store: Store) {

@@ -24,6 +24,7 @@ import { checkStart } from "./check.js";
 import { type Config, type ConfigInput, parseConfig } from "./config.js";
 import { Metrics } from "./metrics.js";
 import { connectNodes, openLink, settingsOf } from "./parts.js";
+import { startAnswerer } from "./queries.js";
 import { Ticker } from "./ticker.js";
 import { readReceivers, Webhook } from "./webhooks.js";
 
@@ -128,11 +129,17 @@ async function assemble(config: Config, overrides: Overrides, cleanups: Cleanup[
       publish: (device, bytes) => link?.publish(device, bytes),
     });
   cleanups.push(() => sawtooth?.close());
+  const answerer = startAnswerer(config, metrics, {
+    ...{ store, key, formerKey, settings, log },
+    publish: (device, bytes) => link?.publish(device, bytes),
+  });
+  cleanups.push(() => answerer.close());
   const inbox = new Inbox({
     messagesPerSecond,
     async handle(group) {
       metrics.messages.inc(group.length);
-      if (!(await engine.handle(sawtooth?.take(group) ?? group).catch(storeFailed))) return;
+      const rest = answerer.take(group);
+      if (!(await engine.handle(sawtooth?.take(rest) ?? rest).catch(storeFailed))) return;
       storeFailedAt = 0;
       ticker.wake();
     },

@@ -5,6 +5,7 @@ import fc from "fast-check";
 import { fromHex } from "../../../relay/src/protocol/bytes.js";
 import { encodeDownlink } from "../../../relay/src/protocol/downlink.js";
 import { decodePolicy, encodePolicy } from "../../../relay/src/protocol/policy.js";
+import { decodeQuery, encodeAnswer, isQuery } from "../../../relay/src/protocol/query.js";
 import { decodeRlp, encodeRlp, type RlpInput } from "../../../relay/src/protocol/rlp.js";
 import { decodeUplink } from "../../../relay/src/protocol/uplink.js";
 import { decodeDownlink, encodeUplink } from "../../relay/support/codec.js";
@@ -83,6 +84,26 @@ fuzz(
   "downlink messages",
   2000,
   fc.property(damaged(downlink), survivesRoundTrip(decodeDownlink, encodeDownlink)),
+);
+const query = fc
+  .tuple(
+    fc.constantFrom("0x", key.address),
+    fc.uint8Array({ maxLength: 900, size: "max" }),
+    fc.nat(),
+  )
+  .map(([to, data, room]) => encodeRlp([7, hash.slice(0, 34), to, data, room, hash.slice(0, 10)]));
+fuzz(
+  "a query is found by its type, and its largest answer fits in a message",
+  1000,
+  fc.property(query, damaged(query), (sound, input) => {
+    assert(isQuery(sound) && decodeQuery(sound));
+    const found = isQuery(input) && attempt(() => decodeQuery(input));
+    if (!found) return;
+    assert.deepEqual((decodeRlp(input) as Buffer[])[0], Buffer.of(7));
+    const answer = { blockNumber: 2 ** 53 - 1, status: 1, result: Buffer.alloc(found.room) };
+    const asked = { chainId: 1n, device: key.address, query: found };
+    assert(encodeAnswer(key, asked, answer).length <= 1024);
+  }),
 );
 fuzz(
   "a policy has one encoding",

@@ -1,9 +1,11 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import {
+  classifyCall,
   classifySubmission,
   isBatchLimit,
   isRateLimit,
+  revertData,
   type Submission,
 } from "../../../relay/src/eth/node-messages.js";
 
@@ -48,5 +50,29 @@ test("a contract's revert cannot pass for a limit of the node's", () => {
   for (const isLimit of [isRateLimit, isBatchLimit]) {
     assert.ok(isLimit({ code: -32005, message: words }));
     assert.ok(!isLimit({ code: 3, message: `execution reverted: ${words}` }));
+  }
+});
+
+test("only the EVM's own failure counts as the end of a call", () => {
+  const nethermind = "VM execution error.";
+  const cases: [code: number, message: string, data: string | undefined, end?: string][] = [
+    [3, "execution reverted: out of gas", "0x08c379a0", "reverted 0x08c379a0"],
+    [-32000, "execution reverted", undefined, "reverted 0x"],
+    [-32000, "Execution reverted", "0xF4f2", "reverted 0xF4f2"],
+    [-32000, "invalid opcode: INVALID", undefined, "reverted 0x"],
+    [-32015, nethermind, "revert", "reverted 0x"],
+    [-32015, nethermind, "Reverted 0x7a933234", "reverted 0x7a933234"],
+    [-32015, nethermind, "err: 0xdf2d9b42 (supplied gas 36000000)", "reverted 0xdf2d9b42"],
+    [-32000, "out of gas", undefined, "outOfGas 0x"],
+    [-32015, nethermind, "Missing node 0x1234"],
+    [-32000, "missing trie node 0x12 (path )", undefined],
+    [-32000, "header not found", undefined],
+    [-32000, "execution aborted (timeout = 5s)", undefined],
+    [-32603, "EVM error: database is closed", undefined],
+    [-32603, "reverting to another backend failed", undefined],
+  ];
+  for (const [code, message, data, expected] of cases) {
+    const end = classifyCall({ code, message, data });
+    assert.equal(end && `${end} ${revertData({ code, message, data })}`, expected, message);
   }
 });

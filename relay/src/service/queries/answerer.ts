@@ -1,0 +1,106 @@
+import { messageOf } from "../../common/errors.js";
+import { lacksNode } from "../../domain/context.js";
+import { QueryLimiter, type QuerySettings } from "../../domain/query-limiter.js";
+import type { ChainNode } from "../../eth/node.js";
+import { type Hex, MalformedError, NO_BYTES } from "../../protocol/bytes.js";
+import { nameOf } from "../../protocol/codes.js";
+import {
+  type Answer,
+  decodeQuery,
+  encodeAnswer,
+  isQuery,
+  type Query,
+  QueryStatus,
+} from "../../protocol/query.js";
+import { readChain } from "../../store/chain-state.js";
+import { findEnrolment } from "../../store/enrolment.js";
+import type { Inbound } from "../ingest/messages.js";
+import type { EngineOptions } from "../options.js";
+import { StateReader } from "./reader.js";
+
+/** Each may hold a connection to the node. */
+const MAX_UNDER_WAY = 256;
+const WARNING_GAP_MS = 60_000;
+
+const REFUSED: Answer = { blockNumber: 0, status: QueryStatus.refused, result: NO_BYTES };
+
+export interface AnswererOptions
+  extends Pick<EngineOptions, "store" | "key" | "formerKey" | "settings" | "publish" | "log"> {
+  /** Not the engine's, so that a call which hangs or fails cannot move the engine off its node. */
+  node: ChainNode;
+  limits: QuerySettings;
+  sleep(ms: number): Promise<void>;
+  onResult(result: string): void;
+}
+
+/** Answers queries beside the engine. It stores nothing: a device repeats its query until it hears. */
+export class Answerer {
+  private readonly underWay = new Map<Hex, Promise<void>>();
+  private readonly limiter: QueryLimiter;
+  private readonly reader: StateReader;
+  private warnedAt = -Infinity;
+  private closed = false;
+
+  constructor(private readonly options: AnswererOptions) {
+    this.limiter = new QueryLimiter(options.limits);
+    this.reader = new StateReader(options);
+  }
+
+  /** Starts on the queries in a group of messages, and returns the others. */
+  take(group: Inbound[]): Inbound[] {
+    return group.filter(({ device, payload }) => {
+      if (!isQuery(payload)) return true;
+      // A device has one query at a time, so this is a repeat, or will come again.
+      if (this.underWay.has(device) || this.closed) return false;
+      const work = this.serve(device, payload)
+        .catch((error) => this.warn(error))
+        .finally(() => this.underWay.delete(device));
+      this.underWay.set(device, work);
+      return false;
+    });
+  }
+
+  async close(): Promise<void> {
+    this.closed = true;
+    await Promise.all(this.underWay.values());
+  }
+
+  private async serve(device: Hex, payload: Uint8Array): Promise<void> {
+    const { key, formerKey, settings, publish, onResult } = this.options;
+    const query = decodeQuery(payload);
+    const named = [key, formerKey].find((each) => each?.address.startsWith(query.relay));
+    if (!named) return onResult("wrongRelay");
+
+    const found = await this.find(device, query).catch((error) => {
+      this.warn(error);
+      return "failed";
+    });
+    onResult(typeof found === "string" ? found : nameOf(QueryStatus, found.status));
+    const answer = typeof found === "string" ? REFUSED : found;
+    publish(device, encodeAnswer(named, { chainId: settings.chainId, device, query }, answer));
+  }
+
+  /** The answer, or why there is none. */
+  private async find(device: Hex, query: Query): Promise<Answer | string> {
+    const { store, sleep } = this.options;
+    if (!this.limiter.admits(device, performance.now())) return "deviceLimit";
+    if ((await findEnrolment(store, device))?.revokedAt !== null) return "notEnrolled";
+    const hasRoom = this.underWay.size <= MAX_UNDER_WAY;
+    const waitMs = hasRoom ? this.limiter.takeTurn(performance.now()) : undefined;
+    if (waitMs === undefined) return "relayLimit";
+    if (waitMs > 0) await sleep(waitMs);
+
+    const chain = await readChain(store);
+    if (!chain.finalHash || lacksNode({ chain, now: Date.now() })) return "failed";
+    return this.reader.read(device, query, { number: chain.finalBlock, hash: chain.finalHash });
+  }
+
+  private warn(error: unknown): void {
+    if (error instanceof MalformedError) {
+      this.options.onResult("malformed");
+    } else if (!this.closed && performance.now() - this.warnedAt > WARNING_GAP_MS) {
+      this.warnedAt = performance.now();
+      this.options.log?.warn({ error: messageOf(error) }, "cannot answer a query");
+    }
+  }
+}
