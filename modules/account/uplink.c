@@ -19,6 +19,12 @@ static bool only_listening(const struct etch_account *account)
 	       etch_uplink_is_idle(account);
 }
 
+/* A poll voids the answer to the one before, so on a slow link a wait lasts some reply times. */
+static uint32_t stretched(const struct etch_account *account, uint32_t wait_ms, uint32_t replies)
+{
+	return wait_ms > replies * account->reply_ms ? wait_ms : replies * account->reply_ms;
+}
+
 void etch_uplink_schedule_poll(struct etch_account *account)
 {
 	struct etch_session *session = &account->session;
@@ -31,8 +37,9 @@ void etch_uplink_schedule_poll(struct etch_account *account)
 
 void etch_uplink_reset_backoff(struct etch_account *account)
 {
-	account->session.backoff_ms =
-		only_listening(account) ? BACKOFF_STORED_MIN_MS : BACKOFF_MIN_MS;
+	account->session.backoff_ms = only_listening(account)
+					      ? stretched(account, BACKOFF_STORED_MIN_MS, 4)
+					      : stretched(account, BACKOFF_MIN_MS, 1);
 	etch_uplink_schedule_poll(account);
 }
 
@@ -126,8 +133,10 @@ void etch_uplink_poll(struct etch_account *account, struct etch_rlp_writer *mess
 	session->handover.polled_below = session->handover.sent_below;
 	session->polled_version = terms->version;
 
-	uint32_t most = only_listening(account) ? BACKOFF_STORED_MAX_MS : BACKOFF_MAX_MS;
-	uint32_t doubled = session->backoff_ms == 0 ? BACKOFF_MIN_MS : 2 * session->backoff_ms;
+	uint32_t most = only_listening(account) ? stretched(account, BACKOFF_STORED_MAX_MS, 16)
+						: stretched(account, BACKOFF_MAX_MS, 4);
+	uint32_t doubled = session->backoff_ms == 0 ? stretched(account, BACKOFF_MIN_MS, 1)
+						    : 2 * session->backoff_ms;
 
 	session->backoff_ms = doubled < most ? doubled : most;
 	session->awaiting = true;

@@ -66,7 +66,8 @@ void etch_clock_receive(struct etch_notary *notary, const struct etch_relay_time
 	notary->is_flushing = false;
 	clock->asked_at_ms = now;
 	if (is_news || (is_flushing && notary->lacks_clock_leaf)) {
-		set(clock, time, now);
+		/* On a slow link, the time was true when the reply began to arrive. */
+		set(clock, time, now - notary->account.reply_age_ms);
 	}
 
 	/* Otherwise the leaf waits for a reading, so that an idle device writes nothing. */

@@ -248,15 +248,24 @@ static int sign_authorization(void *context, struct etch_signature *out,
 	return sign_digest(context, out, digest);
 }
 
-static int vouch(void *context, struct etch_signature *out, const uint8_t tls_key[65])
+static int sign_notice(struct etch_guard *guard, struct etch_signature *out, const char *purpose,
+		       const uint8_t *body, size_t size)
 {
-	struct etch_guard *guard = context;
 	uint8_t digest[32];
 
 	RETURN_IF_ERROR(load_to_sign(guard));
-	etch_address_notice_digest(digest, "Etch TLS key v1\n", guard->account.address, tls_key,
-				   65);
+	etch_address_notice_digest(digest, purpose, guard->account.address, body, size);
 	return sign_digest(guard, out, digest);
+}
+
+static int vouch(void *context, struct etch_signature *out, const uint8_t tls_key[65])
+{
+	return sign_notice(context, out, "Etch TLS key v1\n", tls_key, 65);
+}
+
+static int sign_uplink(void *context, struct etch_signature *out, const uint8_t hash[32])
+{
+	return sign_notice(context, out, "Etch uplink v1\n", hash, 32);
 }
 
 void etch_guard_open(struct etch_guard *guard, struct etch_signer *out,
@@ -274,6 +283,7 @@ void etch_guard_open(struct etch_guard *guard, struct etch_signer *out,
 		.sign_typed = sign_typed,
 		.sign_authorization = sign_authorization,
 		.vouch = vouch,
+		.sign_uplink = sign_uplink,
 	};
 
 	memset(guard, 0, sizeof(*guard));

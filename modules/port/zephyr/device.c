@@ -1,10 +1,10 @@
 /* Puts the portable notary behind a lock. Nobody holds that lock while using the network. */
 #include "device.h"
 #include "claim.h"
+#include "exchange.h"
 #include "firmware.h"
 #include "partition.h"
 #include "watchdog.h"
-#include "worker.h"
 
 #include <etch/console.h>
 #include <etch/zephyr_hasher.h>
@@ -75,7 +75,7 @@ int etch_device_lock(void)
 int etch_device_commit(int result)
 {
 	etch_device_unlock();
-	etch_worker_wake();
+	etch_exchange_wake();
 	return result;
 }
 
@@ -124,7 +124,7 @@ static int open_device(void)
 	if (error != 0) {
 		return failed(error, etch_console_explain_open(error));
 	}
-	error = etch_worker_start();
+	error = etch_exchange_open();
 	return error != 0 ? failed(error, "the link is not ready") : 0;
 }
 

@@ -10,7 +10,7 @@
 int etch_device_lock(void);
 void etch_device_unlock(void);
 
-/** Unlocks after a change that may give the worker something to do. Returns @p result. */
+/** Unlocks after a change that may give the link something to do. Returns @p result. */
 int etch_device_commit(int result);
 
 /* Use these only under the lock. */

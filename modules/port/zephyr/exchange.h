@@ -5,7 +5,7 @@
 
 #include <zephyr/sys/slist.h>
 
-/** Lets an optional part share the link. Etch's thread calls these under the device's lock. */
+/** Lets an optional part share the link. These are called under the device's lock. */
 struct etch_exchange_hook {
 	sys_snode_t node;
 	void (*receive)(const struct etch_notary *notary, const uint8_t *message, size_t size);
@@ -18,12 +18,10 @@ struct etch_exchange_hook {
 /** Call it before etch_init(), from SYS_INIT(). */
 void etch_exchange_add_hook(struct etch_exchange_hook *hook);
 
-void etch_exchange_set_link(bool up);
+/** Once the notary is open. Starts Etch's thread, if it has one. */
+int etch_exchange_open(void);
 
-/** Takes in at most one message, then sends at most one: neither direction starves the other. */
-int etch_exchange(uint64_t *wake_ms);
-
-/** With the link down the notary sends nothing, but it may have a fault to recover from. */
-void etch_exchange_offline(uint64_t *wake_ms);
+/** Tells whoever drives the link that there may be work. */
+void etch_exchange_wake(void);
 
 #endif

@@ -1,7 +1,7 @@
 /* The link over Zephyr's MQTT client. Every wait in it has a deadline. */
 #include "broker.h"
 #include "credential.h"
-#include "link.h"
+#include "transport.h"
 
 #include <etch/error.h>
 #include <etch/hex.h>
@@ -213,7 +213,7 @@ static int connect_client(void)
 #endif
 }
 
-int etch_link_open(const uint8_t address[ETCH_ADDRESS_SIZE])
+int etch_transport_open(const uint8_t address[ETCH_ADDRESS_SIZE])
 {
 	int error = etch_broker_load(&broker);
 
@@ -230,14 +230,14 @@ int etch_link_open(const uint8_t address[ETCH_ADDRESS_SIZE])
 		error = subscribe();
 	}
 	if (error != 0) {
-		etch_link_close(false);
+		etch_transport_close(false);
 	} else if (IS_ENABLED(CONFIG_ETCH_TLS)) {
 		etch_credential_accepted();
 	}
 	return error;
 }
 
-void etch_link_close(bool healthy)
+void etch_transport_close(bool healthy)
 {
 	if (healthy) {
 		(void)mqtt_disconnect(&client, NULL);
@@ -245,7 +245,7 @@ void etch_link_close(bool healthy)
 	(void)mqtt_abort(&client);
 }
 
-int etch_link_send(const uint8_t *message, size_t size)
+int etch_transport_send(const uint8_t *message, size_t size)
 {
 	const struct mqtt_publish_param publish = {
 		.message.topic = {.topic = utf8(up_topic), .qos = MQTT_QOS_0_AT_MOST_ONCE},
@@ -271,14 +271,14 @@ static int check_alive(void)
 	return mqtt_ping(&client);
 }
 
-int etch_link_receive(uint8_t message[ETCH_MESSAGE_MAX])
+int etch_transport_receive(uint8_t message[ETCH_MESSAGE_MAX])
 {
 	int result = read_packet(message, ETCH_MESSAGE_MAX);
 
 	return result != 0 ? result : check_alive();
 }
 
-void etch_link_wait(int timeout_ms)
+void etch_transport_wait(int timeout_ms)
 {
 	struct zsock_pollfd fds[] = {
 		{.fd = socket_fd(), .events = ZSOCK_POLLIN},
@@ -295,12 +295,12 @@ void etch_link_wait(int timeout_ms)
 	(void)zvfs_eventfd_read(wake_fd, &wakes);
 }
 
-void etch_link_wake(void)
+void etch_transport_wake(void)
 {
 	(void)zvfs_eventfd_write(wake_fd, 1);
 }
 
-int etch_link_init(void)
+int etch_transport_init(void)
 {
 	BUILD_ASSERT(CONFIG_MQTT_KEEPALIVE > 0, "Etch finds a dead link by its keep-alive");
 

@@ -1,5 +1,5 @@
 /* The link as frames on a UART, to `etch bridge`. */
-#include "link.h"
+#include "transport.h"
 
 #include <etch/error.h>
 #include <etch/frame.h>
@@ -37,12 +37,12 @@ static void put(void *unused, const uint8_t *bytes, size_t size)
 	}
 }
 
-int etch_link_init(void)
+int etch_transport_init(void)
 {
 	return device_is_ready(uart) ? uart_irq_callback_set(uart, on_interrupt) : -ENODEV;
 }
 
-int etch_link_open(const uint8_t address[ETCH_ADDRESS_SIZE])
+int etch_transport_open(const uint8_t address[ETCH_ADDRESS_SIZE])
 {
 	RETURN_IF_ERROR(pm_device_runtime_get(uart));
 	memcpy(own_address, address, sizeof(own_address));
@@ -50,19 +50,19 @@ int etch_link_open(const uint8_t address[ETCH_ADDRESS_SIZE])
 	return 0;
 }
 
-void etch_link_close(bool healthy)
+void etch_transport_close(bool healthy)
 {
 	uart_irq_rx_disable(uart);
 	(void)pm_device_runtime_put(uart);
 }
 
-int etch_link_send(const uint8_t *message, size_t size)
+int etch_transport_send(const uint8_t *message, size_t size)
 {
 	etch_frame_write(put, NULL, own_address, message, size);
 	return 0;
 }
 
-int etch_link_receive(uint8_t message[ETCH_MESSAGE_MAX])
+int etch_transport_receive(uint8_t message[ETCH_MESSAGE_MAX])
 {
 	uint8_t byte;
 
@@ -77,12 +77,12 @@ int etch_link_receive(uint8_t message[ETCH_MESSAGE_MAX])
 	return 0;
 }
 
-void etch_link_wait(int timeout_ms)
+void etch_transport_wait(int timeout_ms)
 {
 	(void)k_sem_take(&woken, timeout_ms < 0 ? K_FOREVER : K_MSEC(timeout_ms));
 }
 
-void etch_link_wake(void)
+void etch_transport_wake(void)
 {
 	k_sem_give(&woken);
 }

@@ -1,6 +1,11 @@
 /* When the application wants the link: always, or for the length of an upload. */
+#include "upload.h"
+
 #include "device.h"
+#include "exchange.h"
 #include "worker.h"
+
+#include <etch/link.h>
 
 #define UPLOAD_SETTLED BIT(0)
 #define LINK_CLOSED    BIT(1)
@@ -13,16 +18,16 @@ static atomic_t uploading;
 void etch_connect(void)
 {
 	atomic_set(&connected, true);
-	etch_worker_wake();
+	etch_exchange_wake();
 }
 
 void etch_disconnect(void)
 {
 	atomic_set(&connected, false);
-	etch_worker_wake();
+	etch_exchange_wake();
 }
 
-bool etch_upload_wants_link(void)
+bool etch_link_is_wanted(void)
 {
 	return atomic_get(&connected) || atomic_get(&uploading);
 }
@@ -47,7 +52,9 @@ static int begin_upload(void)
 	/* Under the lock, so that an answer from before this flush cannot end the wait. */
 	k_event_clear(&progress, UPLOAD_SETTLED);
 	atomic_set(&uploading, true);
-	etch_worker_skip_backoff();
+	if (IS_ENABLED(CONFIG_ETCH_THREAD)) {
+		etch_worker_skip_backoff();
+	}
 	return etch_device_commit(0);
 }
 
@@ -68,8 +75,8 @@ int etch_upload(k_timeout_t timeout)
 			error = -ETIMEDOUT;
 		}
 		atomic_set(&uploading, false);
-		etch_worker_wake();
-		if (!etch_upload_wants_link()) {
+		etch_exchange_wake();
+		if (!etch_link_is_wanted()) {
 			k_event_wait(&progress, LINK_CLOSED, false, sys_timepoint_timeout(end));
 		}
 	}

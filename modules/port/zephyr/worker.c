@@ -1,10 +1,11 @@
 #include "worker.h"
 
-#include "device.h"
-#include "exchange.h"
-#include "link.h"
+#include "transport.h"
+#include "upload.h"
 #include "watchdog.h"
 
+#include <etch/error.h>
+#include <etch/link.h>
 #include <etch/zephyr_signer.h>
 
 #include <zephyr/logging/log.h>
@@ -20,21 +21,22 @@ static K_THREAD_STACK_DEFINE(stack, CONFIG_ETCH_THREAD_STACK_SIZE);
 static struct k_thread thread;
 static K_SEM_DEFINE(woken, 0, 1);
 
+static uint8_t message[ETCH_MESSAGE_MAX];
 static atomic_t reconnect;
 static atomic_t link_up;
 
-void etch_worker_wake(void)
+static void wake(void *unused)
 {
 	k_sem_give(&woken);
 	if (atomic_get(&link_up)) {
-		etch_link_wake();
+		etch_transport_wake();
 	}
 }
 
 void etch_worker_reconnect(void)
 {
 	atomic_set(&reconnect, true);
-	etch_worker_wake();
+	wake(NULL);
 }
 
 void etch_worker_skip_backoff(void)
@@ -46,41 +48,47 @@ void etch_worker_skip_backoff(void)
 
 static bool keeps_link(void)
 {
-	return etch_upload_wants_link() && !atomic_get(&reconnect);
+	return etch_link_is_wanted() && !atomic_get(&reconnect);
 }
 
-static void set_link(bool up)
+/* Takes in at most one message, then sends at most one: neither direction starves the other. */
+static int exchange(int32_t *wait_ms)
 {
-	atomic_set(&link_up, up);
-	etch_exchange_set_link(up);
-}
+	int received = etch_transport_receive(message);
 
-static int ms_until(uint64_t wake_ms)
-{
-	uint64_t now_ms = etch_zephyr_clock.now_ms(etch_zephyr_clock.context);
-
-	if (wake_ms == ETCH_NEVER) {
-		return SYS_FOREVER_MS;
+	if (received < 0) {
+		return received;
 	}
-	return wake_ms > now_ms ? (int)MIN(wake_ms - now_ms, INT32_MAX) : 0;
+	if (received > 0) {
+		RETURN_IF_ERROR(etch_link_receive(message, received));
+	}
+
+	int size = etch_link_next(message, sizeof(message), wait_ms);
+
+	if (received > 0) {
+		*wait_ms = 0;
+	}
+	return size > 0 ? etch_transport_send(message, size) : size;
 }
 
 static int serve_link(void)
 {
+	/* The broker's mutual TLS, or the cable, says who is at each end. */
+	static const struct etch_link_profile profile = {.packet_size = ETCH_MESSAGE_MAX,
+							 .is_authenticated = true};
+
+	RETURN_IF_ERROR(etch_link_up(&profile));
 	while (keeps_link()) {
-		uint64_t wake_ms;
+		int32_t wait_ms;
 		int watch = etch_watchdog_arm();
-		int error = etch_exchange(&wake_ms);
+		int error = exchange(&wait_ms);
 
 		etch_watchdog_disarm(watch);
 		if (error != 0) {
 			return error;
 		}
-
-		int timeout_ms = ms_until(wake_ms);
-
-		if (timeout_ms != 0) {
-			etch_link_wait(timeout_ms);
+		if (wait_ms != 0) {
+			etch_transport_wait(wait_ms);
 		}
 	}
 	return 0;
@@ -90,7 +98,7 @@ static int serve_link(void)
 static int run_link(const uint8_t address[ETCH_ADDRESS_SIZE], uint32_t *backoff_ms)
 {
 	int watch = etch_watchdog_arm();
-	int error = etch_link_open(address);
+	int error = etch_transport_open(address);
 
 	etch_watchdog_disarm(watch);
 	if (error != 0) {
@@ -100,12 +108,12 @@ static int run_link(const uint8_t address[ETCH_ADDRESS_SIZE], uint32_t *backoff_
 	int64_t opened_ms = k_uptime_get();
 
 	LOG_INF("Link up");
-	set_link(true);
+	atomic_set(&link_up, true);
 	error = serve_link();
-	set_link(false);
+	atomic_set(&link_up, false);
 
 	watch = etch_watchdog_arm();
-	etch_link_close(error == 0);
+	etch_transport_close(error == 0);
 	etch_watchdog_disarm(watch);
 	if (k_uptime_get() - opened_ms >= STABLE_MS) {
 		*backoff_ms = BACKOFF_MIN_MS;
@@ -125,12 +133,11 @@ static uint32_t jitter(uint32_t backoff_ms)
 
 static void wait_offline(k_timepoint_t end)
 {
-	uint64_t wake_ms;
+	int32_t wait_ms = SYS_FOREVER_MS;
 
-	etch_exchange_offline(&wake_ms);
+	(void)etch_link_next(message, sizeof(message), &wait_ms);
 
-	int timeout_ms = ms_until(wake_ms);
-	k_timepoint_t due = sys_timepoint_calc(SYS_TIMEOUT_MS(timeout_ms));
+	k_timepoint_t due = sys_timepoint_calc(SYS_TIMEOUT_MS(wait_ms));
 
 	k_sem_take(&woken, sys_timepoint_timeout(sys_timepoint_cmp(due, end) < 0 ? due : end));
 }
@@ -150,7 +157,7 @@ static void work(void *unused1, void *unused2, void *unused3)
 	uint32_t backoff_ms = BACKOFF_MIN_MS;
 
 	for (;;) {
-		if (!etch_upload_wants_link() || etch_identity(&identity) != 0) {
+		if (!etch_link_is_wanted() || etch_identity(&identity) != 0) {
 			backoff_ms = BACKOFF_MIN_MS;
 			wait_offline(sys_timepoint_calc(K_FOREVER));
 			continue;
@@ -162,7 +169,7 @@ static void work(void *unused1, void *unused2, void *unused3)
 
 		int error = run_link(identity.address, &backoff_ms);
 
-		etch_upload_set_link_closed(true);
+		(void)etch_link_down();
 		if (error == -EDESTADDRREQ) {
 			back_off(K_FOREVER);
 		} else if (error != 0) {
@@ -177,7 +184,8 @@ static void work(void *unused1, void *unused2, void *unused3)
 
 int etch_worker_start(void)
 {
-	RETURN_IF_ERROR(etch_link_init());
+	RETURN_IF_ERROR(etch_transport_init());
+	etch_link_set_wake(wake, NULL);
 	k_thread_create(&thread, stack, K_THREAD_STACK_SIZEOF(stack), work, NULL, NULL, NULL,
 			CONFIG_ETCH_THREAD_PRIORITY, 0, K_NO_WAIT);
 	k_thread_name_set(&thread, "etch");

@@ -156,6 +156,14 @@ static int vouch(void *context, struct etch_signature *out, const uint8_t tls_ke
 	return take_signature(context, out, call(context, ETCH_REQUEST_VOUCH, &request));
 }
 
+static int sign_uplink(void *context, struct etch_signature *out, const uint8_t hash[32])
+{
+	struct etch_rlp_writer request = new_request(context);
+
+	etch_rlp_put_bytes(&request, hash, 32);
+	return take_signature(context, out, call(context, ETCH_REQUEST_UPLINK, &request));
+}
+
 void etch_signer_client_open(struct etch_signer_client *client, struct etch_signer *out,
 			     etch_signer_transport transport)
 {
@@ -171,6 +179,7 @@ void etch_signer_client_open(struct etch_signer_client *client, struct etch_sign
 		.sign_typed = sign_typed,
 		.sign_authorization = sign_authorization,
 		.vouch = vouch,
+		.sign_uplink = sign_uplink,
 	};
 
 	client->transport = transport;

@@ -183,6 +183,17 @@ static int vouch(struct call *call)
 	return reply_signature(call, call->ops->vouch(call->signer, &call->signature, tls_key));
 }
 
+static int uplink(struct call *call)
+{
+	uint8_t hash[32];
+
+	etch_rlp_get_fixed(&call->in, hash, sizeof(hash));
+	if (malformed(call)) {
+		return -EINVAL;
+	}
+	return reply_signature(call, call->ops->sign_uplink(call->signer, &call->signature, hash));
+}
+
 static int commitment(struct call *call)
 {
 	uint8_t words[ETCH_COMMITMENT_SIZE];
@@ -204,7 +215,7 @@ int etch_signer_service_call(struct etch_signer_service *service, uint8_t reply[
 		[ETCH_REQUEST_CHECK] = check,           [ETCH_REQUEST_SIGN_TX] = sign_tx,
 		[ETCH_REQUEST_MESSAGE] = message,       [ETCH_REQUEST_TYPED] = typed,
 		[ETCH_REQUEST_AUTHORIZE] = authorize,   [ETCH_REQUEST_VOUCH] = vouch,
-		[ETCH_REQUEST_COMMITMENT] = commitment,
+		[ETCH_REQUEST_COMMITMENT] = commitment, [ETCH_REQUEST_UPLINK] = uplink,
 	};
 	bool failed = false;
 	struct call call = {
@@ -221,7 +232,7 @@ int etch_signer_service_call(struct etch_signer_service *service, uint8_t reply[
 	if (type == ETCH_REQUEST_MORE) {
 		return more(&call, request, due);
 	}
-	if (type < ETCH_REQUEST_PROVISION || type > ETCH_REQUEST_COMMITMENT) {
+	if (type < ETCH_REQUEST_PROVISION || type > ETCH_REQUEST_UPLINK) {
 		return -EINVAL;
 	}
 	if (request->size > sizeof(service->request)) {

@@ -127,6 +127,8 @@ struct etch_account {
 	int identity_error;
 	struct etch_session session;
 	struct etch_sender sender;
+	uint32_t reply_ms;     /* How long the link may take to bring a reply. */
+	uint32_t reply_age_ms; /* How long the message being received took to cross it. */
 	uint32_t tag;
 	enum etch_state reported;
 	int error; /* The errno that stopped the last attempt, until retry_at_ms. */

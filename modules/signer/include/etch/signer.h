@@ -80,6 +80,9 @@ struct etch_signer_ops {
 
 	/** Signs the notice "Etch TLS key v1\n" for an uncompressed P-256 key, under any policy. */
 	int (*vouch)(void *context, struct etch_signature *out, const uint8_t tls_key[65]);
+
+	/** Signs the notice "Etch uplink v1\n" for the hash of a message, under any policy. */
+	int (*sign_uplink)(void *context, struct etch_signature *out, const uint8_t hash[32]);
 };
 
 struct etch_signer {

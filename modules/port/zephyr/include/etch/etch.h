@@ -22,7 +22,8 @@ extern "C" {
 #endif
 
 /**
- * Opens the key and the journal, and starts Etch's thread. Succeeds before provisioning too.
+ * Opens the key and the journal, and starts Etch's thread unless the link is the application's own
+ * (see link.h). Succeeds before provisioning too.
  *
  * @param on_event May be NULL. Keep it short: recording waits for it.
  * @retval -EALREADY Etch is running.

@@ -25,6 +25,7 @@ enum etch_request {
 	ETCH_REQUEST_AUTHORIZE = 10,  /* chain, delegate, nonce */
 	ETCH_REQUEST_VOUCH = 11,      /* TLS key */
 	ETCH_REQUEST_COMMITMENT = 12, /* header and root, as one string */
+	ETCH_REQUEST_UPLINK = 13,     /* hash */
 };
 
 /** Writes the fields, and @p start in place of the calldata. */
