@@ -10,6 +10,7 @@ manifest:
         # Add your board's HAL here.
         name-allowlist:
           - cmsis_6
+          - hal_nordic
           - hal_stm32
           - mbedtls
           - mcuboot

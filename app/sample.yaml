@@ -52,6 +52,8 @@ tests:
       - nucleo_wb55rg
       - b_u585i_iot02a
       - b_u585i_iot02a/stm32u585xx/ns
+      - nrf52840dk/nrf52840
+      - nrf9151dk/nrf9151/ns
   etch.board.hash_shield_production:
     build_only: true
     platform_allow: [nucleo_f439zi]

@@ -24,6 +24,14 @@ if(CONFIG_BUILD_WITH_TFM AND CONFIG_TFM_BL2 AND CONFIG_SOC_SERIES_STM32U5X)
   include(tfm_stm32/options.cmake)
 endif()
 
+# Only the secure side can lock the debug port, and Zephyr does not pass these options to it.
+if(CONFIG_BUILD_WITH_TFM AND (CONFIG_SOC_SERIES_NRF53X OR CONFIG_SOC_SERIES_NRF91X))
+  set_property(TARGET zephyr_property_target APPEND PROPERTY TFM_CMAKE_OPTIONS
+    -DNRF_APPROTECT=$<BOOL:${CONFIG_NRF_APPROTECT_LOCK}>
+    -DNRF_SECURE_APPROTECT=$<BOOL:${CONFIG_NRF_SECURE_APPROTECT_LOCK}>
+  )
+endif()
+
 if(CONFIG_ETCH AND NOT CONFIG_ARCH_POSIX)
   set(check ${PYTHON_EXECUTABLE} -B ${CMAKE_CURRENT_LIST_DIR}/scripts/check_build.py
     ${APPLICATION_BINARY_DIR} --zephyr ${ZEPHYR_BASE}

@@ -27,3 +27,9 @@ boards:
   b_u585i_iot02a/stm32u585xx/ns:
     append:
       EXTRA_DTC_OVERLAY_FILE: ../../boards/b_u585i_iot02a/ns.overlay
+  nrf52840dk/nrf52840:
+    append:
+      EXTRA_DTC_OVERLAY_FILE: ../../boards/nordic/nrf52840dk.overlay
+  nrf9151dk/nrf9151/ns:
+    append:
+      EXTRA_DTC_OVERLAY_FILE: ../../boards/nordic/nrf9151dk_ns.overlay

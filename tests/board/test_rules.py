@@ -4,7 +4,7 @@ import unittest
 from dataclasses import replace
 
 from image import INTERNAL, Device, Image, Key, Region
-from read_build import read_config
+from read_build import read_cmake_options, read_config
 from rules import faults
 
 K = 1024
@@ -21,6 +21,10 @@ def f439(options):
     slot = Region("slot1_partition", INTERNAL, 0x80000, 384 * K)
     common = "ETCH_WATCHDOG WATCHDOG IWDG_STM32 CORTEX_M_SYSTICK "
     return image(common + options, partitions=[slot], sector_size=128 * K, erase_ms=4000)
+
+
+def nrf9151(options="", **facts):
+    return image("BUILD_WITH_TFM TFM_BL2 SOC_SERIES_NRF91X " + options, **facts)
 
 
 def own_watchdog(feed_ms, timeout_ms):
@@ -63,10 +67,56 @@ class Rules(unittest.TestCase):
         rng = Device("rng", ("st,stm32-rng",), 0x420C0800)
         self.refuses(image("BUILD_WITH_TFM SOC_FAMILY_STM32", devices=[rng]), "keeps rng")
         self.takes(image("SOC_FAMILY_STM32", devices=[rng]))
-        uarts = [Device("uart0", address=0x40008000), Device("uart1", address=0x40009000)]
-        self.refuses(image("BUILD_WITH_TFM SOC_SERIES_NRF91X", devices=uarts), "keeps uart1")
         alias = Device("timer0", address=0x50000000)
         self.refuses(image("BUILD_WITH_TFM", devices=[alias]), "keeps timer0")
+
+    def test_the_block_that_tfm_logs_on(self):
+        for name in ("uart1", "spi1"):
+            devices = [Device("uart0", address=0x40008000), Device(name, address=0x40009000)]
+            self.refuses(nrf9151(devices=devices, tfm_options={"SECURE_UART1"}), f"keeps {name}")
+            self.takes(nrf9151(devices=devices))
+
+    def test_mcuboot_must_feed_an_nrf52s_watchdog(self):
+        options = "SOC_SERIES_NRF52X ETCH_WATCHDOG WATCHDOG"
+        self.refuses(image(options, mcuboot=image()), "BOOT_WATCHDOG_FEED")
+        self.takes(image(options, mcuboot=image("BOOT_WATCHDOG_FEED")))
+
+    def test_an_nrf52s_generator_needs_bias_correction(self):
+        self.refuses(image("ENTROPY_NRF5_RNG"), "biased")
+        self.takes(image("ENTROPY_NRF5_RNG ENTROPY_NRF5_BIAS_CORRECTION"))
+
+    def test_a_seed_is_no_entropy_unless_it_is_unique(self):
+        seed = {"mbedtls_nv_seed_poll"}
+        self.refuses(nrf9151(tfm_symbols=seed), "the same key")
+        self.takes(nrf9151("TFM_DUMMY_PROVISIONING", tfm_symbols=seed))
+        self.takes(nrf9151("ETCH_TFM_SEED_IS_UNIQUE", tfm_symbols=seed))
+        self.takes(nrf9151(tfm_symbols=seed | {"mbedtls_hardware_poll"}))
+
+    def test_the_debug_port(self):
+        for port in ("NRF_APPROTECT", "NRF_SECURE_APPROTECT"):
+            self.refuses(image(f"ETCH_SIGNER_READOUT_PROTECTED {port}_DISABLE"), "opens the debug")
+            self.takes(image(f"{port}_DISABLE"))
+            self.refuses(nrf9151(f"{port}_LOCK"), f"built without {port}")
+            self.takes(nrf9151(f"{port}_LOCK", tfm_options={port}))
+
+    def test_partitions_are_whole_pages_of_their_driver(self):
+        def pending(start, size, page):
+            region = Region("etch_pending_partition", "/qspi", start, size)
+            return image(partitions=[region], page_sizes={"/qspi": page, INTERNAL: 128 * K})
+
+        for start, size in ((32 * K, 128 * K), (0, 160 * K), (0, 64 * K)):
+            self.refuses(pending(start, size, 64 * K), "page is 65536 bytes")
+            self.takes(pending(start, size, 4 * K))
+        self.refuses(image("NORDIC_QSPI_NOR_STACK_WRITE_BUFFER_SIZE=0"), "not aligned")
+
+    def test_data_must_be_in_flash_that_tfm_leaves_open(self):
+        storage = Region("storage_partition", INTERNAL, 0xF8000, 32 * K)
+        opened = {"NRF_NS_STORAGE"}
+        self.takes(nrf9151(partitions=[storage], tfm_options=opened))
+        self.refuses(nrf9151(partitions=[storage]), "would fault")
+        lower = replace(storage, start=0xF0000)
+        self.refuses(nrf9151(partitions=[lower], tfm_options=opened), "would fault")
+        self.takes(nrf9151(partitions=[replace(lower, flash="/spi")]))
 
     def test_the_secure_clock_must_not_run_fast(self):
         options = "ETCH_SIGNER_TFM CORTEX_M_SYSTICK SYS_CLOCK_HW_CYCLES_PER_SEC=160000000 "
@@ -137,3 +187,7 @@ class Rules(unittest.TestCase):
     def test_only_options_that_are_set_are_read(self):
         text = 'CONFIG_A=y\n# CONFIG_B is not set\nCONFIG_C="a b.pem"\nCONFIG_D=0x10\nCONFIG_E=""\n'
         self.assertEqual(read_config(text), {"A": "y", "C": "a b.pem", "D": "0x10", "E": ""})
+
+    def test_cmakes_spellings_of_true(self):
+        cache = "A:BOOL=y\nB:BOOL=OFF\nC:BOOL=TRUE\nD:BOOL=0\nE:UNINITIALIZED=1\nF:BOOL=\n"
+        self.assertEqual(read_cmake_options(cache), {"A", "C", "E"})

@@ -53,7 +53,12 @@ class Image:
     code: list[Region] = field(default_factory=list)
     tfm_areas: list[Region] = field(default_factory=list)
     """Where TF-M's bootloader has its slots, whatever the devicetree says."""
+    tfm_options: set[str] = field(default_factory=set)
+    """The options that are on in TF-M's own build."""
+    tfm_symbols: set[str] = field(default_factory=set)
     devices: list[Device] = field(default_factory=list)
+    page_sizes: dict[str, int] = field(default_factory=dict)
+    """What the driver of each flash gives as its page, where that is one known size."""
     sector_size: int = 4096
     erase_ms: int = 100
     """The longest that one sector of the internal flash takes to erase."""

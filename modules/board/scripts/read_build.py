@@ -14,6 +14,17 @@ from image import INTERNAL, Device, Image, Region
 # Zephyr gives no erase-block-size where sectors differ, and then max-erase-time is the largest's.
 LARGEST_STM32_SECTOR = 128 << 10
 
+# These drivers take their page size from an option, whatever the chip can erase.
+PAGE_SIZE_OPTIONS = {
+    "jedec,spi-nor": "SPI_NOR_FLASH_LAYOUT_PAGE_SIZE",
+    "nordic,qspi-nor": "NORDIC_QSPI_NOR_FLASH_LAYOUT_PAGE_SIZE",
+}
+
+
+def read_cmake_options(cache: str) -> set[str]:
+    pattern = r"^(\w+):\w+=(?:1|on|y|yes|true)$"
+    return set(re.findall(pattern, cache, re.MULTILINE | re.IGNORECASE))
+
 
 def read_config(text: str) -> dict[str, str]:
     return dict(re.findall(r'^CONFIG_(\w+)="?(.*?)"?$', text, re.MULTILINE))
@@ -29,6 +40,13 @@ def partitions(tree: Any) -> Iterator[Region]:
         flash = INTERNAL if table.parent is tree.chosen_node("zephyr,flash") else table.parent.path
         for node in table.children.values():
             yield Region(name_of(node), flash, *node.props["reg"].val)
+
+
+def external_page_sizes(tree: Any, image: Image) -> Iterator[tuple[str, int]]:
+    for compatible, option in PAGE_SIZE_OPTIONS.items():
+        if image.has(option):
+            nodes = tree.compat2okay.get(compatible, [])
+            yield from ((node.path, image.number(option)) for node in nodes)
 
 
 def symbols(elf: ELFFile) -> SymbolTableSection:
@@ -73,12 +91,13 @@ def read_configured(build: Path) -> Image:
     image = Image(read_config((build / "zephyr/.config").read_text(encoding="utf-8")))
     tree = read_tree(build)
     image.partitions = list(partitions(tree))
+    image.page_sizes = dict(external_page_sizes(tree, image))
     flash = tree.chosen_node("zephyr,flash")
     if flash and "max-erase-time" in flash.props:
         image.erase_ms = flash.props["max-erase-time"].val
         image.sector_size = LARGEST_STM32_SECTOR
     if flash and "erase-block-size" in flash.props:
-        image.sector_size = flash.props["erase-block-size"].val
+        image.sector_size = image.page_sizes[INTERNAL] = flash.props["erase-block-size"].val
     runners = build / "zephyr/runners.yaml"
     if runners.exists():
         image.runner_arguments = runners.read_text(encoding="utf-8").split()
@@ -96,6 +115,10 @@ def read_linked(build: Path) -> Image:
         image.binaries["the application"] = b"".join(s.data() for s in elf.iter_segments("PT_LOAD"))
     if image.has("BUILD_WITH_TFM"):
         image.binaries["tfm_s.bin"] = (build / "tfm/bin/tfm_s.bin").read_bytes()
+        cache = (build / "tfm/CMakeCache.txt").read_text(encoding="utf-8")
+        image.tfm_options = read_cmake_options(cache)
+        with (build / "tfm/bin/tfm_s.elf").open("rb") as file:
+            image.tfm_symbols = {symbol.name for symbol in symbols(ELFFile(file)).iter_symbols()}
     if image.has("TFM_BL2"):
         image.binaries["bl2.bin"] = (build / "tfm/bin/bl2.bin").read_bytes()
         with (build / "tfm/bin/bl2.elf").open("rb") as file:

@@ -27,6 +27,19 @@ static bool readout_is_protected(void)
 	       level.enable;
 }
 
+#elif defined(CONFIG_SOC_SERIES_NRF52X)
+
+#include <soc.h>
+
+/* This one value locks every revision of the chip, whatever the firmware does at boot. */
+static bool readout_is_protected(void)
+{
+	uint32_t port = NRF_UICR->APPROTECT & UICR_APPROTECT_PALL_Msk;
+
+	return port == UICR_APPROTECT_PALL_Enabled ||
+	       IS_ENABLED(CONFIG_ETCH_SIGNER_READOUT_PROTECTED);
+}
+
 #else
 
 static bool readout_is_protected(void)
