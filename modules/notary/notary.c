@@ -2,6 +2,17 @@
 
 #include <etch/sha256.h>
 
+/* A constant NULL lets the linker drop the outbox. */
+static struct etch_outbox *outbox_of(struct etch_notary *notary)
+{
+#ifdef CONFIG_ETCH_NO_CALLS
+	(void)notary;
+	return NULL;
+#else
+	return &notary->outbox;
+#endif
+}
+
 static void hurry(struct etch_notary *notary)
 {
 	notary->due_below = notary->log.next;
@@ -63,9 +74,10 @@ int etch_notary_open(struct etch_notary *notary, const struct etch_notary_config
 		RETURN_IF_ERROR(config->entropy->fill(config->entropy->context, notary->log.secret,
 						      sizeof(notary->log.secret)));
 	}
-	if (config->calls != NULL) {
-		RETURN_IF_ERROR(etch_outbox_open(&notary->outbox, &account.queues[ETCH_QUEUE_CALLS],
-						 config->calls, &notary->account));
+	if (outbox_of(notary) != NULL && config->calls != NULL) {
+		RETURN_IF_ERROR(etch_outbox_open(outbox_of(notary),
+						 &account.queues[ETCH_QUEUE_CALLS], config->calls,
+						 &notary->account));
 	}
 	RETURN_IF_ERROR(etch_account_open(&notary->account, &account));
 
@@ -160,8 +172,10 @@ int etch_notary_record_data(struct etch_notary *notary, uint64_t *index,
 
 int etch_notary_send(struct etch_notary *notary, uint64_t *id, const struct etch_call *call)
 {
-	return notary->outbox.account == NULL ? -ENOTSUP
-					      : etch_outbox_add(&notary->outbox, id, call);
+	struct etch_outbox *outbox = outbox_of(notary);
+
+	return outbox == NULL || outbox->account == NULL ? -ENOTSUP
+							 : etch_outbox_add(outbox, id, call);
 }
 
 int etch_notary_outcome(const struct etch_notary *notary, enum etch_outcome *out, uint64_t id)

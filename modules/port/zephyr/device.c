@@ -122,7 +122,9 @@ static int open_device(void)
 	config.hasher = etch_zephyr_hasher();
 	error = etch_notary_open(&notary, &config);
 	if (error != 0) {
-		return failed(error, etch_console_explain_open(error));
+		/* Without a log, the linker can then drop the console's text. */
+		return IS_ENABLED(CONFIG_LOG) ? failed(error, etch_console_explain_open(error))
+					      : error;
 	}
 	error = etch_exchange_open();
 	return error != 0 ? failed(error, "the link is not ready") : 0;

@@ -1,18 +1,12 @@
 /* The signer for backends whose policy is enforced in this image. */
 #include <etch/zephyr_signer.h>
 
+#include "storage.h"
+
 #include <etch/error.h>
 #include <etch/guard.h>
-#include <etch/its_vault.h>
 
-#include <psa/crypto.h>
 #include <zephyr/kernel.h>
-#include <zephyr/settings/settings.h>
-
-#ifdef CONFIG_SECURE_STORAGE
-BUILD_ASSERT(CONFIG_SECURE_STORAGE_ITS_MAX_DATA_SIZE >= ETCH_VAULT_ITEM_MAX,
-	     "CONFIG_SECURE_STORAGE_ITS_MAX_DATA_SIZE is too small for Etch's policy.");
-#endif
 
 #if defined(CONFIG_FLASH_STM32_READOUT_PROTECTION) && defined(CONFIG_FLASH_EX_OP_ENABLED)
 
@@ -51,17 +45,7 @@ static bool readout_is_protected(void)
 
 int etch_zephyr_vault_open(struct etch_vault *out)
 {
-	/* The stock key providers hash values that are no secret. */
-	bool has_secret_key =
-		IS_ENABLED(CONFIG_SECURE_STORAGE_ITS_TRANSFORM_AEAD_KEY_PROVIDER_CUSTOM);
-
-	/* Secure storage reports every item as absent if the settings did not mount. */
-	if (IS_ENABLED(CONFIG_SECURE_STORAGE_ITS_STORE_IMPLEMENTATION_SETTINGS) &&
-	    settings_subsys_init() != 0) {
-		return -EIO;
-	}
-	etch_its_vault_open(out, has_secret_key || readout_is_protected());
-	return psa_crypto_init() == PSA_SUCCESS ? 0 : -EIO;
+	return etch_storage_vault_open(out, readout_is_protected());
 }
 
 int etch_zephyr_signer_open(struct etch_signer *out)

@@ -66,7 +66,9 @@ struct etch_wall_clock {
 /** Its members are private. */
 struct etch_notary {
 	struct etch_account account;
+#ifndef CONFIG_ETCH_NO_CALLS
 	struct etch_outbox outbox;
+#endif
 	struct etch_log log;
 	const struct etch_hasher *hasher;
 	uint16_t batch_size;

@@ -12,7 +12,7 @@ int etch_zephyr_signer_open(struct etch_signer *out);
 
 /* With CONFIG_ETCH_SIGNER_GUARD. */
 
-/** PSA Internal Trusted Storage. Returns 0, or why the storage cannot be used. */
+/** The storage that Kconfig chose. Returns 0, or why it cannot be used. */
 int etch_zephyr_vault_open(struct etch_vault *out);
 
 /** Each backend defines this. It may keep both pointers. */
