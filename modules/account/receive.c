@@ -52,6 +52,7 @@ static void on_progress(struct etch_account *account, const struct etch_progress
 	}
 }
 
+/* One that starts above what is freed would move the nonce past commits that it does not name. */
 static bool is_for_us(const struct etch_account *account, const struct etch_final *final)
 {
 	const struct etch_terms *terms = &account->identity.terms;
@@ -59,6 +60,7 @@ static bool is_for_us(const struct etch_account *account, const struct etch_fina
 	return final->chain_id == terms->chain_id &&
 	       memcmp(final->notary, terms->notary, ETCH_ADDRESS_SIZE) == 0 &&
 	       memcmp(final->stream, account->pending.checkpoint.stream, ETCH_STREAM_SIZE) == 0 &&
+	       final->first <= account->pending.checkpoint.freed[ETCH_QUEUE_BATCHES] &&
 	       final->end <= account->config.queues[ETCH_QUEUE_BATCHES].log->next;
 }
 
@@ -76,7 +78,7 @@ static int on_final(struct etch_account *account, const struct etch_final *final
 	struct etch_pending *pending = &account->pending;
 	struct etch_checkpoint checkpoint = pending->checkpoint;
 	uint64_t *freed = &checkpoint.freed[ETCH_QUEUE_BATCHES];
-	bool frees = final->first <= *freed && final->end > *freed;
+	bool frees = final->end > *freed;
 	bool moves_nonce = final->nonce > checkpoint.nonce;
 
 	/* The signature costs far more than the rest, so a repeat is dropped before it. */

@@ -6,6 +6,7 @@ import { MAX_SIGNED_BATCHES } from "../domain/device/limiter.js";
 import { Piece } from "../domain/device/pieces.js";
 import { Attempt, AttemptRecord, Sender, SenderRecord } from "../domain/sender/sender.js";
 import type { Hex } from "../protocol/bytes.js";
+import { MAX_BATCH_LEAVES } from "../protocol/leaves.js";
 import { query, type Session } from "./session.js";
 import { Changes, eachItem, Table } from "./table.js";
 
@@ -155,7 +156,7 @@ export class UnitOfWork {
       attempts.set(attempt, ATTEMPTS.values(attempt));
     }
     const devices = addresses.map(([address]) => this.entry(address as Hex).device);
-    await this.loadSigned(
+    await this.loadUnfreed(
       devices.flatMap((d) =>
         d.stream ? [[d.sender.address, d.stream, d.journalFirst] as const] : [],
       ),
@@ -163,17 +164,26 @@ export class UnitOfWork {
   }
 
   /**
-   * Brings in the batches that were signed for an aggregator, with their variants, from an index of
-   * a stream on. Their devices must be locked.
+   * Brings in the batches that are anchored or signed for an aggregator, with their variants, from
+   * the one that holds an index of a stream on. Their devices must be locked.
    */
-  async loadSigned(starts: readonly (readonly [Hex, Hex, number])[]): Promise<void> {
+  async loadUnfreed(starts: readonly (readonly [Hex, Hex, number])[]): Promise<void> {
     if (starts.length === 0) return;
-    const from = (table: string) => `${table}.device = k.value->>0 and ${table}.stream = k.value->>1
-      and ${table}.first_index >= cast(k.value->>2 as bigint)`;
+    const inStream = (table: string) =>
+      `${table}.device = k.value->>0 and ${table}.stream = k.value->>1`;
+    const index = "cast(k.value->>2 as bigint)";
+    const isAnchored = (table: string) =>
+      `${table}.block_number is not null and ${table}.stored_at is not null`;
     const where = `where (device, stream, first_index) in (select b.device, b.stream, b.first_index
       from ${eachItem(this.session, "tuple")} cross join batches as b
-      where ${from("b")} and b.aggregator is not null and b.first_index <= coalesce((
-        select c.first_index from batches as c where ${from("c")}
+      where ${inStream("b")} and (b.aggregator is not null or ${isAnchored("b")})
+      and b.first_index + b.leaf_count > ${index} and b.first_index >= coalesce((
+        select a.first_index from batches as a
+        where ${inStream("a")} and ${isAnchored("a")}
+          and a.first_index between ${index} - ${MAX_BATCH_LEAVES} and ${index}
+        order by a.first_index desc limit 1), ${index})
+      and b.first_index <= coalesce((
+        select c.first_index from batches as c where ${inStream("c")} and c.first_index >= ${index}
         order by c.first_index limit 1 offset ${MAX_SIGNED_BATCHES}), ${Number.MAX_SAFE_INTEGER}))`;
     const values = [JSON.stringify(starts)];
     const rows = await BATCHES.select(this.session, where, values, BATCHES.readable);

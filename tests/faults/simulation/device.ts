@@ -32,6 +32,7 @@ export class Device {
   /** The signer's running time over all boots, which is what refills the budget. */
   runningMs = 0;
   private uptimeMs = 0;
+  private uncounted = 0;
   private inDoubt: Reading | undefined;
 
   constructor(
@@ -74,7 +75,7 @@ export class Device {
     this.stream = `0x${info.stream}`;
 
     const accepted = this.readings.filter(({ stream }) => stream === this.stream).length;
-    const landed = Number(this.status.recorded) - accepted;
+    const landed = Number(this.status.recorded) + this.uncounted - accepted;
     assert(landed === 0 || (landed === 1 && this.inDoubt), "the count of readings changed");
     if (landed) this.readings.push(this.inDoubt!);
     this.inDoubt = undefined;
@@ -151,6 +152,14 @@ export class Device {
 
   eraseJournal() {
     for (const area of FLASH) area.fill(0xff);
+    this.boot();
+  }
+
+  /** The count of readings is in that area too, and starts again from those in the journal. */
+  erasePending() {
+    FLASH[1]!.fill(0xff);
+    core.boot();
+    this.uncounted = this.readings.length - Number(this.status.recorded);
     this.boot();
   }
 

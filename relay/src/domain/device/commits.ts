@@ -99,11 +99,30 @@ export function committedPlaces(attempts: readonly Attempt<Batch>[]): Set<string
   return new Set(attempts.flatMap(({ payload }) => (payload ? placeKey(payload) : [])));
 }
 
+/** One that the device has yet to free, or has forgotten freeing after damage to its flash. */
+const awaitsFreeing = (device: Device, batch: Batch): boolean =>
+  isAnchored(batch) &&
+  isStored(batch) &&
+  endOf(batch) > device.journalFirst &&
+  batch.stream === device.stream;
+
+/** Whether the device knows of no commit for its oldest leaves, and would sign a second. */
+export const forgotCommit = (device: Device): boolean =>
+  device.batches.some(
+    (batch) =>
+      batch.firstIndex <= device.journalFirst &&
+      batch.round === null &&
+      awaitsFreeing(device, batch) &&
+      !committedPlaces(device.sender.attempts).has(placeKey(batch)),
+  );
+
 /** The places of the batches that stay in memory. */
 export function placesUnderWay(device: Device): Set<string> {
   const places = committedPlaces(device.sender.attempts);
-  for (const batch of device.batches)
-    if (isSignedUnderWay(device, batch)) places.add(placeKey(batch));
+  for (const batch of device.batches) {
+    if (isSignedUnderWay(device, batch) || awaitsFreeing(device, batch))
+      places.add(placeKey(batch));
+  }
   return places;
 }
 

@@ -8,7 +8,7 @@ import { attemptsFrom, latestAt } from "../sender/attempts.js";
 import { feeCap, l1Cost, withMargin } from "../sender/fees.js";
 import { holdOf } from "../sender/sender.js";
 import { provenBatches } from "./anchoring.js";
-import { outcomeAt, storedNonce } from "./commits.js";
+import { forgotCommit, outcomeAt, storedNonce } from "./commits.js";
 import type { Device } from "./device.js";
 import { runOf } from "./pieces.js";
 import { awaitedAt, awaitsRound, storedIndex } from "./signed.js";
@@ -39,7 +39,7 @@ export function progressOf(device: Device, context: Context, tag: number): Progr
   const { chain } = context;
   const stored = storedNonce(device);
   // With no gas a device signs nothing, and it must not before its transaction count is known.
-  const maySign = sender.probedAt !== null && !awaitsRound(device);
+  const maySign = sender.probedAt !== null && !awaitsRound(device) && !forgotCommit(device);
   return {
     type: "progress",
     tag,

@@ -131,7 +131,8 @@ export const awaitsRound = (device: Device): boolean =>
   device.batches.some(
     (batch) =>
       isInRound(batch) &&
-      batch.firstIndex === device.journalFirst &&
+      batch.firstIndex <= device.journalFirst &&
+      endOf(batch) > device.journalFirst &&
       batch.stream === device.stream,
   );
 

@@ -41,7 +41,7 @@ function refuseUnenrolled({ replies }: Update, to: Hex, { checked }: Share): voi
   if (poll) replies.add(to, barredProgress(poll, Reason.notEnrolled));
 }
 
-/** Whether signed batches that a poll shows to be in the journal may be missing from memory. */
+/** Whether batches that a poll shows to be in the journal may be missing from memory. */
 const reachesBack = (device: Device, { stream, first }: Poll): boolean =>
   stream !== device.stream ||
   first < device.journalFirst ||
@@ -67,7 +67,7 @@ async function receive(update: Update, shares: Map<Hex, Share>, lease: Lease) {
         starts.push([address, message.stream, message.first]);
     }
   }
-  await work.loadSigned(starts);
+  await work.loadUnfreed(starts);
   await work.loadBatches(places);
 
   const queue: QueuedCommitment[] = [];
