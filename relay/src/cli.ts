@@ -28,7 +28,7 @@ const COMMANDS: Record<string, string> = {
   audit: "Check an export against the chain",
   report: "Audit an export, and write a page of its verdict, charts and figures",
   verifier: "Write the one-file page that checks proofs and exports in a browser",
-  bindgen: "Write C functions that encode calls to a contract, or hash EIP-712 data",
+  bindgen: "Write C functions for a contract's calls and results, or for EIP-712 data",
 };
 
 interface CommandFile {

@@ -106,6 +106,8 @@ test("a bad file is refused, with the place and the cause", () => {
     [{}, /^Token.json: it holds no ABI$/],
     [[], /it has no function$/],
     [[{ ...call("f"), constant: true, outputs: [input("uint7")] }], /result of f: the type/],
+    [[{ ...call("f"), type: "Function" }], /at 0.type: .*"function"/],
+    [[{ ...call("f"), stateMutability: "View" }], /at 0.stateMutability: .*"view"/],
     [[call("f */")], /cannot be the name of a function/],
     [[call("f", { name: "x" })], /f: at 0.type/],
     [[call("f", input("tuple"))], /f: .*expected array/],

@@ -28,11 +28,13 @@ const PARAMETERS = z.array(
 
 const ITEMS = z.array(
   z.object({
-    type: z.string().default("function"),
+    type: z
+      .enum(["function", "constructor", "receive", "fallback", "event", "error"])
+      .default("function"),
     name: z.string().optional(),
     inputs: z.unknown().default([]),
     outputs: z.unknown().default([]),
-    stateMutability: z.string().optional(),
+    stateMutability: z.enum(["pure", "view", "nonpayable", "payable"]).optional(),
     constant: z.boolean().optional(),
   }),
 );
