@@ -16,9 +16,11 @@ import {
   zeroPadValue,
 } from "ethers";
 import mqtt from "mqtt";
+import { POLICY_DEFAULTS } from "../../../relay/src/admin/owner/policy.js";
+import { encodePolicy } from "../../../relay/src/protocol/policy.js";
 import { downTopic, upTopic } from "../../../relay/src/protocol/topics.js";
 import { startRelay } from "../../../relay/src/server/relay.js";
-import { enrol, revoke } from "../../../relay/src/store/enrolment.js";
+import { enrol, queuePolicy, revoke } from "../../../relay/src/store/enrolment.js";
 import { assertNotarisedOnce, startChain } from "../support/chain.js";
 import { ModelDevice } from "../support/device.js";
 import { type Call, startProxy } from "../support/proxy.js";
@@ -214,4 +216,14 @@ test("the key that a query names signs, and a bad query gets nothing", async (t)
   for (const signer of [key.address, formerKey.address]) await device.ask(echo, "0x", { signer });
   await other.ask();
   assert.deepEqual([device.heard.length, other.heard.length], [2, 1]);
+});
+
+test("a device that names a lost key, and never polls, is sent the update that replaces it", async (t) => {
+  const { relay, join } = await start(t);
+  const { address, send, heard } = await join();
+  const parties = { contract: chain.contract, owner: anyAddress(), relay: key.address };
+  const policy = encodePolicy({ ...POLICY_DEFAULTS, ...parties, chainId: 1n, version: 2 });
+  await queuePolicy(relay.store, address, policy, Buffer.alloc(65));
+  send(encodeRlp(["0x07", toBeHex(1, 16), echo, "0x", "0x20", "0x00000000"]));
+  assert.deepEqual((await until(() => heard[0])).slice(0, 2), ["0x15", hexlify(policy)]);
 });

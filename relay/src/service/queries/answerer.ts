@@ -4,6 +4,7 @@ import { QueryLimiter, type QuerySettings } from "../../domain/query-limiter.js"
 import type { ChainNode } from "../../eth/node.js";
 import { type Hex, MalformedError, NO_BYTES } from "../../protocol/bytes.js";
 import { nameOf } from "../../protocol/codes.js";
+import { encodeDownlink } from "../../protocol/downlink.js";
 import {
   type Answer,
   decodeQuery,
@@ -13,7 +14,7 @@ import {
   QueryStatus,
 } from "../../protocol/query.js";
 import { readChain } from "../../store/chain-state.js";
-import { findEnrolment } from "../../store/enrolment.js";
+import { findEnrolment, policiesAfter } from "../../store/enrolment.js";
 import type { Inbound } from "../ingest/messages.js";
 import type { EngineOptions } from "../options.js";
 import { StateReader } from "./reader.js";
@@ -68,23 +69,37 @@ export class Answerer {
   private async serve(device: Hex, payload: Uint8Array): Promise<void> {
     const { key, formerKey, settings, publish, onResult } = this.options;
     const query = decodeQuery(payload);
+    const failed = (error: unknown) => {
+      this.warn(error);
+      return "failed";
+    };
+    const refusal = await this.admit(device).catch(failed);
     const named = [key, formerKey].find((each) => each?.address.startsWith(query.relay));
     if (!named) return onResult("wrongRelay");
 
-    const found = await this.find(device, query).catch((error) => {
-      this.warn(error);
-      return "failed";
-    });
+    const found = refusal ?? (await this.find(device, query).catch(failed));
     onResult(typeof found === "string" ? found : nameOf(QueryStatus, found.status));
     const answer = typeof found === "string" ? REFUSED : found;
     publish(device, encodeAnswer(named, { chainId: settings.chainId, device, query }, answer));
   }
 
+  /** Why the device is refused, if it is. */
+  private async admit(device: Hex): Promise<string | undefined> {
+    const { store, publish } = this.options;
+    if (!this.limiter.admits(device, performance.now())) return "deviceLimit";
+    const enrolment = await findEnrolment(store, device);
+    if (enrolment?.revokedAt !== null) return "notEnrolled";
+    // A device that only asks has no cause to poll, and would never hear of a new relay key.
+    if (enrolment.queued > enrolment.reported) {
+      const [next] = await policiesAfter(store, device, enrolment.reported, 1);
+      if (next) publish(device, encodeDownlink({ type: "policy", ...next }));
+    }
+    return undefined;
+  }
+
   /** The answer, or why there is none. */
   private async find(device: Hex, query: Query): Promise<Answer | string> {
     const { store, sleep } = this.options;
-    if (!this.limiter.admits(device, performance.now())) return "deviceLimit";
-    if ((await findEnrolment(store, device))?.revokedAt !== null) return "notEnrolled";
     const hasRoom = this.underWay.size <= MAX_UNDER_WAY;
     const waitMs = hasRoom ? this.limiter.takeTurn(performance.now()) : undefined;
     if (waitMs === undefined) return "relayLimit";
