@@ -16,6 +16,7 @@ zephyr_library_sources(api.c claim.c device.c exchange.c firmware.c lock.c parti
 zephyr_library_sources_ifdef(CONFIG_ETCH_THREAD worker.c)
 zephyr_library_sources_ifdef(CONFIG_ETCH_LINK_MQTT broker.c link_mqtt.c)
 zephyr_library_sources_ifdef(CONFIG_ETCH_LINK_UART link_uart.c)
+zephyr_library_sources_ifdef(CONFIG_ETCH_QUERY query.c)
 zephyr_library_sources_ifdef(CONFIG_ETCH_SHELL shell.c)
 zephyr_library_sources_ifdef(CONFIG_ETCH_WATCHDOG watchdog.c)
 zephyr_library_sources_ifdef(CONFIG_ETCH_UPDATE update.c)

@@ -90,7 +90,15 @@ static bool is_finished(const struct etch_status *status)
 
 static int set_link(const struct etch_link_profile *profile)
 {
+	struct etch_exchange_hook *hook;
+
 	RETURN_IF_ERROR(etch_device_lock());
+	SYS_SLIST_FOR_EACH_CONTAINER(&hooks, hook, node)
+	{
+		if (profile != NULL && hook->on_link_up != NULL) {
+			hook->on_link_up();
+		}
+	}
 	packet_size = profile != NULL ? MIN(profile->packet_size, ETCH_PACKET_MAX) : 0;
 	if (HAS_PACKETIZER) {
 		etch_packetizer_set_link(&packetizer, profile);

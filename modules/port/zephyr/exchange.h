@@ -13,6 +13,8 @@ struct etch_exchange_hook {
 	size_t (*step)(uint8_t message[ETCH_MESSAGE_MAX], uint64_t *wake_ms);
 	/** Until this is true, etch_upload() goes on waiting. */
 	bool (*is_settled)(void);
+	/** May be NULL. */
+	void (*on_link_up)(void);
 };
 
 /** Call it before etch_init(), from SYS_INIT(). */

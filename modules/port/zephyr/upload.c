@@ -1,4 +1,4 @@
-/* When the application wants the link: always, or for the length of an upload. */
+/* When the application wants the link: always, or for the length of an upload or a query. */
 #include "upload.h"
 
 #include "device.h"
@@ -13,7 +13,7 @@
 static K_EVENT_DEFINE(progress);
 static K_MUTEX_DEFINE(one_upload);
 static atomic_t connected = ATOMIC_INIT(IS_ENABLED(CONFIG_ETCH_AUTOCONNECT));
-static atomic_t uploading;
+static atomic_t holders;
 
 void etch_connect(void)
 {
@@ -29,7 +29,25 @@ void etch_disconnect(void)
 
 bool etch_link_is_wanted(void)
 {
-	return atomic_get(&connected) || atomic_get(&uploading);
+	return atomic_get(&connected) || atomic_get(&holders);
+}
+
+void etch_upload_hold_link(void)
+{
+	atomic_inc(&holders);
+	if (IS_ENABLED(CONFIG_ETCH_THREAD)) {
+		etch_worker_skip_backoff();
+	}
+	etch_exchange_wake();
+}
+
+void etch_upload_release_link(k_timeout_t timeout)
+{
+	atomic_dec(&holders);
+	etch_exchange_wake();
+	if (!etch_link_is_wanted()) {
+		k_event_wait(&progress, LINK_CLOSED, false, timeout);
+	}
 }
 
 void etch_upload_set_settled(void)
@@ -51,11 +69,9 @@ static int begin_upload(void)
 	etch_notary_flush(etch_device_notary());
 	/* Under the lock, so that an answer from before this flush cannot end the wait. */
 	k_event_clear(&progress, UPLOAD_SETTLED);
-	atomic_set(&uploading, true);
-	if (IS_ENABLED(CONFIG_ETCH_THREAD)) {
-		etch_worker_skip_backoff();
-	}
-	return etch_device_commit(0);
+	etch_device_unlock();
+	etch_upload_hold_link();
+	return 0;
 }
 
 int etch_upload(k_timeout_t timeout)
@@ -74,11 +90,7 @@ int etch_upload(k_timeout_t timeout)
 		if (!k_event_wait(&progress, UPLOAD_SETTLED, false, sys_timepoint_timeout(end))) {
 			error = -ETIMEDOUT;
 		}
-		atomic_set(&uploading, false);
-		etch_exchange_wake();
-		if (!etch_link_is_wanted()) {
-			k_event_wait(&progress, LINK_CLOSED, false, sys_timepoint_timeout(end));
-		}
+		etch_upload_release_link(sys_timepoint_timeout(end));
 	}
 	k_mutex_unlock(&one_upload);
 	return error;

@@ -1,10 +1,14 @@
-/* What etch_upload() waits to be told. */
+/* What etch_upload() waits to be told, and its hold on the link. */
 #ifndef ETCH_PORT_UPLOAD_H
 #define ETCH_PORT_UPLOAD_H
 
-#include <stdbool.h>
+#include <zephyr/kernel.h>
 
 void etch_upload_set_settled(void);
 void etch_upload_set_link_closed(bool closed);
+
+/** Has the link wanted until the release. If nothing else wants it then, that waits for its end. */
+void etch_upload_hold_link(void);
+void etch_upload_release_link(k_timeout_t timeout);
 
 #endif

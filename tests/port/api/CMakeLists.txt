@@ -4,4 +4,4 @@ include(../common/port.cmake)
 project(etch_api C)
 include(../../support/headers.cmake)
 
-target_sources(app PRIVATE src/main.c)
+target_sources(app PRIVATE src/main.c src/queries.c)

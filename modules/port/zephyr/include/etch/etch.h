@@ -13,6 +13,7 @@
 
 #include <etch/identity.h>
 #include <etch/message.h>
+#include <etch/query.h>
 #include <etch/types.h>
 
 #include <zephyr/kernel.h>
@@ -71,6 +72,35 @@ int etch_send(uint64_t *id, const struct etch_call *call);
  * @retval -ENOENT      No call has had such an id.
  */
 int etch_outcome(enum etch_outcome *out, uint64_t id);
+
+/**
+ * Asks the relay, which is trusted for this, to read a final block, and waits for its signed
+ * answer. It brings the link up meanwhile. This and the next four calls need CONFIG_ETCH_QUERY.
+ *
+ * @retval -ENOEXEC   The call reverted. The query's result holds the revert's data.
+ * @retval -EMSGSIZE  The data or the result is too long, or the call needs too much gas.
+ * @retval -EAGAIN    The relay refused, or cannot read the chain now.
+ * @retval -ETIMEDOUT No genuine answer came.
+ * @retval -EBUSY     A query from etch_query_start() is under way.
+ * @retval -EINVAL    It has data and no contract, or a capacity and no buffer.
+ * @retval -ENOENT    Not provisioned.
+ */
+int etch_query(struct etch_query *query, k_timeout_t timeout);
+
+/** The device's balance in wei, in a final block. Fails as etch_query() does. */
+int etch_balance(struct etch_u256 *out, k_timeout_t timeout);
+
+/**
+ * Has the query sent whenever the link is up, and returns at once. etch_upload() waits for its
+ * answer. Etch uses @p query, and all that it points to, until it has ended or is cancelled.
+ */
+int etch_query_start(struct etch_query *query);
+
+/** How a query that was started has ended, or -EINPROGRESS if it goes on after @p timeout. */
+int etch_query_wait(const struct etch_query *query, k_timeout_t timeout);
+
+/** Ends the query. Returns -ECANCELED, or how it had ended already. */
+int etch_query_cancel(struct etch_query *query);
 
 /* Signatures for use off the chain. Each fails with -EPERM unless the policy allows it. */
 int etch_sign_message(struct etch_signature *out, const struct etch_data *message);

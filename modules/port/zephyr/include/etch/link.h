@@ -58,7 +58,7 @@ int etch_link_receive(const uint8_t *packet, size_t size);
  */
 void etch_link_set_wake(void (*wake)(void *context), void *context);
 
-/** Whether etch_connect(), CONFIG_ETCH_AUTOCONNECT or a running etch_upload() asks for the link. */
+/** Whether etch_connect(), CONFIG_ETCH_AUTOCONNECT, etch_upload() or etch_query() wants it. */
 bool etch_link_is_wanted(void);
 
 /**
