@@ -8,7 +8,16 @@ import pytest
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
-NAMES = ["app", "aggregated", "link", "tls", "lifecycle", "call_contract", "neighbour"]
+NAMES = [
+    "app",
+    "aggregated",
+    "link",
+    "tls",
+    "lifecycle",
+    "call_contract",
+    "pay_to_unlock",
+    "neighbour",
+]
 
 
 @pytest.mark.parametrize("name", NAMES)
