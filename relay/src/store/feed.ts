@@ -4,6 +4,7 @@
 import type { Batch } from "../domain/batch/batch.js";
 import type { Hex } from "../protocol/bytes.js";
 import { MAX_BATCH_LEAVES } from "../protocol/leaves.js";
+import { IS_SHUT_OUT } from "./enrolment.js";
 import { column, inTransaction, query, type Session } from "./session.js";
 import { eachItem, Table } from "./table.js";
 import { BATCHES } from "./unit-of-work.js";
@@ -96,7 +97,8 @@ export async function mayStillCome(session: Session, batch: BatchKey, end: numbe
   const { device, stream, firstIndex } = batch;
   // A stream that no poll has named yet is new, and not one that the device has left.
   const onDevice = `select 1 from accounts as a join devices as d on d.address = a.address
-    where a.address = ? and d.revoked_at is null and case when a.stream = ? then a.journal_first < ?
+    where a.address = ? and (${IS_SHUT_OUT}) is not true
+      and case when a.stream = ? then a.journal_first < ?
       else not exists (select 1 from streams where device = a.address and stream = ?) end`;
   if ((await column(session, onDevice, [device, stream, firstIndex, stream])).length > 0)
     return true;

@@ -11,7 +11,7 @@ import { refill } from "../../../relay/src/service/archive/refill.js";
 import { readFeed } from "../../../relay/src/service/feed/feed.js";
 import { Archive } from "../../../relay/src/store/archive/archive.js";
 import { joinChain } from "../../../relay/src/store/chain-state.js";
-import { enrol } from "../../../relay/src/store/enrolment.js";
+import { enrol, revoke } from "../../../relay/src/store/enrolment.js";
 import { pruneBatches } from "../../../relay/src/store/final-batches.js";
 import { saveFormerStream } from "../../../relay/src/store/holes.js";
 import { inTransaction, query } from "../../../relay/src/store/session.js";
@@ -116,6 +116,18 @@ for (const [name, database] of Object.entries({
     assert.equal(await news(store), "lost:3-3 4e");
     await put(store, A, 0, ["a", "b"]);
     assert.equal(await news(store), "0a 1b");
+  });
+
+  test(`on ${name}, a revoked device's gap is waited for while it is let in to retire`, async (t) => {
+    const [store, news] = [await open(t, await database()), consumer()];
+    await query(store, "update devices set revoked_at = 1, retired_at = 2 where address = ?", [A]);
+    await put(store, A, 2, ["c"]);
+    assert.equal(await news(store), "");
+    await put(store, A, 0, ["a", "b"]);
+    await put(store, A, 4, ["e"]);
+    assert.equal(await news(store), "0a 1b 2c");
+    await revoke(store, A);
+    assert.equal(await news(store), "lost:3-3 4e");
   });
 
   test(`on ${name}, more waiting batches than a pass holds keep nobody else waiting`, async (t) => {
