@@ -4,7 +4,7 @@ import { UserError } from "../common/errors.js";
 import { printable } from "../common/units.js";
 import { address } from "../common/values.js";
 import type { Hex } from "../protocol/bytes.js";
-import { isWindow, type Window } from "./final-batch.js";
+import type { Window } from "./final-batch.js";
 import type { AnchoredRecord } from "./owner-records.js";
 
 export const isAddress = (name: string): boolean => /^0x[0-9a-f]{40}$/i.test(name);
@@ -22,9 +22,8 @@ export function namesIn(texts: string[]): string[] | undefined {
   });
 }
 
-/** The records that stand, and those voided since the window began: that must not hide a device. */
-function inForce(records: AnchoredRecord[], window: Window): AnchoredRecord[] {
-  const since = window.since ?? (isWindow(window) ? -Infinity : Infinity);
+/** The records that stand, and those voided since the scope began: that must not hide a device. */
+function inForce(records: AnchoredRecord[], { since = -Infinity }: Window): AnchoredRecord[] {
   const madeAt = new Map(records.map((record) => [record.id, record.madeAt]));
   return records.filter(
     ({ correctedBy }) => !correctedBy || (madeAt.get(correctedBy) ?? 0) >= since,
@@ -44,6 +43,17 @@ function isInService(records: AnchoredRecord[], window: Window): boolean {
     (record.from ? Date.parse(record.from) : record.madeAt) <= until &&
     (!record.until || Date.parse(record.until) > since);
   return !records.some(hadLeft) && records.some(overlaps);
+}
+
+function bySerial(fleet: { device: Hex; records: AnchoredRecord[] }[]): Map<string, Hex[]> {
+  const found = new Map<string, Hex[]>();
+  for (const { device, records } of fleet) {
+    for (const record of records) {
+      if (record.type !== "instrument") continue;
+      if (!found.get(record.serial)?.push(device)) found.set(record.serial, [device]);
+    }
+  }
+  return found;
 }
 
 /** A name is an address or a serial. With none, it is all that the owner had in service. */
@@ -70,16 +80,14 @@ export async function chooseDevices(
   const serving = fleet.filter(({ records }) => isInService(records, window));
   if (!names && serving.length === 0)
     throw new UserError("the owner has attested no device for this scope");
-  const withSerial = (name: string) => {
-    const has = ({ records }: (typeof fleet)[number]) =>
-      records.some((record) => record.type === "instrument" && record.serial === name);
-    // A replacement may have taken over a serial.
-    const found = serving.some(has) ? serving.filter(has) : fleet.filter(has);
-    if (found.length === 0)
-      throw new UserError(`the owner has no record of serial ${printable(name)}`);
-    return found.map(({ device }) => device);
-  };
   if (!names) return serving.map(({ device }) => device);
+  const [inService, ever] = [bySerial(serving), bySerial(fleet)];
+  const withSerial = (name: string) => {
+    // A replacement may have taken over a serial.
+    const found = inService.get(name) ?? ever.get(name);
+    if (!found) throw new UserError(`the owner has no record of serial ${printable(name)}`);
+    return found;
+  };
   return [
     ...new Set(names.flatMap((name) => (isAddress(name) ? name.toLowerCase() : withSerial(name)))),
   ];

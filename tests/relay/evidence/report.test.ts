@@ -95,12 +95,6 @@ test("a limit that fits no series is a warning, and never a kept limit", async (
   assert.doesNotMatch(html, /In range/);
 });
 
-test("a device left out for a void record keeps the page from calling the rest in range", async () => {
-  const content = await contentOf(new Story().clock().read(3).commit(), "0..9");
-  content.devices[0]!.audit.voided = [`0x${"12".repeat(20)}`];
-  assert.match(renderReport(content), /In range, as far as is known.*leaving out 1 device/s);
-});
-
 test("a probe that fails keeps the page from calling its series in range", async () => {
   const story = new Story().clock().read(3).commit();
   assert.match(renderReport(await contentOf(story, "0..9")), />In range</);

@@ -213,18 +213,17 @@ test("no record made after the readings, or dated after the window, hides a devi
   assert.deepEqual(await taken({ until: window.until }), [DEVICE, OTHER, hidden]);
   assert.deepEqual(await taken({ until: window.until }, ["T-1"]), [DEVICE, hidden]);
 
-  // With no window it may be an old mistake, so it fails nothing, but every verdict tells of it.
-  const named = `^Not checked, as their records are void: ${hidden}\n.*\n`;
-  const leftOut = "[^\n]*leaving out 1 device whose record the owner voided[^\n]*$";
-  assert.match(
-    formatReports(await reports({}, ["T-1"])),
-    new RegExp(`${named}PASSED${leftOut}`, "s"),
+  // With no window, the scope too began before the record was withdrawn.
+  assert.deepEqual(await taken({}), [DEVICE, OTHER, hidden]);
+  const ofSerial = await reports({}, ["T-1"]);
+  assert.deepEqual(
+    ofSerial.map(({ verdict }) => verdict),
+    ["passed", "failed"],
   );
   assert.match(
-    formatReports(await reports({})),
-    new RegExp(`${named}FAILED: 1 of 2${leftOut}`, "s"),
+    formatReports(ofSerial),
+    RegExp(`VOID.*\nFAILED: 1 of 2 .*not passed: ${hidden}$`, "s"),
   );
-  assert.doesNotMatch(formatReports(await reports({}, [DEVICE])), /void/);
 });
 
 test("a clock leaf far before the left edge is a loose bound, not none", async () => {

@@ -52,8 +52,6 @@ export interface AuditReport {
   finalBlock: number;
   /** The device's final batches in blocks before and after the scope's, or in other streams. */
   leftOut: { earlier: number; later: number; otherStreams: number };
-  /** With no window: other devices that the same names would mean, but for records that are void. */
-  voided?: Hex[];
   /** Where the files say that they end. It is their word, and no more. */
   exportEnd?: number;
   readings: number;
@@ -267,18 +265,6 @@ function blocksToSearch({ chain, options, fromBlock }: Context, surveys: Survey[
   return [first, Math.min(last, finalBlock)];
 }
 
-/** With no window, a void record may be an old mistake or a device being hidden, so it is named. */
-async function chooseFleet({ chain, options }: Context, names?: string[]) {
-  const { owner } = options;
-  let fleet: ReturnType<typeof readRecords> | undefined;
-  const readFleet = owner ? () => (fleet ??= readRecords(chain, owner)) : undefined;
-  const devices = await chooseDevices(names, options, readFleet);
-  if (isWindow(options)) return { devices, voided: [] };
-  const chosen = new Set(devices);
-  const ever = await chooseDevices(names, { since: 0 }, readFleet);
-  return { devices, voided: ever.filter((device) => !chosen.has(device)) };
-}
-
 /**
  * Checks exports against what some devices committed in final blocks. Each is named by its address,
  * or by a serial in the owner's records. With no names, they are all that the owner has attested.
@@ -290,7 +276,11 @@ export async function auditDevices(
   const { chainId, owner, onProgress } = options;
   const context = await openContext(options);
   const { chain, terms } = context;
-  const { devices, voided } = await chooseFleet(context, names);
+  const devices = await chooseDevices(
+    names,
+    options,
+    owner ? () => readRecords(chain, owner) : undefined,
+  );
   const records = owner ? await readRecords(chain, owner, devices) : undefined;
   const progress = (stage: string) => (done: number) => onProgress?.({ stage, done });
 
@@ -324,8 +314,7 @@ export async function auditDevices(
 
   const reports: AuditReport[] = [];
   for (const [matcher, [, lastSearched]] of matchers) {
-    const report = await judge(context, matcher, lastSearched, records?.get(matcher.device));
-    reports.push(voided.length > 0 ? { ...report, voided } : report);
+    reports.push(await judge(context, matcher, lastSearched, records?.get(matcher.device)));
   }
   return reports;
 }

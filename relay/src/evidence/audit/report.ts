@@ -52,9 +52,6 @@ function describeWindow({ since, until }: Window): string {
   return ends.filter(Boolean).join(" ");
 }
 
-const describeVoided = ({ voided }: AuditReport): string | undefined =>
-  voided && `${plural(voided.length, "device")} whose record the owner voided`;
-
 function describeScope(report: AuditReport): string {
   const { device, scope, time, leftOut, owner, finalBlock } = report;
   const { stream, from, to, fromBlock, toBlock, endedBy, aggregators } = scope;
@@ -70,7 +67,6 @@ function describeScope(report: AuditReport): string {
     batches(leftOut.earlier, "in earlier blocks"),
     batches(leftOut.later, "in later blocks"),
     batches(leftOut.otherStreams, "of other streams"),
-    describeVoided(report),
   ].filter(Boolean);
   const range =
     to !== undefined ? indices(from ?? 0, to) : from ? `indices from ${from}` : "all indices";
@@ -138,8 +134,6 @@ export function verdictOf(reports: AuditReport[]): AuditVerdict {
 export function formatReports(reports: AuditReport[]): string {
   const [first] = reports;
   const each = reports.map(formatReport);
-  if (first?.voided)
-    each.unshift(`Not checked, as their records are void: ${first.voided.join(", ")}`);
   if (!first || reports.length === 1) return each.join("\n\n");
   const others = reports.filter(({ passed }) => !passed).map(({ device }) => device);
   const readings = reports.reduce((sum, report) => sum + report.readings, 0);
@@ -149,7 +143,6 @@ export function formatReports(reports: AuditReport[]): string {
     `${plural(readings, "reading")} verified`,
     holes > 0 && plural(holes, "hole"),
     describeWindow(first.scope),
-    first.voided && `leaving out ${describeVoided(first)}`,
     "each in the scope that its own verdict gives",
   ].filter(Boolean);
   const rest = others.length > 0 ? `; not passed: ${others.join(", ")}` : "";

@@ -61,7 +61,6 @@ function Limits({ devices }: { devices: DeviceContent[] }) {
       ({ audit, series }) =>
         audit.passed &&
         !audit.counts.hole &&
-        !audit.voided &&
         !series.some((each) => each.limit && each.absentFrom > 0),
     );
   return (
