@@ -20,6 +20,19 @@ export interface OutputKind {
 }
 
 export const PRIVATE = 0o600;
+const WRITE_SIZE = 1 << 18;
+
+/** A write for each line or batch would cost more than making it did. */
+async function* inLargeWrites(text: Text): AsyncGenerator<string> {
+  let held = "";
+  for await (const piece of text) {
+    held += piece;
+    if (held.length < WRITE_SIZE) continue;
+    yield held;
+    held = "";
+  }
+  yield held;
+}
 
 /** Waits until a file's bytes, or a directory's names, would survive a power cut. */
 export async function sync(path: string): Promise<void> {
@@ -81,9 +94,10 @@ export async function checkReplaceable(path: string, kind: OutputKind): Promise<
 /** Writes a command's result to the file that the user named, or else to standard output. */
 export async function writeOutput(
   path: string | undefined,
-  text: Text,
+  pieces: Text,
   kind: OutputKind,
 ): Promise<void> {
+  const text = inLargeWrites(pieces);
   if (!path || path === "/dev/stdout") return pipeline(text, process.stdout, { end: false });
   const old = await stat(path).catch(() => undefined);
   if (!old) return replaceFile(path, text);

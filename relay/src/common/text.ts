@@ -1,5 +1,5 @@
 // Users' files as text. It uses nothing from Node, so that evidence/ can use it in a browser.
-import { getBOMEncoding, legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
+import { getBOMEncoding, legacyHookDecode, TextDecoder } from "@exodus/bytes/encoding-lite.js";
 import { UserError } from "./errors.js";
 
 type Chunk = Uint8Array | string;

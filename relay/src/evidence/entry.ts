@@ -109,6 +109,8 @@ export function detailsOf({ kind, payload }: Leaf): Details | undefined {
 
 /** Undefined unless the bytes are UTF-8. Decoding puts U+FFFD in place of any that are not. */
 function textOf(bytes: Buffer): string | undefined {
+  // No character starts with such a byte, and every SenML pack does.
+  if ((bytes[0] ?? 0) >> 6 === 0b10) return undefined;
   const text = bytes.toString();
   return !text.includes("\ufffd") || Buffer.from(text).equals(bytes) ? text : undefined;
 }

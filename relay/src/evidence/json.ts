@@ -12,5 +12,7 @@ function countQuotes(json: string): number {
  * Whether the text from which a value was parsed gives one key twice. JSON.parse keeps the last,
  * but a person or another parser may read the first, which nothing has checked.
  */
-export const repeatsKey = (json: string, value: unknown): boolean =>
-  countQuotes(json) > countQuotes(JSON.stringify(value));
+export function repeatsKey(json: string, value: unknown): boolean {
+  const plain = JSON.stringify(value);
+  return json !== plain && countQuotes(json) > countQuotes(plain);
+}

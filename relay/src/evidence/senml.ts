@@ -1,6 +1,6 @@
 // SenML in CBOR (RFC 8428), with base fields resolved as its section 4.6 says.
 
-import { type DecodeOptions, decode, Token, Tokenizer, Type } from "cborg";
+import { decode, Token, Tokenizer, Type, tokensToObject } from "cborg";
 import { asBuffer } from "../protocol/bytes.js";
 
 export interface Measurement {
@@ -52,11 +52,25 @@ const ANY_TAG = new Proxy(TAGS, {
   get: (known, tag) => Reflect.get(known, tag) ?? ((content: () => unknown) => [content()]),
 });
 
-const OPTIONS = { useMaps: true, rejectDuplicateMapKeys: true };
+const FIRST_OPTIONS = {
+  useMaps: true,
+  rejectDuplicateMapKeys: true,
+  allowBigInt: false,
+  tags: TAGS,
+};
+const OPTIONS = { ...FIRST_OPTIONS, allowBigInt: true, tags: ANY_TAG };
+
+/** A 32-bit float times any power of ten up to this is exact in 64 bits. */
+const MAX_EXACT_SCALE = 1e12;
 
 /** The shortest decimal that is the same 32-bit float: 4.2 for 4.199999809265137. */
 function shorten(value: number): number {
   if (Number.isInteger(value)) return value;
+  for (let scale = 10; scale <= MAX_EXACT_SCALE; scale *= 10) {
+    const short = (Math.sign(value) * Math.round(Math.abs(value) * scale)) / scale;
+    if (Math.fround(short) === value) return short;
+  }
+  // The slow way is left for the very small.
   for (let digits = 1; digits <= 9; digits++) {
     const short = Number(value.toPrecision(digits));
     if (Math.fround(short) === value) return short;
@@ -72,10 +86,13 @@ class ShorteningTokenizer extends Tokenizer {
   }
 }
 
-function optionsFor(payload: Uint8Array, decoding: Decoding): DecodeOptions {
-  if (decoding === 1) return { ...OPTIONS, allowBigInt: false, tags: TAGS };
-  const options = { ...OPTIONS, allowBigInt: true, tags: ANY_TAG };
-  return { ...options, tokenizer: new ShorteningTokenizer(payload, options) };
+function decodeArray(payload: Uint8Array, decoding: Decoding): unknown[] {
+  if (decoding === 1) return decode(payload, FIRST_OPTIONS);
+  // `decode` would take the tokenizer as an option, and copying those takes longer than decoding.
+  const tokenizer = new ShorteningTokenizer(payload, OPTIONS);
+  const items = tokensToObject(tokenizer, OPTIONS);
+  if (!tokenizer.done()) throw new RangeError("bytes follow the pack");
+  return items;
 }
 
 type Fields = Map<unknown, unknown>;
@@ -111,7 +128,7 @@ const nameOf = (record: Fields, base: Fields): string =>
   (text(base, Label.baseName) ?? "") + (text(record, Label.name) ?? "");
 
 /** None, if the record only sets base fields. Throws if a field has the wrong type. */
-function measure(record: Fields, base: Fields, decoding: Decoding): Measurement[] {
+function measure(record: Fields, base: Fields, decoding: Decoding): Measurement | undefined {
   const plusBase = (label: number, baseLabel: number, valid: (value: unknown) => boolean) => {
     const own = field<Numeric>(record, label, valid);
     if (own === undefined) return undefined;
@@ -127,31 +144,35 @@ function measure(record: Fields, base: Fields, decoding: Decoding): Measurement[
     (data && base64url(data)) ??
     (decoding === 1 ? undefined : text(record, Label.objectLink));
   const sum = plusBase(Label.sum, Label.baseSum, isAmount);
-  if (value === undefined && sum === undefined) return [];
+  if (value === undefined && sum === undefined) return undefined;
   const unit = text(record, Label.unit) ?? text(base, Label.baseUnit);
   const time =
     plusBase(Label.time, Label.baseTime, Number.isFinite) ??
     field<number>(base, Label.baseTime, Number.isFinite);
   if (typeof time === "string") throw new RangeError("a SenML time overflows");
-  return [{ name: nameOf(record, base), unit, time, value, sum }];
+  return { name: nameOf(record, base), unit, time, value, sum };
 }
 
 function resolve(pack: Fields[], decoding: Decoding): Measurement[] {
   const base: Fields = new Map();
-  return pack.flatMap((record) => {
-    for (const [label, value] of record) {
+  const measurements: Measurement[] = [];
+  for (const record of pack) {
+    for (const label of record.keys()) {
       // A label that ends in "_" must be understood, or else the whole pack refused. We know none.
-      if (`${label}`.endsWith("_")) throw new TypeError(`SenML label ${label}`);
-      if ((label as number) < 0) base.set(label, value);
+      if (typeof label !== "number" && `${label}`.endsWith("_"))
+        throw new TypeError(`SenML label ${label}`);
+      if ((label as number) < 0) base.set(label, record.get(label));
     }
     try {
-      return measure(record, base, decoding);
+      const measurement = measure(record, base, decoding);
+      if (measurement) measurements.push(measurement);
     } catch (error) {
       if (decoding === 1) throw error;
       const name = [base.get(Label.baseName), record.get(Label.name)].filter(isText).join("");
-      return { name, unreadable: true };
+      measurements.push({ name, unreadable: true });
     }
-  });
+  }
+  return measurements;
 }
 
 /** Undefined if the bytes are anything but a SenML pack. */
@@ -161,7 +182,7 @@ export function decodeSenml(
 ): Measurement[] | undefined {
   if ((payload[0] ?? 0) >> 5 !== ARRAY) return undefined;
   try {
-    const pack: unknown[] = decode(payload, optionsFor(payload, decoding));
+    const pack = decodeArray(payload, decoding);
     if (!pack.every((record) => record instanceof Map)) return undefined;
     const measurements = resolve(pack, decoding);
     return measurements.some(({ unreadable }) => !unreadable) ? measurements : undefined;

@@ -77,12 +77,9 @@ function subtreeOf(entries: [Hex, Buffer][], depth: number): RoundTree {
     const digest = sha256(entry);
     return { hash: entryHash(device, digest), leaf: { device, entry, digest } };
   }
-  const half = (isRight: boolean) =>
-    subtreeOf(
-      entries.filter(([device]) => goesRight(device, depth) === isRight),
-      depth + 1,
-    );
-  const [left, right] = [half(false), half(true)];
+  const [lower, upper]: [typeof entries, typeof entries] = [[], []];
+  for (const entry of entries) (goesRight(entry[0], depth) ? upper : lower).push(entry);
+  const [left, right] = [subtreeOf(lower, depth + 1), subtreeOf(upper, depth + 1)];
   return { hash: nodeHash(HashId.sha256, left.hash, right.hash), halves: [left, right] };
 }
 

@@ -50,6 +50,8 @@ test("other CBOR, and a pack that must not be guessed at, are left as bytes", ()
   for (const bytes of [
     encode([1]),
     encode([]),
+    Buffer.concat([pack([[2, 1]]), encode(0)]),
+    Buffer.from("81a202010202", "hex"),
     pack([[2, "1"]]),
     pack([
       [2, 1],
@@ -92,6 +94,20 @@ test("a float has the digits that its width holds", () => {
   }
   // A base value of 20.1, and 0.1.
   assert.equal(decoded(hex("81a224fa41a0cccd02fa3dcccccd"))[0].value, 20.2);
+});
+
+test("a 32-bit float of any size has the fewest digits that give it again", () => {
+  const bytes = hex("81a102fa00000000");
+  const floats = [0.1, 0.099999994, -1e-12, 1e-13, 1e-45, 4194303.75, -4194303.25, 2097151.125];
+  for (let i = 0; i < 5000; i++) floats.push(Math.sin(i) * 10 ** ((i % 24) - 16), (i - 2500) / 100);
+  for (const float of floats.map(Math.fround).filter((each) => !Number.isInteger(each))) {
+    bytes.writeFloatBE(float, 4);
+    const candidates = Array.from({ length: 9 }, (_, i) => Number(float.toPrecision(i + 1)));
+    assert.equal(
+      decodeSenml(bytes)[0].value,
+      candidates.find((each) => Math.fround(each) === float),
+    );
+  }
 });
 
 const [DEVICE, STREAM] = [`0x${"11".repeat(20)}`, `0x${"22".repeat(8)}`];

@@ -5,7 +5,7 @@ import { leafOf } from "../entry.js";
 import { NotFoundError, onlyStream } from "../final-batch.js";
 import { type Anchor, makeProof, type Proof } from "../proof/proof.js";
 import { checkPath, commitOf } from "../proof/verify.js";
-import { type ExportFiles, readExports } from "./lines.js";
+import { type ExportFiles, readExports, splitHashes } from "./lines.js";
 
 /** Makes a proof from an export or the archive, with no relay. */
 export async function proofFromExport(
@@ -14,7 +14,7 @@ export async function proofFromExport(
   index: number,
   named?: Hex,
 ): Promise<Proof> {
-  const batches = new Map<Hex, { anchor: Anchor; hashes: Buffer[] }>();
+  const batches = new Map<Hex, { anchor: Anchor; hashes: Buffer }>();
   const leaves = new Map<Hex, Buffer | undefined>();
   const streams = new Set<Hex>();
   const paths = new Map<string, RoundPath>();
@@ -41,7 +41,7 @@ export async function proofFromExport(
     throw new NotFoundError(`the export has no sound index ${index} of ${device}`);
   const { anchor, hashes } = batch;
   const path = paths.get(`${anchor.round?.aggregator} ${anchor.round?.number}`);
-  const proof = makeProof(anchor, hashes, index, leaf, path);
+  const proof = makeProof(anchor, splitHashes(hashes), index, leaf, path);
   checkPath(proof);
   commitOf(proof);
   return proof;

@@ -14,10 +14,16 @@ import { type Anchor, anchorSchema, hex } from "../proof/proof.js";
 const MAX_LINE_SIZE = 1 << 20;
 const HASH_SIZE = 32;
 
-/** A browser's `File` is one. */
+/** The kinds of line that a reader looks at, besides those of batches. */
+export interface Needs {
+  entries: boolean;
+  rounds: boolean;
+}
+
+/** A browser's `File` is one. One that makes its own lines may leave blank those not needed. */
 export interface ExportFile {
   name: string;
-  stream(): AsyncIterable<Uint8Array | string> | Iterable<Uint8Array | string>;
+  stream(needs?: Needs): AsyncIterable<Uint8Array | string> | Iterable<Uint8Array | string>;
 }
 
 export type ExportFiles = AsyncIterable<ExportFile> | Iterable<ExportFile>;
@@ -30,7 +36,8 @@ export interface Place {
 export const at = ({ file, line }: Place): string => `${file}:${line}`;
 
 export interface LineReader {
-  batch(anchor: Anchor, hashes: Buffer[], place: Place): void;
+  /** The hashes are joined. */
+  batch(anchor: Anchor, hashes: Buffer, place: Place): void;
   /** A reader with none is spared the time that entries take to parse. */
   entry?(entry: Entry, json: string, place: Place): void;
   round?(round: DeviceRound, place: Place): void;
@@ -56,10 +63,12 @@ const formatLine = z.union([
   z.strictObject({ format, batches: whole }),
 ]);
 
-export const splitHashes = (bytes: Buffer): Buffer[] =>
-  Array.from({ length: Math.ceil(bytes.length / HASH_SIZE) }, (_, i) =>
-    bytes.subarray(i * HASH_SIZE, (i + 1) * HASH_SIZE),
-  );
+export function splitHashes(bytes: Buffer): Buffer[] {
+  const hashes: Buffer[] = [];
+  for (let at = 0; at < bytes.length; at += HASH_SIZE)
+    hashes.push(bytes.subarray(at, at + HASH_SIZE));
+  return hashes;
+}
 
 function roundIn(line: z.infer<typeof roundLine>): DeviceRound {
   const { device, aggregator, round: number, block, siblings, entry, other } = line;
@@ -118,7 +127,7 @@ class Lines {
     } else if ("hashes" in line) {
       const { format: _, hashes, ...anchor } = line;
       if (this.batches !== undefined) this.batches++;
-      this.reader.batch(anchor, splitHashes(Buffer.from(hashes, "base64")), place);
+      this.reader.batch(anchor, Buffer.from(hashes, "base64"), place);
     } else if ("siblings" in line) {
       this.reader.round?.(roundIn(line), place);
     } else if ("toBlock" in line) {
@@ -144,11 +153,12 @@ export async function readExports(
   reader: LineReader,
   onLines?: (count: number) => void,
 ): Promise<number> {
+  const needs = { entries: !!reader.entry, rounds: !!reader.round };
   let before = 0;
   for await (const file of files) {
     const lines = new Lines(file.name, reader);
     let rest = "";
-    for await (const text of decodeChunks(file.name, file.stream())) {
+    for await (const text of decodeChunks(file.name, file.stream(needs))) {
       const texts = (rest + text).split("\n");
       rest = texts.pop() as string;
       for (const line of texts) lines.take(line);

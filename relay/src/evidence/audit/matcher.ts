@@ -26,9 +26,9 @@ interface OpenBatch {
   count: number;
 }
 
-function hasRoot(batch: Committed, hashes: Buffer[]): boolean {
-  if (hashes.length !== batch.count || hashes.at(-1)?.length !== 32) return false;
-  return toHex(rootOf(levelsOf(batch.hashId, hashes))) === batch.root;
+function hasRoot(batch: Committed, hashes: Buffer): boolean {
+  if (hashes.length !== 32 * batch.count) return false;
+  return toHex(rootOf(levelsOf(batch.hashId, splitHashes(hashes)))) === batch.root;
 }
 
 function headerIn({ header }: Anchor): Header | undefined {
@@ -83,7 +83,7 @@ export class Matcher {
     };
   }
 
-  batch(anchor: Anchor, hashes: Buffer[], place: Place): void {
+  batch(anchor: Anchor, hashes: Buffer, place: Place): void {
     this.previous = undefined;
     const header = headerIn(anchor);
     this.skipped = undefined;
@@ -104,7 +104,7 @@ export class Matcher {
     if (!isTrue) {
       this.reject(anchor, header, place);
     } else if (hasRoot(batch, hashes)) {
-      this.opened(batch).listed = Buffer.concat(hashes);
+      this.opened(batch).listed = hashes;
     } else {
       this.findings.add("altered", `the hashes at ${at(place)} do not make the committed root`);
     }
@@ -196,7 +196,7 @@ export class Matcher {
     const { stream, first, slot } = batch;
     const { states } = this.leaves;
     if (count === 0) return;
-    if (listed ? found.equals(listed) : hasRoot(batch, splitHashes(found))) {
+    if (listed ? found.equals(listed) : hasRoot(batch, found)) {
       states.fill(LeafState.verified, slot, slot + batch.count);
       return;
     }

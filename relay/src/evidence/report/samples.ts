@@ -61,6 +61,7 @@ export function samplesOf(entry: Entry, time = parseTime(entry.time)): Sample[] 
   return (entry.senml ?? []).flatMap((measurement) => {
     const { name, unit = "", value } = measurement;
     if (typeof value !== "number") return [];
-    return { name: name || "value", unit, value, time: parseTime(timeOf(measurement, taken).time) };
+    const own = measurement.time ? parseTime(timeOf(measurement, taken).time) : time;
+    return { name: name || "value", unit, value, time: own };
   });
 }

@@ -4,7 +4,7 @@ import { readFileSync, statSync } from "node:fs";
 import { UserError } from "../../common/errors.js";
 import { fileError, listJsonLines, openExports, readGzipChunks } from "../../common/files.js";
 import { decodeText } from "../../common/text.js";
-import type { ExportFile } from "../../evidence/audit/lines.js";
+import type { ExportFile, Needs } from "../../evidence/audit/lines.js";
 import { exportLines } from "../../evidence/export.js";
 import type { Hex } from "../../protocol/bytes.js";
 import {
@@ -24,10 +24,16 @@ export interface Wanted {
   index?: number;
 }
 
-async function* linesOf(path: string, entries: IndexEntry[]): AsyncGenerator<string> {
+async function* linesOf(
+  path: string,
+  entries: IndexEntry[],
+  needs?: Needs,
+): AsyncGenerator<string> {
   for await (const batch of readBatches(path, entries)) {
     if (!batch) throw new UserError(`${path} is damaged`);
-    yield exportLines(batch);
+    if (needs?.entries === false)
+      yield exportLines(batch, { to: -1 }) + "\n".repeat(batch.leaves.length);
+    else yield exportLines(batch);
   }
 }
 
@@ -73,7 +79,7 @@ export async function* openEvidence(
             const round = batch?.anchor.round;
             if (round) named?.add(roundKey(round.aggregator, round.number));
           }
-          if (entries.length > 0) yield { name, stream: () => linesOf(name, entries) };
+          if (entries.length > 0) yield { name, stream: (needs) => linesOf(name, entries, needs) };
         } else if (name !== path && statSync(name).size < SMALL_FILE) {
           yield { name, stream: () => [readFileSync(name)] };
         } else {
@@ -85,9 +91,13 @@ export async function* openEvidence(
     }
   }
   const rounds = await locateRounds(segments, named);
-  if (rounds.length > 0)
-    yield {
-      name: "the archive's rounds",
-      stream: () => roundLines(rounds, devices ?? [...present]),
-    };
+  if (rounds.length === 0) return;
+  const shown = devices ?? [...present];
+  yield {
+    name: "the archive's rounds",
+    stream: (needs) =>
+      needs?.rounds === false
+        ? ["\n".repeat(rounds.length * shown.length)]
+        : roundLines(rounds, shown),
+  };
 }
