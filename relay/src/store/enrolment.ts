@@ -3,6 +3,7 @@ import type { Hex } from "../protocol/bytes.js";
 import { enrolmentRecords } from "./archived.js";
 import { queuePolicies } from "./policies.js";
 import { column, inParts, insert, query, type Session } from "./session.js";
+import { eachItem } from "./table.js";
 
 const PROBE_GAP_MS = 2;
 
@@ -99,6 +100,18 @@ export async function findEnrolment(session: Session, address: Hex) {
 export function enrolmentsMatching(session: Session, address: Hex, label: string) {
   const sql = `${ENROLLED} where d.address = ? or label = ?`;
   return query<EnrolledDevice>(session, sql, [address, label]);
+}
+
+/** Labels have no index, so any number of them are sought in one reading of the table. */
+export async function devicesLabelled(session: Session, labels: string[]) {
+  const found = new Map<string, Hex[]>();
+  if (labels.length === 0) return found;
+  const sql = `select address, label from devices
+    where label in (select k.value from ${eachItem(session, "text")})`;
+  const rows = await query<EnrolledDevice>(session, sql, [JSON.stringify(labels)]);
+  for (const { address, label } of rows)
+    found.get(label)?.push(address) ?? found.set(label, [address]);
+  return found;
 }
 
 export const revokedDevices = (session: Session) =>

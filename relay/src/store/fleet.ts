@@ -19,6 +19,7 @@ import { findChain } from "./chain-state.js";
 import { IS_SHUT_OUT } from "./enrolment.js";
 import { streamsOf } from "./final-batches.js";
 import { column, query, type Session } from "./session.js";
+import { eachItem } from "./table.js";
 
 export interface DeviceView {
   address: Hex;
@@ -149,27 +150,29 @@ const hasStatus = (statuses: Status[]) => `status in (${statuses.map((name) => `
 /** Without case or accents. Neither database folds these as the other does, so it is done here. */
 const fold = (text: string) => text.normalize("NFKD").replace(/\p{M}/gu, "").toUpperCase();
 
+/** The devices that have each of some words in their address or label. */
+async function search(session: Session, text: string): Promise<Hex[]> {
+  // Folding makes three dots of the ellipsis in a shortened address.
+  const words = fold(text).split(/\s+|\.{3}/);
+  const lines = await column<string>(session, "select address || ' ' || label from devices");
+  const hasAll = (line: string) => words.every((word) => line.includes(word));
+  return lines.filter((line) => hasAll(fold(line))).map((line) => line.slice(0, line.indexOf(" ")));
+}
+
 /** Devices that need attention come first. */
 export async function listDevices(session: Session, wanted: DeviceQuery = {}): Promise<DevicePage> {
-  const { search, status, offset = 0, limit = 2 ** 31 - 1 } = wanted;
+  const { search: text, status, offset = 0, limit = 2 ** 31 - 1 } = wanted;
   const statuses = status === "stuck" ? STUCK : STATUSES.filter((name) => name === status);
-  const matching = `from ${await fleet(session)} where ${status ? hasStatus(statuses) : "true"}`;
-  const ordered = `select * ${matching} order by ${hasStatus(STUCK)} desc, label, address`;
-  const pageOf = (total: number, rows: DeviceView[]) => ({
-    total,
-    devices: rows.map((row) => ({ ...row, ...diagnose(row.status) })),
-  });
-  if (!search) {
-    const [total = 0] = await column<number>(session, `select count(*) ${matching}`);
-    return pageOf(total, await query(session, `${ordered} limit ? offset ?`, [limit, offset]));
-  }
-  // Folding makes three dots of the ellipsis in a shortened address.
-  const words = fold(search).split(/\s+|\.{3}/);
-  const found = (await query<DeviceView>(session, ordered)).filter(({ address, label }) => {
-    const text = fold(`${address} ${label}`);
-    return words.every((word) => text.includes(word));
-  });
-  return pageOf(found.length, found.slice(offset, offset + limit));
+  const found = text ? [JSON.stringify(await search(session, text))] : [];
+  const isFound = text ? `address in (select k.value from ${eachItem(session, "text")})` : "true";
+  const matching = `where ${isFound} and ${status ? hasStatus(statuses) : "true"}`;
+  const views = await fleet(session);
+  const count = `select count(*) from ${status ? views : "devices"} ${matching}`;
+  const [total = 0] = await column<number>(session, count, found);
+  const page = `select * from ${views} ${matching}
+    order by ${hasStatus(STUCK)} desc, label, address limit ? offset ?`;
+  const rows = await query<DeviceView>(session, page, [...found, limit, offset]);
+  return { total, devices: rows.map((row) => ({ ...row, ...diagnose(row.status) })) };
 }
 
 export async function showDevice(session: Session, address: Hex): Promise<DeviceDetail> {

@@ -114,6 +114,7 @@ function roundTables(dialect: Dialect): string[] {
       state bigint not null, block_number bigint, tx_hash text,
       primary key (aggregator, number)
     ) ${keyed}`,
+    "create index rounds_by_block on rounds (block_number)",
     "create index rounds_unsettled on rounds (number) where state < 2",
     `create table round_parts (
       aggregator text not null, number bigint not null, start text not null,

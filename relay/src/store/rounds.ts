@@ -125,12 +125,17 @@ export async function* finalRounds(
     toBlock = Number.MAX_SAFE_INTEGER,
   }: { fromBlock?: number; toBlock?: number } = {},
 ): AsyncGenerator<DeviceRound> {
-  const page = `${PATHS} and r.number > ? and r.block_number between ? and ?
-    order by r.number limit ${ROUNDS_PER_QUERY}`;
   const blocks = [fromBlock, Math.min(toBlock, Number.MAX_SAFE_INTEGER)];
-  for (const aggregator of await column<Hex>(session, "select distinct aggregator from rounds")) {
-    for (let last: number | undefined = -1; last !== undefined; ) {
-      const rows: PathRow[] = await query(session, page, [device, aggregator, last, ...blocks]);
+  // The `||` keeps SQLite from reading every round in its key's order, to save itself a sort.
+  const spans = `select aggregator || '' as aggregator, min(number) as low, max(number) as high
+    from rounds where block_number between ? and ? group by aggregator || '' order by 1`;
+  const page = `${PATHS} and r.number > ? and r.number <= ? and r.block_number + 0 between ? and ?
+    order by r.number limit ${ROUNDS_PER_QUERY}`;
+  type Span = { aggregator: Hex; low: number; high: number };
+  for (const { aggregator, low, high } of await query<Span>(session, spans, blocks)) {
+    for (let last: number | undefined = low - 1; last !== undefined; ) {
+      const values: unknown[] = [device, aggregator, last, high, ...blocks];
+      const rows: PathRow[] = await query(session, page, values);
       for (const row of rows) {
         const { number, block } = row;
         yield { device, aggregator, number, block, path: pathInPart(row, device) };

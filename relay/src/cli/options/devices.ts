@@ -10,18 +10,16 @@ export const DEVICES_HELP =
 
 /** Puts the address in place of each name that is a label in the relay's database. */
 export async function withoutLabels(session: Session, names: string[]): Promise<string[]> {
-  const { enrolmentsMatching } = await import("../../store/enrolment.js");
-  const resolved: string[] = [];
-  for (const name of names) {
-    const found = isAddress(name) ? [] : await enrolmentsMatching(session, "", name);
-    if (found.length > 1) {
-      throw new UserError(
-        `${found.length} devices have the label ${printable(name)}; give their addresses`,
-      );
-    }
-    resolved.push(found[0]?.address ?? name);
-  }
-  return resolved;
+  const { devicesLabelled } = await import("../../store/enrolment.js");
+  const labels = names.filter((name) => !isAddress(name));
+  const labelled = await devicesLabelled(session, labels);
+  return names.map((name) => {
+    const found = labelled.get(name) ?? [];
+    if (found.length < 2) return found[0] ?? name;
+    throw new UserError(
+      `${found.length} devices have the label ${printable(name)}; give their addresses`,
+    );
+  });
 }
 
 /** One device, by its address or by its label in the relay's database. */

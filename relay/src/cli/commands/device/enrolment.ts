@@ -5,7 +5,7 @@ import * as parse from "../../../common/parse.js";
 import { plural } from "../../../common/units.js";
 import { STATUSES } from "../../../domain/status.js";
 import type { Hex } from "../../../protocol/bytes.js";
-import { type Enrolment, enrol, revoke } from "../../../store/enrolment.js";
+import { type Enrolment, enrol, revoke, revokedDevices } from "../../../store/enrolment.js";
 import { type DeviceQuery, listDevices, showDevice } from "../../../store/fleet.js";
 import { addressOrLabel, deviceNamed } from "../../options/devices.js";
 import { type StoreOptions, withStore } from "../../options/store.js";
@@ -22,7 +22,7 @@ function enrolAll(options: StoreOptions, devices: Enrolment[]): Promise<void> {
       `Enrolled ${plural(added, "device")}${known > 0 ? `; ${known} known already` : ""}.`,
     );
     const named = new Set(devices.map(({ address }) => address));
-    for (const { address } of (await listDevices(store, { status: "revoked" })).devices) {
+    for (const address of await revokedDevices(store)) {
       if (named.has(address)) console.error(`${address} stays revoked.`);
     }
   });
