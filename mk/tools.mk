@@ -6,7 +6,7 @@ DIST := relay/dist/cli.js
 
 .PHONY: check-page-types test-package hashes audit-bench
 
-$(DIST): $(shell find relay/src relay/page -type f) $(NODE_MODULES)
+$(DIST): $(shell find relay/src relay/page -type f) relay/bundle.ts $(NODE_MODULES)
 	@npm run --silent build && touch $@
 
 check-relay-evidence: $(DIST) $(PYTHON_TOOLS) $(BUILD)/etch-driver
@@ -34,8 +34,9 @@ verifier-bench: $(DIST) ## Check 100,000 readings in the browser's verifier
 	@node --import tsx --test --test-reporter=spec tests/relay/page/verifier-bench.ts
 
 .PHONY: command-bench
-command-bench: $(DIST) $(BUILD)/etch-device ## Time the shell and the etch commands, at two sizes
-	@ETCH_BUILD=$(BUILD) node --import tsx tests/relay/cli/time-commands.ts
+command-bench: $(DIST) ## Time the etch commands and the API, at a usual size and at ten times it
+	@$(call debian,postgresql)
+	@node --import tsx tests/bench/commands/run.ts
 
 .PHONY: shipper
 shipper: $(NODE_MODULES) ## Play the dishonest shipper against the verifiers, in 10,000 cases
