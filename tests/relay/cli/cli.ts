@@ -39,6 +39,16 @@ export async function succeeded(running: Promise<Result>): Promise<string> {
 /** Returns what it printed on standard output. */
 export const etch = (...args: Word[]) => succeeded(attempt(...args));
 
+const REPORT_USAGE = `data:text/javascript,process.on("exit", () => console.error(JSON.stringify(process.resourceUsage())))`;
+
+/** For benchmarks: what a command that succeeds takes, with its start. */
+export async function measured(...args: Word[]) {
+  const { code, out, all } = await run(process.execPath, ["--import", REPORT_USAGE, CLI, ...args]);
+  assert.equal(code, 0, all.slice(-4000));
+  const { userCPUTime, systemCPUTime, maxRSS } = JSON.parse(all.trim().split("\n").at(-1)!);
+  return { out, cpuSeconds: (userCPUTime + systemCPUTime) / 1e6, megabytes: maxRSS / 1024 };
+}
+
 export async function fails(why: RegExp, ...args: Word[]): Promise<void> {
   const { code, all } = await attempt(...args);
   assert.match(all, why);

@@ -2,24 +2,17 @@
 import assert from "node:assert/strict";
 import { statSync } from "node:fs";
 import { encode } from "cborg";
-import { CLI, run, saved } from "../cli/cli.js";
+import { measured, saved } from "../cli/cli.js";
 import { startProxy } from "../support/proxy.js";
 import { EPOCH, History, reading, startWorld } from "./history.js";
 
 const READINGS = Number(process.env.READINGS ?? 1_000_000);
 /** As on hosted nodes' cheapest plans. */
 const MAX_LOG_BLOCKS = 500;
-const REPORT_USAGE = `data:text/javascript,process.on("exit", () => console.error(JSON.stringify(process.resourceUsage())))`;
 
 async function measure(name: string, ...args: string[]): Promise<string> {
-  const start = performance.now();
-  const { code, out, all } = await run(process.execPath, ["--import", REPORT_USAGE, CLI, ...args]);
-  assert.equal(code, 0, all);
-  const { userCPUTime, systemCPUTime, maxRSS } = JSON.parse(all.trim().split("\n").at(-1)!);
-  const seconds = [(performance.now() - start) / 1e3, (userCPUTime + systemCPUTime) / 1e6];
-  console.log(
-    `| ${name} | ${seconds.map((s) => s.toFixed(1)).join(" | ")} | ${Math.round(maxRSS / 1024)} |`,
-  );
+  const { out, cpuSeconds, megabytes } = await measured(...args);
+  console.log(`| ${name} | ${cpuSeconds.toFixed(1)} | ${Math.round(megabytes)} |`);
   return out;
 }
 
@@ -46,9 +39,7 @@ proxy.interfere = ([call]) => {
 };
 
 const file = saved("");
-console.log(
-  `${READINGS} SenML readings\n\n| Command | Seconds | CPU seconds | Peak MB |\n|---|--:|--:|--:|`,
-);
+console.log(`${READINGS} SenML readings\n\n| Command | CPU seconds | Peak MB |\n|---|--:|--:|`);
 await measure("etch export", "export", history.address, "-c", world.config, "-o", file);
 const report = await measure(
   "etch audit",
