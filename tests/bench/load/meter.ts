@@ -13,6 +13,11 @@ export function cpuMs(pids: number[]): number {
   return MS_PER_TICK * sum(pids.flatMap((pid) => fieldsOf(pid).slice(11, 15).map(Number)));
 }
 
+export function ownCpuMs(): number {
+  const { user, system } = process.cpuUsage();
+  return (user + system) / 1000;
+}
+
 export function withChildren(pid: number): number[] {
   const children = readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").match(/\d+/g) ?? [];
   return [pid, ...children.map(Number)];

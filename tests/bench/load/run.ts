@@ -21,7 +21,7 @@ import { attest, deploy } from "../../relay/support/stack.js";
 import { until } from "../../relay/support/waiting.js";
 import { census, censusOfRounds } from "./census.js";
 import { Crowd, type Outcome } from "./crowd.js";
-import { cpuMs, peakMegabytes, percentile, withChildren } from "./meter.js";
+import { cpuMs, ownCpuMs, peakMegabytes, percentile, withChildren } from "./meter.js";
 import { visitAll } from "./visits.js";
 
 const setting = (name: string, fallback: number) => Number(process.env[name] || fallback);
@@ -122,13 +122,21 @@ const stopAll = (children: ChildProcess[]) =>
 
 async function measure(children: ChildProcess[], run: () => Promise<Outcome>) {
   const pids = children.map(({ pid }) => pid!);
-  const databaseMs = () => (postgres ? cpuMs(withChildren(postgres.pid())) : 0);
-  const [before, databaseBefore] = [cpuMs(pids), databaseMs()];
+  const read = () => ({
+    cpu_ms_per_tx: cpuMs(pids),
+    ...(postgres && { database_ms: cpuMs(withChildren(postgres.pid())) }),
+    geth_ms: cpuMs([geth.pid()]),
+    broker_ms: cpuMs([mosquitto.pid()]),
+    devices_ms: ownCpuMs(),
+  });
+  const before = read();
   const { transactions, seconds, storedMs } = await run();
-  const each = (ms: number) => Number((ms / transactions).toFixed(3));
+  const used = Object.entries(read()).map(([name, ms]) => [
+    name,
+    Number(((ms - before[name]) / transactions).toFixed(3)),
+  ]);
   const figures = {
-    cpu_ms_per_tx: each(cpuMs(pids) - before),
-    ...(postgres && { database_ms_per_tx: each(databaseMs() - databaseBefore) }),
+    ...(Object.fromEntries(used) as typeof before),
     tx_per_s: Math.round(transactions / seconds),
     transactions,
     stored_median_ms: percentile(storedMs, 0.5),

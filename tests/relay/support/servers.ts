@@ -43,6 +43,7 @@ export async function runMosquitto(configuration: string) {
   };
   let child = await launch();
   return {
+    pid: () => child.pid!,
     stop: () => stopChild(child),
     async resume() {
       child = await launch();
@@ -77,6 +78,7 @@ export async function startMosquitto({ plain = false } = {}) {
       await server.stop();
       await server.resume();
     },
+    pid: server.pid,
     stop: server.stop,
   };
 }
@@ -175,6 +177,7 @@ export async function startGeth(alloc: Record<string, object>, period: number, .
     url,
     chainId,
     provider,
+    pid: () => child.pid!,
     async stop() {
       provider.destroy();
       await stopChild(child);
