@@ -6,6 +6,7 @@ import {
   SqliteDialect,
   SqliteDriver,
 } from "kysely";
+import { rowMaker } from "./fields.js";
 
 const MAX_CACHED_STATEMENTS = 256;
 /** The `user_version` of a file whose fleet has gone to PostgreSQL. */
@@ -40,13 +41,7 @@ function runnerOf(statement: Database.Statement): Run {
     };
   }
   // The library's own rows are hash tables, which take twice as long to make and to read.
-  const names = statement.columns().map(({ name }) => name);
-  const blank: Record<string, unknown> = Object.fromEntries(names.map((name) => [name, null]));
-  const rowOf = (values: unknown[]) => {
-    const row = { ...blank };
-    for (let i = 0; i < names.length; i++) row[names[i] as string] = values[i];
-    return row;
-  };
+  const rowOf = rowMaker(statement.columns().map(({ name }) => name));
   statement.raw();
   return (parameters) => ({ rows: (statement.all(...parameters) as unknown[][]).map(rowOf) });
 }

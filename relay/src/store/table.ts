@@ -1,3 +1,4 @@
+import { Fields } from "./fields.js";
 import { columnOf, query, type Session } from "./session.js";
 
 /* Maps a class of the domain to a table, in bulk. Its SQL is built once, as every message needs it. */
@@ -18,7 +19,7 @@ function rowsPerStatement({ dialect }: Session, remaining: number): number {
 
 const bindable = (value: unknown) => (typeof value === "bigint" ? value.toString() : value);
 
-export class Table<Row extends object> {
+export class Table<Row extends object> extends Fields<Row> {
   private readonly fields: (keyof Row & string)[];
   private readonly decimals: (keyof Row)[];
   private readonly everyField: number[];
@@ -38,6 +39,7 @@ export class Table<Row extends object> {
     private readonly keySize: number,
     { decimals = [], writeOnly }: { decimals?: (keyof Row)[]; writeOnly?: keyof Row & string } = {},
   ) {
+    super(blank);
     this.fields = Object.keys(blank) as (keyof Row & string)[];
     this.everyField = this.fields.map((_, i) => i);
     this.decimals = [...decimals, ...this.fields.filter((f) => typeof blank[f] === "bigint")];
@@ -46,36 +48,6 @@ export class Table<Row extends object> {
     this.readable = this.fields
       .map((f, i) => (f === writeOnly ? `null as "${f}"` : this.columns[i]))
       .join();
-  }
-
-  /** Copies the fields at positions `from` to `to - 1`. */
-  copy<T extends Partial<Row>>(row: Row, target: T, from = 0, to = this.fields.length): T {
-    for (const field of this.fields.slice(from, to)) (target as Partial<Row>)[field] = row[field];
-    return target;
-  }
-
-  values(row: Row): unknown[] {
-    return this.fields.map((field) => row[field]);
-  }
-
-  /** Brings `values` up to date. Says whether any differed, and adds their positions to `changed`. */
-  refresh(
-    row: Partial<Row>,
-    values: unknown[],
-    changed?: Set<number>,
-    from = 0,
-    to = values.length,
-  ): boolean {
-    const { fields } = this;
-    let differed = false;
-    for (let i = from; i < to; i++) {
-      const value = row[fields[i] as keyof Row];
-      if (value === values[i]) continue;
-      values[i] = value;
-      changed?.add(i);
-      differed = true;
-    }
-    return differed;
   }
 
   /** Frees a row's write-only field after it was written. */

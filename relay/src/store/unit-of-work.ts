@@ -7,6 +7,7 @@ import { Piece } from "../domain/device/pieces.js";
 import { Attempt, AttemptRecord, Sender, SenderRecord } from "../domain/sender/sender.js";
 import type { Hex } from "../protocol/bytes.js";
 import { MAX_BATCH_LEAVES } from "../protocol/leaves.js";
+import { Fields } from "./fields.js";
 import { query, type Session } from "./session.js";
 import { Changes, eachItem, Table } from "./table.js";
 
@@ -21,8 +22,9 @@ export const BATCHES = new Table("batches", new Batch(), 4, {
 const PIECES = new Table("pieces", new Piece(), 3, { writeOnly: "bytes" });
 
 /** An account's row has the sender's fields, then the device's, and then the revision. */
-const DEVICE_START = Object.keys(new SenderRecord()).length;
-const REVISION = DEVICE_START + Object.keys(new DeviceRecord()).length;
+const SENDER = new Fields(new SenderRecord());
+const DEVICE = new Fields(new DeviceRecord(), SENDER.end);
+const REVISION = DEVICE.end;
 
 /** An account in memory, and what the database holds for each of its rows. */
 export interface CacheEntry {
@@ -121,10 +123,10 @@ export class UnitOfWork {
 
   private async load(addresses: Hex[][]): Promise<void> {
     for (const row of await ACCOUNTS.read(this.session, addresses)) {
-      const sender = ACCOUNTS.copy(row, new Sender<Batch>(), 0, DEVICE_START);
+      const sender = SENDER.copy(row, new Sender<Batch>());
       this.entries.set(row.address, {
         account: { sender, device: undefined },
-        device: ACCOUNTS.copy(row, new Device(sender), DEVICE_START, REVISION),
+        device: DEVICE.copy(row, new Device(sender)),
         saved: ACCOUNTS.values(row),
         attempts: new Map(),
         batches: new Map(),
@@ -242,8 +244,8 @@ export async function saveEntries(
     const { device, saved } = entry;
     const { sender } = device;
     const someUncommitted = dropEmptyBatches(device);
-    let changed = ACCOUNTS.refresh(sender, saved, fields, 0, DEVICE_START);
-    changed = ACCOUNTS.refresh(device, saved, fields, DEVICE_START, REVISION) || changed;
+    let changed = SENDER.refresh(sender, saved, fields);
+    changed = DEVICE.refresh(device, saved, fields) || changed;
     changed = attempts.compare(sender.attempts, entry.attempts) || changed;
     changed = batches.compare(device.batches, entry.batches) || changed;
     changed = pieces.compare(device.pieces, entry.pieces) || changed;
