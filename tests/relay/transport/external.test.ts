@@ -6,6 +6,7 @@ import { type TestContext, test } from "node:test";
 import { generate, type Packet, parser } from "mqtt-packet";
 import { connectBroker } from "../../../relay/src/transport/mqtt/external.js";
 import { topicPrefix } from "../../../relay/src/transport/mqtt/prefix.js";
+import { publishPacket } from "../../../relay/src/transport/mqtt/publish.js";
 import { until } from "../support/waiting.js";
 
 const DEVICE = `0x${"11".repeat(20)}`;
@@ -88,6 +89,19 @@ test("answers keep to a stated rate and their order, and the excess is counted",
     assert.ok(at - start >= (i - 2) * 10, `message ${i} came after ${at - start} ms`);
   }
   assert.ok(dropped > 400 && dropped <= 500, `${dropped}`);
+});
+
+test("an answer's packet is what mqtt-packet makes, at each size of its length", () => {
+  for (const protocolVersion of [4, 5]) {
+    for (const size of [0, 121, 122, 123, 16_377, 16_378, 16_379]) {
+      const message = { topic: "a/b", payload: Buffer.alloc(size, 7) };
+      const flags = { cmd: "publish", qos: 0, dup: false, retain: false } as const;
+      assert.deepEqual(
+        publishPacket(message.topic, message.payload, protocolVersion),
+        generate({ ...flags, ...message }, { protocolVersion }),
+      );
+    }
+  }
 });
 
 test("a prefix can hold no wildcard, ACL syntax or empty level", () => {

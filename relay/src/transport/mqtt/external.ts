@@ -5,6 +5,7 @@ import { downTopic, senderOf, upTopic } from "../../protocol/topics.js";
 import type { Logger } from "../../service/options.js";
 import { type Credentials, type Link, type Receiver, requireTls } from "./link.js";
 import { Pacer } from "./pacer.js";
+import { publishPacket } from "./publish.js";
 
 /** AWS IoT Core takes one connection a second from each client, and no shorter keep-alive. */
 const FIRST_RETRY_MS = 1000;
@@ -105,10 +106,16 @@ export function connectBroker(options: ExternalOptions, receive: Receiver, log: 
     if (device) receive(device, payload);
   });
 
+  /** All the answers to one group of messages leave in one write. */
+  const packets: Buffer[] = [];
+  const flush = () => {
+    const [stream, bytes] = [client.stream as Socket, Buffer.concat(packets.splice(0))];
+    if (client.connected && stream.writable && stream.writableLength < MAX_UNSENT_BYTES)
+      stream.write(bytes);
+  };
   const send = (topic: string, payload: Buffer) => {
-    if (client.connected && (client.stream as Socket).writableLength < MAX_UNSENT_BYTES) {
-      client.publish(topic, payload);
-    }
+    const packet = publishPacket(topic, payload, client.options.protocolVersion);
+    if (packets.push(packet) === 1) process.nextTick(flush);
   };
   return {
     url: `${protocol}//${host}`,

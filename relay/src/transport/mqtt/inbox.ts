@@ -11,6 +11,8 @@ const GROUP_SHARE = 64;
 const MAX_WAITING = 50_000;
 /** The least time from one commit to the next: messages that wait for it share its cost. */
 const GATHER_MS = 20;
+/** It grows under load, by a millisecond for each two messages of the last group. */
+const MAX_GATHER_MS = 60;
 
 export type Dropped = "rate" | "overload";
 
@@ -27,7 +29,7 @@ export class Inbox {
   /** The time up to which each device's rate is spent. */
   private readonly spent = new Map<Hex, { until: number; toldAt: number }>();
   private sweptAt = 0;
-  private startedAt = 0;
+  private nextAt = 0;
   private running: Promise<void> | undefined;
   private closed = false;
   waiting = 0;
@@ -87,11 +89,12 @@ export class Inbox {
 
   private async run(): Promise<void> {
     while (this.waiting > 0 && !this.closed) {
-      const early = this.waiting < GROUP_SIZE ? this.startedAt + GATHER_MS - performance.now() : 0;
+      const early = this.waiting < GROUP_SIZE ? this.nextAt - performance.now() : 0;
       // Even with no wait, this lets the sockets be served between groups.
       await sleep(Math.max(0, early));
-      this.startedAt = performance.now();
-      await this.options.handle(this.nextGroup());
+      const group = this.nextGroup();
+      this.nextAt = performance.now() + Math.min(GATHER_MS + (group.length >> 1), MAX_GATHER_MS);
+      await this.options.handle(group);
     }
     this.running = undefined;
   }
