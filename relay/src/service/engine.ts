@@ -145,6 +145,9 @@ export class Engine {
     await this.lease.renew(chain);
     this.mayFund ||= this.follower.lookedAt !== lookedAt;
 
+    // Before the dispatcher, so that one `final` tells a device of both its nonce and its batch.
+    let unarchived = true;
+    for (let i = 0; unarchived && i < PASSES_PER_TICK; i++) unarchived = await this.archive(chain);
     let [more, passes] = [true, 0];
     while (more && passes++ < PASSES_PER_TICK) more = await this.dispatcher.pass(chain);
     if (await this.aggregation?.run(chain, passes > 1)) more = true;
@@ -152,7 +155,7 @@ export class Engine {
       this.mayFund = false;
       more = (await this.funder.fund(chain)) || more;
     }
-    return (await this.archive(chain)) || more;
+    return unarchived || more;
   }
 
   private async archive(chain: ChainState): Promise<boolean> {

@@ -10,6 +10,9 @@ import type { UnitOfWork } from "../store/unit-of-work.js";
 import { Replies, type Snapshot, snapshotOf } from "./deliver/replies.js";
 import type { EngineOptions } from "./options.js";
 
+/** For up to this many devices at once, a `final` that nobody hears costs too little to matter. */
+const CROWD = 256;
+
 /** One unit of work over accounts, with the replies that may leave once it is durable. */
 export class Update {
   readonly counters = new Counters();
@@ -43,9 +46,10 @@ export class Update {
 
   /** Reconciles the watched accounts, and queues a reply for each device whose state changed. */
   finish(context: Context, withResigns = false): void {
+    const how = { withResigns, isCrowd: this.watched.size > CROWD };
     for (const [account, before] of this.watched) {
       reconcile(account, context, this.counters, this.sending);
-      if (before) this.replies.addChanges(account.device as Device, before, context, withResigns);
+      if (before) this.replies.addChanges(account.device as Device, before, context, how);
     }
     this.watched.clear();
   }

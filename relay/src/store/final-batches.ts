@@ -175,6 +175,18 @@ export async function unarchivedBatches(
   return { batches, more: count < sizes.length || count === max };
 }
 
+/** Whole batches that start at these places, are stored and not anchored, and are not too large. */
+export function unanchoredBatches(
+  session: Session,
+  places: readonly (readonly [device: Hex, stream: Hex, first: number])[],
+  max: number,
+  maxSize: number,
+): Promise<Batch[]> {
+  const where = `where ${BATCHES.keyIn(session, 3)}
+    and block_number is null and stored_at is not null and size <= ? limit ?`;
+  return BATCHES.select(session, where, [JSON.stringify(places), maxSize, max]);
+}
+
 /** Drops the database's copy of archived leaves. Each batch's row stays, to say where it was mined. */
 export async function pruneBatches(session: Session, storedBefore: number): Promise<void> {
   const sql = `update batches set leaves = null where (device, stream, first_index, variant) in (

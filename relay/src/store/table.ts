@@ -57,18 +57,19 @@ export class Table<Row extends object> extends Fields<Row> {
       null;
   }
 
-  private keyMatch(size: number): string {
+  /** A condition: the first `size` columns of the key are in a parameter, a JSON array of tuples. */
+  keyIn(session: Session, size = this.keySize): string {
     const key = this.fields.slice(0, size);
     const items = key.map((field, i) =>
       typeof this.blank[field] === "number" ? `cast(k.value->>${i} as bigint)` : `k.value->>${i}`,
     );
-    return `(${key.map(columnOf).join()}) in (select ${items.join()}`;
+    return `(${key.map(columnOf).join()}) in (select ${items.join()} from ${eachItem(session, "tuple")})`;
   }
 
   /** The rows whose keys start with any of these, without their write-only field. */
   async read(session: Session, prefixes: readonly unknown[][]): Promise<Row[]> {
     if (!prefixes[0]) return [];
-    const where = `where ${this.keyMatch(prefixes[0].length)} from ${eachItem(session, "tuple")})`;
+    const where = `where ${this.keyIn(session, prefixes[0].length)}`;
     return this.select(session, where, [JSON.stringify(prefixes)], this.readable);
   }
 
@@ -96,7 +97,7 @@ export class Table<Row extends object> extends Fields<Row> {
     await query(
       session,
       `delete from ${this.name}
-       where ${this.keyMatch(this.keySize)} from ${eachItem(session, "tuple")})`,
+       where ${this.keyIn(session)}`,
       [JSON.stringify(rows.map((row) => key.map((field) => row[field])))],
     );
   }
@@ -109,7 +110,7 @@ export class Table<Row extends object> extends Fields<Row> {
     await query(
       session,
       `update ${this.name} set ${columns.join()}
-       where ${this.keyMatch(this.keySize)} from ${eachItem(session, "tuple")})`,
+       where ${this.keyIn(session)}`,
       [
         ...positions.map((i) => bindable(first[i])),
         JSON.stringify(rows.map((row) => row.slice(0, this.keySize))),

@@ -280,3 +280,36 @@ test("a device with an aggregator can still send a call", async () => {
   await bench.until(() => device!.idle);
   assert.equal(await chain.provider.getTransactionCount(device!.address), 1);
 });
+
+test("after a large round, nothing is signed for devices that uploaded and fell silent", async (t) => {
+  const archive = new Archive(scratchFolder());
+  const { bench, setTerm, devices } = await openFleet({}, { archive });
+  t.after(() => bench.close());
+  await setTerm("opened");
+  const fleet = await devices(300);
+  const [polling, uploading, ...sleepers] = fleet;
+  await bench.engine.tick();
+  for (const device of fleet) {
+    device.record();
+    device.poll();
+  }
+  await bench.deliver();
+  bench.now += 1;
+  polling!.poll();
+  uploading!.record();
+  await bench.deliver();
+
+  // From here on, nobody polls.
+  for (const device of fleet) t.mock.method(device, "poll", () => {});
+  await bench.until(() => polling!.idle);
+  assert.ok(uploading!.idle);
+  assert.equal(bench.heard("final").length, 2);
+  assert.ok((await listDevices(bench.store)).devices.every(({ backlog }) => backlog === 0));
+
+  t.mock.restoreAll();
+  await bench.step();
+  assert.ok(sleepers.every((device) => device.idle));
+  const restored = await openStore(":memory:");
+  t.after(restored.close);
+  assert.equal((await refill(restored, archive, chainId)).batches, 301);
+});

@@ -1,9 +1,19 @@
-import { variantsAt } from "../../domain/batch/batch.js";
+import type { Account } from "../../domain/account.js";
+import {
+  anchor,
+  type Batch,
+  findBatch,
+  type MinedCommitment,
+  placeOf,
+  variantsAt,
+} from "../../domain/batch/batch.js";
 import type { ChainState } from "../../domain/context.js";
-import type { Archive } from "../../store/archive/archive.js";
+import type { Hex } from "../../protocol/bytes.js";
+import type { Archive, Written } from "../../store/archive/archive.js";
 import { markEnrolments, markKnown, unarchivedEnrolments } from "../../store/archived.js";
-import { unarchivedBatches, unpackBatch } from "../../store/final-batches.js";
+import { unanchoredBatches, unarchivedBatches, unpackBatch } from "../../store/final-batches.js";
 import type { Store } from "../../store/store.js";
+import type { UnitOfWork } from "../../store/unit-of-work.js";
 import type { Lease } from "../lease.js";
 
 /** For one write. The largest batch is about half of these bytes. */
@@ -22,10 +32,43 @@ async function archiveEnrolments(store: Store, archive: Archive, lease: Lease): 
   return records.length === MAX_RECORDS;
 }
 
-/**
- * Copies final batches to the archive, which is what lets `final` name them. Says if more wait.
- * After a crash, a record may be written a second time.
- */
+/** Batches that the archive has, and that the database has yet to mark. */
+interface Copied {
+  batches: Batch[];
+  written: Written;
+}
+
+/** After a crash, a record may be written a second time. */
+async function copy(archive: Archive, batches: Batch[], { chainId }: ChainState): Promise<Copied> {
+  const records = batches.map((batch) =>
+    Object.assign(unpackBatch(chainId, batch), {
+      type: "batch" as const,
+      storedAt: batch.storedAt ?? 0,
+    }),
+  );
+  return { batches, written: await archive.write(records) };
+}
+
+/** This is what lets `final` name them. `accounts` are those of their devices. */
+export async function markArchived(
+  work: UnitOfWork,
+  accounts: ReadonlyMap<Hex, Account>,
+  { batches, written }: Copied,
+): Promise<void> {
+  const places = batches.flatMap((batch) => {
+    const device = accounts.get(batch.device)?.device;
+    return device ? [[device, batch] as const] : [];
+  });
+  await work.loadBatches(places);
+  for (const [device, place] of places) {
+    for (const batch of variantsAt(device.batches, place)) {
+      if (batch.variant === place.variant) batch.archived = 1;
+    }
+  }
+  await markKnown(work.session, written);
+}
+
+/** Copies final batches to the archive. Says if more wait. */
 export async function archiveBatches(
   store: Store,
   archive: Archive,
@@ -41,26 +84,36 @@ export async function archiveBatches(
     MAX_BYTES,
   );
   if (batches.length === 0) return false;
-  const written = await archive.write(
-    batches.map((batch) => {
-      return { type: "batch", ...unpackBatch(chain.chainId, batch), storedAt: batch.storedAt ?? 0 };
-    }),
-  );
-
+  const copied = await copy(archive, batches, chain);
   await lease.fenced(async (update, context) => {
     const accounts = await update.lockAndWatch(new Set(batches.map((batch) => batch.device)));
-    const places = batches.flatMap((batch) => {
-      const device = accounts.get(batch.device)?.device;
-      return device ? [[device, batch] as const] : [];
-    });
-    await update.work.loadBatches(places);
-    for (const [device, place] of places) {
-      for (const batch of variantsAt(device.batches, place)) {
-        if (batch.variant === place.variant) batch.archived = 1;
-      }
-    }
-    await markKnown(update.work.session, written);
+    await markArchived(update.work, accounts, copied);
     update.finish(context);
   });
   return more;
+}
+
+/**
+ * Copies the batches that these final commitments are about to anchor, so that one write of each
+ * batch and account can record both. It leaves large ones, and any past its limit, for later.
+ */
+export async function archiveAhead(
+  store: Store,
+  archive: Archive,
+  lease: Lease,
+  chain: ChainState,
+  mined: ReadonlyMap<Hex, MinedCommitment[]>,
+): Promise<Copied | undefined> {
+  if (await archiveEnrolments(store, archive, lease)) return undefined;
+  const places = [...mined].flatMap(([device, own]) =>
+    own.map(({ commitment }) => [device, commitment.stream, commitment.first] as const),
+  );
+  const waiting = await unanchoredBatches(store, places, MAX_RECORDS, MAX_BYTES / MAX_RECORDS);
+  const batches = waiting.filter((batch) => {
+    const own = mined
+      .get(batch.device)
+      ?.find(({ commitment }) => findBatch(variantsAt([batch], placeOf(commitment)), commitment));
+    return own && anchor(batch, own, chain);
+  });
+  return batches.length > 0 ? copy(archive, batches, chain) : undefined;
 }

@@ -1,3 +1,4 @@
+import { endOf } from "../../domain/batch/batch.js";
 import { contradictsClock } from "../../domain/clock.js";
 import { type Context, lacksNode } from "../../domain/context.js";
 import { storedNonce } from "../../domain/device/commits.js";
@@ -21,6 +22,15 @@ import type { EngineOptions } from "../options.js";
  * twice that, a `final` would be signed for nobody, and it gets one when it next polls.
  */
 const ASLEEP_MS = 600_000;
+
+/**
+ * Whether it has been silent since a poll and the upload that followed, as a device is that has gone
+ * back to sleep. One that is still connected polls again within 40 seconds.
+ */
+function seemsGone({ aggregator, transacts, batches, journalEnd, provenEnd, lastContact }: Device) {
+  if (!aggregator || transacts || journalEnd < provenEnd) return false;
+  return batches.some((batch) => batch.storedAt === lastContact && endOf(batch) <= provenEnd);
+}
 
 /** A `final` is signed only after the commit, so that no lock waits for the signature. */
 type Reply = Downlink | { type: "unsigned"; body: FinalBody; key: SigningKey };
@@ -112,14 +122,20 @@ export class Replies {
     this.add(address, progressOf(device, context, poll.tag));
   }
 
-  addChanges(device: Device, before: Snapshot, context: Context, withResigns: boolean): void {
+  /** `isCrowd` says that there are too many to sign for those who have probably left. */
+  addChanges(
+    device: Device,
+    before: Snapshot,
+    context: Context,
+    { withResigns, isCrowd }: { withResigns: boolean; isCrowd: boolean },
+  ): void {
     const after = snapshotOf(device) as Snapshot;
     const moreIsFinal =
       after.provenEnd > before.provenEnd ||
       after.finalNonce > before.finalNonce ||
       after.outcomes > before.outcomes;
     const isAsleep = device.aggregator && context.now - (device.lastContact ?? 0) > ASLEEP_MS;
-    if (moreIsFinal && !isAsleep) this.addFinal(device, context);
+    if (moreIsFinal && !isAsleep && !(isCrowd && seemsGone(device))) this.addFinal(device, context);
     if (withResigns) this.addResigns(device, context);
     // A retired device has no cause to poll again.
     const maySweep = (moreIsFinal || after.sweepGas !== before.sweepGas) && !lacksNode(context);

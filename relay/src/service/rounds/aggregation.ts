@@ -104,7 +104,7 @@ export class Aggregation {
   private async pass(chain: ChainState): Promise<boolean> {
     const rounds = await unsettledRounds(this.options.store);
     const final = rounds.find(({ blockNumber }) => (blockNumber ?? Infinity) <= chain.finalBlock);
-    if (final) return this.anchor(final);
+    if (final) return this.anchor(final, chain);
 
     const steps = await this.plan(rounds.filter(({ state }) => state === RoundState.pending));
     const due = await this.dueQueues();
@@ -129,11 +129,13 @@ export class Aggregation {
     return progressed;
   }
 
-  private async anchor(round: Round): Promise<true> {
+  private async anchor(round: Round, chain: ChainState): Promise<true> {
     const key = `${round.aggregator}/${round.number}`;
     const after = await anchorRound(
+      this.options,
       this.lease,
       round,
+      chain,
       this.cursor?.round === key ? this.cursor.after : undefined,
     );
     this.cursor = { round: key, after };

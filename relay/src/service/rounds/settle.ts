@@ -9,7 +9,8 @@ import { commitmentsOf } from "../../domain/round/parts.js";
 import { type Round, RoundState } from "../../domain/round/round.js";
 import { attemptsAt, forget } from "../../domain/sender/attempts.js";
 import type { Hex } from "../../protocol/bytes.js";
-import { encodeSigned } from "../../protocol/round.js";
+import { decodeCommitment } from "../../protocol/commitment.js";
+import { encodeSigned, splitEntry } from "../../protocol/round.js";
 import { markKnown } from "../../store/archived.js";
 import {
   type Destination,
@@ -22,6 +23,7 @@ import {
 } from "../../store/rounds.js";
 import type { Session } from "../../store/session.js";
 import { recordAnchors } from "../anchor/anchors.js";
+import { archiveAhead, markArchived } from "../archive/archiver.js";
 import type { Lease } from "../lease.js";
 import type { EngineOptions } from "../options.js";
 import type { Update } from "../update.js";
@@ -101,22 +103,40 @@ export function voidRound(lease: Lease, round: Round): Promise<void> {
  * Anchors the batches in some of a final round's parts, after the one that starts at `after`. Gives
  * where to go on from, or undefined once the round is settled. To repeat it does no harm.
  */
-export function anchorRound(lease: Lease, round: Round, after?: Hex): Promise<Hex | undefined> {
+export async function anchorRound(
+  { store, archive, settings }: EngineOptions,
+  lease: Lease,
+  round: Round,
+  chain: ChainState,
+  after?: Hex,
+): Promise<Hex | undefined> {
   const { aggregator, number, contract } = round;
   const source = { blockNumber: round.blockNumber as number, hash: round.txHash as Hex };
+  const { entries, last } = await readEntries(store, round, after, PARTS_PER_STEP);
+  const mined = new Map<Hex, MinedCommitment[]>();
+  for (const [device, entry] of entries) {
+    const own = splitEntry(entry).map(({ words, signature }) => {
+      const commitment = decodeCommitment(words);
+      return { commitment, contract, source, round: { aggregator, number, signature } };
+    });
+    mined.set(device, own);
+  }
+  // If this fails, the archiver will try them in its turn, and say what is wrong.
+  const copied =
+    archive && settings.archiveMs === 0
+      ? await archiveAhead(store, archive, lease, chain, mined).catch(() => undefined)
+      : undefined;
+
   return lease.fenced(async (update, context) => {
     const { session } = update.work;
-    const { entries, last } = await readEntries(session, round, after, PARTS_PER_STEP);
-    const accounts = await update.lockAndWatch(entries.map(([device]) => device));
-    const mined = new Map<Device, MinedCommitment[]>();
-    for (const entry of entries) {
-      const device = accounts.get(entry[0])?.device;
-      const own = commitmentsOf([entry]).map(({ commitment, signature }) => {
-        return { commitment, contract, source, round: { aggregator, number, signature } };
-      });
-      if (device) mined.set(device, own);
+    const accounts = await update.lockAndWatch(mined.keys());
+    const byDevice = new Map<Device, MinedCommitment[]>();
+    for (const [address, own] of mined) {
+      const device = accounts.get(address)?.device;
+      if (device) byDevice.set(device, own);
     }
-    await recordAnchors(update.work, mined, context);
+    await recordAnchors(update.work, byDevice, context);
+    if (copied) await markArchived(update.work, accounts, copied);
     if (last === undefined) await saveRound(session, { ...round, state: RoundState.settled });
     update.finish(context);
     return last;
