@@ -50,17 +50,18 @@ export async function census(
 }
 
 /**
- * The same for devices that each handed over one batch of one leaf. A round's contents are taken from
- * the database, and count only if they make the root that is on the chain.
+ * The same for devices that each just handed over one batch of one leaf, and must have freed any before
+ * it. A round's contents are taken from the database, and count only if they make the root on the chain.
  */
 export async function censusOfRounds(
   provider: JsonRpcProvider,
   devices: ModelDevice[],
   aggregator: string,
   store: Store,
+  fromBlock: number,
 ) {
   const logs = await provider.getLogs({
-    fromBlock: 0,
+    fromBlock,
     topics: [COMMITTED, zeroPadValue(aggregator, 32)],
   });
   const roots = new Map<string, string[]>();
@@ -80,13 +81,15 @@ export async function censusOfRounds(
 
   const rows = await query<{ device: string; leaves: Buffer }>(
     store,
-    "select device, leaves from batches where archived = 1",
+    "select device, leaves from batches where archived = 1 and first_index = ?",
+    [devices[0]!.end - 1],
   );
   const held = new Map(rows.map(({ device, leaves }) => [device, unpackLeaves(leaves)[0]!]));
   let [lost, duplicated] = [0, 0];
   for (const { address, jobs } of devices) {
     const [events, leaf] = [roots.get(address) ?? [], jobs[0]!.batch!.leaves[0]!];
     if (
+      jobs.length !== 1 ||
       events[0] !== sha256(Buffer.concat([Buffer.of(0), leaf])) ||
       !held.get(address)?.equals(leaf)
     )

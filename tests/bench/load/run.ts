@@ -22,7 +22,7 @@ import { until } from "../../relay/support/waiting.js";
 import { census, censusOfRounds } from "./census.js";
 import { Crowd, type Outcome } from "./crowd.js";
 import { cpuMs, ownCpuMs, peakMegabytes, percentile, withChildren } from "./meter.js";
-import { visitAll } from "./visits.js";
+import { closeBatch, visitAll } from "./visits.js";
 
 const setting = (name: string, fallback: number) => Number(process.env[name] || fallback);
 const DEVICES = setting("DEVICES", 10_000);
@@ -32,7 +32,7 @@ const RATE = setting("RATE", 2500);
 const HISTORY = setting("HISTORY", 1_000_000);
 const RELAYS = setting("RELAYS", 1);
 const DATABASE = process.env.DATABASE || "sqlite";
-const ALL_RUNS = ["etch", "etch_with_history", "baseline", "aggregated"];
+const ALL_RUNS = ["etch", "etch_with_history", "baseline", "aggregated", "aggregated_again"];
 const RUNS = process.env.RUNS ? process.env.RUNS.split(",") : ALL_RUNS;
 assert(
   RUNS.every((run) => ALL_RUNS.includes(run)),
@@ -48,7 +48,8 @@ const ROUND_INTERVAL_MS = 3000;
 const GIVE_UP_MS = 120_000;
 
 const [output = "build"] = process.argv.slice(2);
-const hasDirect = RUNS.some((run) => run !== "aggregated");
+const hasDirect = RUNS.some((run) => !run.startsWith("aggregated"));
+const hasAggregated = RUNS.some((run) => run.startsWith("aggregated"));
 
 const [key, aggregator] = [makeKeystore(), makeKeystore()];
 const owner = new Wallet(hexlify(randomBytes(32)));
@@ -106,7 +107,7 @@ type Site = Awaited<ReturnType<typeof makeSite>>;
 
 /** Resolves once they have done all that new devices bring. */
 async function startRelays({ store, config }: Site): Promise<ChildProcess[]> {
-  const node = [process.execPath, ...(process.env.RELAY_FLAGS?.split(" ") ?? [])];
+  const node = [process.execPath, ...(process.env.RELAY_FLAGS?.match(/\S+/g) ?? [])];
   const program = [...node, packagePath("relay/dist/cli.js")];
   const relays = await Promise.all(
     Array.from({ length: RELAYS }, () => spawnRelay(config, program)),
@@ -227,12 +228,11 @@ async function untilAll(count: () => Promise<number>, total: number): Promise<nu
   }
 }
 
-async function aggregatedRun() {
+async function aggregatedRuns() {
   const fleet = Array.from(
     { length: AGGREGATED_DEVICES },
     () => new ModelDevice({ ...terms, aggregator: aggregator.address }),
   );
-  for (const device of fleet) device.record();
   await attest(owner.connect(geth.provider), terms.contract, [
     termRecord("opened", aggregator.address),
   ]);
@@ -248,32 +248,41 @@ async function aggregatedRun() {
     `${commitments} where rounds.state = 2 and not exists (select 1 from batches where archived = 0 and block_number >= 0)`,
   );
 
-  const figures = await measure(await startRelays(site), async () => {
-    const start = performance.now();
-    const storedMs = await visitAll(fleet, mosquitto.plainUrl, VISITS_AT_ONCE);
-    const seconds = ((await untilAll(mined, fleet.length)) - start) / 1000;
-    await untilAll(finished, fleet.length);
-    return { transactions: fleet.length, seconds, storedMs };
-  });
-  const counts = await censusOfRounds(geth.provider, fleet, aggregator.address, site.store);
+  const visit = async () => {
+    for (const device of fleet) closeBatch(device);
+    const [fromBlock, total] = [await geth.provider.getBlockNumber(), fleet.length * fleet[0]!.end];
+    const figures = await measure(await startRelays(site), async () => {
+      const start = performance.now();
+      const storedMs = await visitAll(fleet, mosquitto.plainUrl, VISITS_AT_ONCE);
+      const seconds = ((await untilAll(mined, total)) - start) / 1000;
+      await untilAll(finished, total);
+      return { transactions: fleet.length, seconds, storedMs };
+    });
+    const { address } = aggregator;
+    const counts = await censusOfRounds(geth.provider, fleet, address, site.store, fromBlock);
+    return { ...figures, devices: fleet.length, ...counts };
+  };
+  const runs: Record<string, Awaited<ReturnType<typeof visit>>> = { aggregated: await visit() };
+  if (RUNS.includes("aggregated_again")) runs.aggregated_again = await visit();
   await site.store.close();
-  return { ...figures, devices: fleet.length, ...counts };
+  return runs;
 }
 
 const direct = hasDirect ? await directRuns() : {};
-const aggregated = RUNS.includes("aggregated") ? await aggregatedRun() : undefined;
+const rounds = hasAggregated ? await aggregatedRuns() : {};
 await Promise.all([geth.stop(), mosquitto.stop(), postgres?.stop()]);
 rmSync(folder, { recursive: true });
 
-const results = { ...direct, ...(aggregated && { aggregated }) };
+const results = { ...direct, ...rounds };
 const setup = { devices: DEVICES, history: HISTORY, database: DATABASE, relays: RELAYS };
 writeFileSync(join(output, "load.json"), `${JSON.stringify({ ...setup, ...results }, null, 2)}\n`);
 console.table(results);
 
-const { etch, baseline } = direct;
+const { etch, baseline, aggregated, aggregated_again: again } = results;
 const against = (what: string, figure: number | undefined, target: string) =>
   Number.isFinite(figure) &&
   console.log(`${what}: ${Number(figure!.toFixed(2))} (target: ${target})`);
+against("CPU ms for each direct transaction", etch?.cpu_ms_per_tx, "at most 0.63");
 against("Direct transactions a second", etch?.tx_per_s, "2000");
 against(
   "The obvious relay's CPU, as a multiple of Etch's",
@@ -285,6 +294,11 @@ against(
   "An aggregated batch's CPU, as a share of a direct one's",
   aggregated?.cpu_ms_per_tx / etch?.cpu_ms_per_tx,
   "at most 0.5",
+);
+against(
+  "The same for a later visit, which also collects `final`",
+  again?.cpu_ms_per_tx / etch?.cpu_ms_per_tx,
+  "none",
 );
 against("Gas for each aggregated batch", aggregated?.gas_per_batch, "under 25");
 against("Peak megabytes in the aggregated run", aggregated?.peak_mb, "under 1000");

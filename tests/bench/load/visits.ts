@@ -1,7 +1,7 @@
 // Devices that sleep: each connects, polls, hands over one signed batch, and leaves once it is stored.
 import { connect } from "node:net";
 import { downTopic, upTopic } from "../../../relay/src/protocol/topics.js";
-import type { ModelDevice } from "../../relay/support/device.js";
+import { ModelDevice } from "../../relay/support/device.js";
 
 /** As the firmware, for an answer. */
 const ANSWER_MS = 3000;
@@ -60,13 +60,24 @@ function visit(device: ModelDevice, broker: URL): Promise<number | undefined> {
       if (message.type === "progress" && message.signed?.storedIndex === device.end)
         leave(performance.now() - start);
     };
+    socket.cork();
     // Level 4, a user name and a clean session, and no keep-alive.
     socket.write(
       packet(CONNECT, text("MQTT"), Buffer.of(4, 0x82, 0, 0), text(address), text(address)),
     );
     socket.write(packet(SUBSCRIBE, Buffer.of(0, 1), text(downTopic(address)), Buffer.of(0)));
     device.poll();
+    socket.uncork();
   });
+}
+
+/** Closes a batch. The device signs it now, as firmware does, and not when it connects. */
+export function closeBatch(device: ModelDevice): void {
+  device.progress = undefined;
+  const job = device.record();
+  const message = ModelDevice.prototype.signedMessage.call(device, job);
+  device.signedMessage = (wanted, count) =>
+    wanted === job ? message : ModelDevice.prototype.signedMessage.call(device, wanted, count);
 }
 
 /** Gives the time to `stored` of each device that heard it. */
