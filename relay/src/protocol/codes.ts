@@ -29,6 +29,8 @@ export const Reason = {
 export const Outcome = { succeeded: 1, reverted: 2, nonceTaken: 3 } as const;
 
 export const MAX_MESSAGE_SIZE = 1024;
+/** The longest message, in its envelope. */
+export const MAX_PACKET_SIZE = 1102;
 export const MAX_CALL_SIZE = 131_072;
 export const MAX_OUTCOMES = 8;
 

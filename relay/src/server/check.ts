@@ -15,6 +15,7 @@ import type { SigningKey } from "../protocol/keys.js";
 import { inspectStore } from "../store/inspect.js";
 import { requireToken } from "../transport/http/access.js";
 import { requireTls } from "../transport/mqtt/link.js";
+import { readCarrierTokens } from "./carriers.js";
 import type { Config } from "./config.js";
 import {
   connectNodes,
@@ -104,6 +105,7 @@ export async function checkStart(config: Config, given: Partial<Keys>, besideRel
     config.formerKey && (await attempt(() => openKey("formerKey", config.formerKey)));
   const treasury = funding && (given.treasury ?? (await attempt(() => openTreasury(funding))));
   await attempt(() => readReceivers(config));
+  await attempt(() => readCarrierTokens(config));
   const aggregator =
     config.aggregator &&
     (given.aggregator ?? (await attempt(() => openAccount("aggregator", config.aggregator))));

@@ -181,6 +181,9 @@ const SCHEMA = section({
       "It must give each receiver under a name.",
     )
     .default({}),
+  carriers: z
+    .record(z.string(), section({ tokenFile: path }), "It must give each carrier under a name.")
+    .default({}),
   sawtooth: section({ url: setting(url("https", "http")) }).optional(),
   limits: section({
     messagesPerSecond: count(1).default(500),
@@ -247,6 +250,9 @@ function* settingsOf(
       yield* settingsOf(child, [...place, name]);
 }
 
+/** The sections whose entries have names of the user's, and the setting in each that is a file. */
+const FILES_OF_NAMED = { webhooks: "secretFile", carriers: "tokenFile" };
+
 type Tree = Record<string, unknown>;
 
 const isTree = (value: unknown): value is Tree =>
@@ -292,9 +298,12 @@ export async function loadConfig(given?: string, env = process.env): Promise<Con
     const override = env[`ETCH_${place.join("_").replace(/[A-Z]/g, "_$&").toUpperCase()}`];
     if (override) put(tree, place, override);
   }
-  for (const receiver of isTree(tree.webhooks) ? Object.values(tree.webhooks) : []) {
-    if (!file || !isTree(receiver) || typeof receiver.secretFile !== "string") continue;
-    receiver.secretFile &&= resolve(dirname(file), receiver.secretFile);
+  for (const [name, field] of Object.entries(FILES_OF_NAMED)) {
+    const named = tree[name];
+    for (const each of isTree(named) ? Object.values(named) : []) {
+      if (!file || !isTree(each) || typeof each[field] !== "string") continue;
+      each[field] &&= resolve(dirname(file), each[field]);
+    }
   }
   if (Object.keys(tree).length === 0) {
     throw new UserError("there is no configuration: give --config, or set ETCH_CONFIG");

@@ -12,7 +12,9 @@ import { Reason } from "../protocol/codes.js";
 import { encodeDownlink } from "../protocol/downlink.js";
 import type { SigningKey } from "../protocol/keys.js";
 import { Engine } from "../service/engine.js";
+import type { Inbound } from "../service/ingest/messages.js";
 import type { Logger } from "../service/options.js";
+import { PacketHandler } from "../service/packets/packet-handler.js";
 import { termReader } from "../service/rounds/terms.js";
 import { countUnarchived } from "../store/archived.js";
 import { readChain } from "../store/chain-state.js";
@@ -20,6 +22,7 @@ import { openStore, type Store } from "../store/store.js";
 import { Inbox } from "../transport/mqtt/inbox.js";
 import type { Link } from "../transport/mqtt/link.js";
 import { openArchive, REFILL_MS, refillAndLog } from "./archive.js";
+import { CarrierInbox, readCarrierTokens } from "./carriers.js";
 import { checkStart } from "./check.js";
 import { type Config, type ConfigInput, parseConfig } from "./config.js";
 import { Metrics } from "./metrics.js";
@@ -80,6 +83,10 @@ async function assemble(config: Config, overrides: Overrides, cleanups: Cleanup[
   cleanups.push(() => rpc.close());
 
   let link: Link | undefined;
+  const packets = new PacketHandler({ store, key, formerKey, now: Date.now, deliver });
+  const publish = (device: Hex, message: Buffer) => {
+    if (!packets.hold(device, message)) link?.publish(device, message);
+  };
   const engine = await Engine.open({
     ...{ store, rpc, key, formerKey, treasury, archive, name, settings, log },
     aggregation: config.aggregator && {
@@ -88,7 +95,7 @@ async function assemble(config: Config, overrides: Overrides, cleanups: Cleanup[
     },
     now: Date.now,
     estimateTimeout: () => sleep(ESTIMATE_WAIT_MS),
-    publish: (device, payload) => link?.publish(device, payload),
+    publish,
     observer: metrics.observer,
   });
   cleanups.push(
@@ -101,7 +108,7 @@ async function assemble(config: Config, overrides: Overrides, cleanups: Cleanup[
     metrics.storeFailures.inc();
     if (Date.now() - storeFailedAt > 1000) log.error({ error: messageOf(error) }, "cannot store");
     storeFailedAt = Date.now();
-    return false;
+    return false as const;
   };
   const interval = Math.min(settings.pollMs, settings.leaseMs / 4);
   const ticker = new Ticker(() => engine.tick().catch(storeFailed), interval);
@@ -126,22 +133,35 @@ async function assemble(config: Config, overrides: Overrides, cleanups: Cleanup[
     config.sawtooth &&
     (await import("../service/sawtooth/forwarder.js")).forwarder({
       ...{ ...config.sawtooth, store, key, log },
-      publish: (device, bytes) => link?.publish(device, bytes),
+      publish,
     });
   cleanups.push(() => sawtooth?.close());
   const answerer = startAnswerer(config, metrics, {
     ...{ store, key, formerKey, settings, log },
-    publish: (device, bytes) => link?.publish(device, bytes),
+    publish,
   });
   cleanups.push(() => answerer.close());
+  async function deliver(group: Inbound[]) {
+    metrics.messages.inc(group.length);
+    const rest = answerer.take(group);
+    if (!(await engine.handle(sawtooth?.take(rest) ?? rest).catch(storeFailed))) return;
+    storeFailedAt = 0;
+    ticker.wake();
+  }
+  const carriers = [...(await readCarrierTokens(config))].map(
+    ([carrier, token]) =>
+      new CarrierInbox(token, {
+        messagesPerSecond,
+        handle: (group) => packets.fromCarrier(carrier, group).catch((e) => void storeFailed(e)),
+        onDrop: (cause) => metrics.dropped.inc({ cause }),
+      }),
+  );
+  cleanups.push(() => Promise.all(carriers.map((carrier) => carrier.close())));
   const inbox = new Inbox({
     messagesPerSecond,
     async handle(group) {
-      metrics.messages.inc(group.length);
-      const rest = answerer.take(group);
-      if (!(await engine.handle(sawtooth?.take(rest) ?? rest).catch(storeFailed))) return;
-      storeFailedAt = 0;
-      ticker.wake();
+      const outbound = await packets.fromBroker(group).catch(storeFailed);
+      for (const [{ device }, packet] of outbound || []) link?.publish(device, packet);
     },
     onDrop(device, cause, first) {
       metrics.dropped.inc({ cause });
@@ -185,7 +205,7 @@ async function assemble(config: Config, overrides: Overrides, cleanups: Cleanup[
   if (config.http) {
     const { startHttp } = await import("../transport/http/server.js");
     const server = await startHttp({
-      ...{ ...config.http, store, registry, faults, finality: settings.finality },
+      ...{ ...config.http, store, registry, faults, carriers, finality: settings.finality },
       node: new ChainNode(rpc),
       onError: (error) => log.error({ error: messageOf(error) }, "an HTTP request failed"),
     });

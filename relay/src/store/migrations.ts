@@ -160,6 +160,7 @@ const thirdVersion = (dialect: Dialect): string[] => [
   "alter table accounts add column unheeded bigint not null default 0",
   ...roundTables(dialect),
   "alter table chain add column former_relay text",
+  "create table links (device text primary key, state text not null)",
 ];
 
 /** Version n is the result of the first n entries. Append; never edit one that was released. */

@@ -71,7 +71,10 @@ export function snapshotOf(device: Device | undefined): Snapshot | undefined {
  * The relay key that a device's poll names. The first firmware names none, so while the key is
  * being changed it hears from both, and ignores the one that is not its own.
  */
-export function keysFor({ relayPrefix }: Device, { key, formerKey }: EngineOptions): SigningKey[] {
+export function keysFor(
+  { relayPrefix }: Pick<Device, "relayPrefix">,
+  { key, formerKey }: Pick<EngineOptions, "key" | "formerKey">,
+): SigningKey[] {
   if (!formerKey) return [key];
   const named = [key, formerKey].filter(({ address }) => address.startsWith(relayPrefix ?? ""));
   return named.length > 0 ? named : [key];

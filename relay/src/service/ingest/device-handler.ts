@@ -42,8 +42,6 @@ const ROUND_TRIP_MS = 1000;
 const MAX_VARIANTS = 8;
 /** What a change of stream costs against the allowance: each leaves a row for good. */
 const STREAM_BYTES = 4096;
-/** Longer than a device that waits for an answer goes between polls. */
-const REPOLL_MS = 90_000;
 
 const unknownContract = (nonce: number, contract?: Hex) =>
   refusal(nonce, Reason.wrongContract, `this relay does not know contract ${contract}`);
@@ -58,7 +56,6 @@ export class DeviceHandler {
   private readonly formerStreams: Extent[] = [];
   /** Polls that a link held up arrive together, and were all sent before any answer. */
   private mayHaveHeard: boolean;
-  private readonly silenceMs: number;
 
   constructor(
     private readonly device: Device,
@@ -66,10 +63,9 @@ export class DeviceHandler {
     /** Takes the commitments that are ready for a round. */
     private readonly queue: QueuedCommitment[],
   ) {
-    this.silenceMs = context.now - (device.lastContact ?? 0);
     this.limiter = new Limiter(device, context);
     this.reassembler = new Reassembler(device, context, this.limiter);
-    this.mayHaveHeard = this.silenceMs >= ROUND_TRIP_MS;
+    this.mayHaveHeard = context.now - (device.lastContact ?? 0) >= ROUND_TRIP_MS;
     device.lastContact = context.now;
   }
 
@@ -102,7 +98,7 @@ export class DeviceHandler {
   private transacts({ aggregator, state, next, oldest }: Poll): boolean {
     if (!aggregator) return false;
     const staysSyncing = state === DeviceState.syncing && state === this.device.state;
-    const waits = staysSyncing && this.silenceMs < REPOLL_MS && !lacksNode(this.context);
+    const waits = staysSyncing && !lacksNode(this.context);
     return waits || next > oldest;
   }
 

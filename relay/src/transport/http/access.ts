@@ -3,7 +3,7 @@ import type { FastifyReply, FastifyRequest } from "fastify";
 import { UserError } from "../../common/errors.js";
 import { isLoopback } from "../../common/loopback.js";
 
-const MIN_TOKEN_LENGTH = 16;
+export const MIN_TOKEN_LENGTH = 16;
 
 export function requireToken({ host, token }: { host: string; token?: string }): void {
   if (token === undefined ? isLoopback(host) : token.length >= MIN_TOKEN_LENGTH) return;
@@ -14,14 +14,20 @@ export function requireToken({ host, token }: { host: string; token?: string }):
 
 const digest = (bytes: Buffer): Buffer => hash("sha256", bytes, "buffer");
 
+/** A test, in constant time, of whether a request has this bearer token. */
+export function presents(token: string) {
+  const expected = digest(Buffer.from(`Bearer ${token}`));
+  // Node gives one character for each byte of a header.
+  return ({ headers }: FastifyRequest): boolean =>
+    timingSafeEqual(digest(Buffer.from(headers.authorization ?? "", "latin1")), expected);
+}
+
 /** Admits a request that carries the token. With no token, admits one addressed to loopback. */
 export function requireAccess(token?: string) {
-  const expected = token && digest(Buffer.from(`Bearer ${token}`));
+  const hasToken = token && presents(token);
   return async (request: FastifyRequest, reply: FastifyReply): Promise<unknown> => {
-    if (expected) {
-      // Node gives one character for each byte of a header.
-      const given = Buffer.from(request.headers.authorization ?? "", "latin1");
-      if (timingSafeEqual(digest(given), expected)) return;
+    if (hasToken) {
+      if (hasToken(request)) return;
       return reply
         .code(401)
         .header("www-authenticate", "Bearer")

@@ -7,6 +7,7 @@ import { NodeError } from "../../eth/rpc.js";
 import { NotFoundError } from "../../evidence/final-batch.js";
 import { requireAccess, requireToken } from "./access.js";
 import { type ApiOptions, addApi } from "./api.js";
+import { addCarriers, type Carrier } from "./carrier.js";
 
 export interface HttpOptions extends ApiOptions {
   registry: Registry;
@@ -14,6 +15,7 @@ export interface HttpOptions extends ApiOptions {
   port: number;
   /** Needed for any host but loopback. */
   token?: string;
+  carriers?: Carrier[];
   /** Is told of each fault that is not the caller's. */
   onError?(error: unknown): void;
 }
@@ -83,6 +85,7 @@ export async function startHttp(options: HttpOptions): Promise<HttpServer> {
     );
     addApi(guarded, options);
   });
+  await app.register(async (scope) => addCarriers(scope, options.carriers ?? []));
 
   try {
     return { url: await app.listen({ host, port }), stop: () => app.close() };

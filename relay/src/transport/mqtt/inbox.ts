@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Hex } from "../../protocol/bytes.js";
-import { MAX_MESSAGE_SIZE } from "../../protocol/codes.js";
+import { MAX_PACKET_SIZE } from "../../protocol/codes.js";
 import type { Inbound } from "../../service/ingest/messages.js";
 
 /** A device may send this many seconds' worth at once. */
@@ -65,8 +65,8 @@ export class Inbox {
       return;
     }
     // One byte too many is enough to refuse it for.
-    const tooLong = whole.length > MAX_MESSAGE_SIZE;
-    const payload = tooLong ? Buffer.from(whole.subarray(0, MAX_MESSAGE_SIZE + 1)) : whole;
+    const tooLong = whole.length > MAX_PACKET_SIZE;
+    const payload = tooLong ? Buffer.from(whole.subarray(0, MAX_PACKET_SIZE + 1)) : whole;
     if (queue) queue.push({ device, payload, at });
     else this.queues.set(device, [{ device, payload, at }]);
     this.waiting++;
