@@ -90,6 +90,25 @@ void rig_start(void)
 	CHECK_OK(rig_provision());
 }
 
+static size_t step_notary(void *notary, uint8_t message[ETCH_MESSAGE_MAX], uint64_t *wake_ms)
+{
+	return etch_notary_step(notary, message, wake_ms);
+}
+
+static void give_notary(void *notary, const uint8_t *message, size_t size)
+{
+	etch_notary_receive(notary, message, size);
+}
+
+void rig_open_packetizer(struct etch_packetizer *packetizer,
+			 const struct etch_link_profile *profile)
+{
+	const struct etch_endpoint endpoint = {step_notary, give_notary, &rig.notary};
+
+	CHECK_OK(etch_packetizer_open(packetizer, &rig.notary.account, &endpoint));
+	etch_packetizer_set_link(packetizer, profile);
+}
+
 static void make_reading(uint8_t out[RIG_READING_SIZE], uint8_t serial)
 {
 	uint64_t random = serial;

@@ -6,6 +6,7 @@
 #include "signer_doubles.h"
 
 #include <etch/notary.h>
+#include <etch/packetizer.h>
 
 #define RIG_SECTOR_SIZE     1024
 #define RIG_READING_SECTORS 6
@@ -51,6 +52,10 @@ int rig_provision(void);
 
 /** All three of those. */
 void rig_start(void);
+
+/** Puts @p packetizer in front of the open notary, with the link up. */
+void rig_open_packetizer(struct etch_packetizer *packetizer,
+			 const struct etch_link_profile *profile);
 
 /** Records RIG_READING_SIZE bytes that start with @p serial. */
 int rig_record(uint8_t serial);

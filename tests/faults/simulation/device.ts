@@ -121,10 +121,11 @@ export class Device {
     shell("flush");
   }
 
-  receive(message: Buffer) {
+  receive(message: Buffer, isPacket = false) {
     if (!this.online) return;
     const outcomes: [number, number][] = [];
-    core.receive(message, (id: number, outcome: number) => outcomes.push([id, outcome]));
+    const listener = (id: number, outcome: number) => outcomes.push([id, outcome]);
+    core.receive(message, listener, Number(isPacket));
     for (const [id, outcome] of outcomes) {
       const call = this.calls.find((call) => call.id === id && call.stream === this.stream);
       assert(call?.outcome === undefined || call.outcome === outcome, "a call has two outcomes");

@@ -2,6 +2,7 @@
 #include "rig.h"
 
 #include <etch/console.h>
+#include <etch/packetizer.h>
 
 #include <node_api.h>
 #include <stdlib.h>
@@ -22,6 +23,10 @@ struct call {
 static napi_env event_env;
 static napi_value event_listener;
 static char answer[512];
+
+/* With no packet size, messages pass as they are. */
+static struct etch_link_profile profile;
+static struct etch_packetizer packetizer;
 
 static struct call read_call(napi_env env, napi_callback_info info)
 {
@@ -75,6 +80,7 @@ static napi_value reset(napi_env env, napi_callback_info info)
 	rig.config.batch_size = (uint16_t)number_at(&call, 2);
 	rig.config.window = (uint8_t)number_at(&call, 3);
 	rig.config.on_event = on_event;
+	profile = (struct etch_link_profile){0};
 	return NULL;
 }
 
@@ -122,8 +128,25 @@ static napi_value wear(napi_env env, napi_callback_info info)
 
 static napi_value boot(napi_env env, napi_callback_info info)
 {
+	int error = rig_boot();
+
 	(void)info;
-	return number(env, rig_boot());
+	if (error == 0 && profile.packet_size > 0) {
+		rig_open_packetizer(&packetizer, &profile);
+	}
+	return number(env, error);
+}
+
+/* (packet size, reply time in ms, replies follow uplinks, authenticated) */
+static napi_value set_profile(napi_env env, napi_callback_info info)
+{
+	struct call call = read_call(env, info);
+
+	profile = (struct etch_link_profile){(uint16_t)number_at(&call, 0),
+					     (uint32_t)number_at(&call, 1),
+					     number_at(&call, 2) != 0, number_at(&call, 3) != 0};
+	rig_open_packetizer(&packetizer, &profile);
+	return NULL;
 }
 
 /* (word...): the shell's answer. */
@@ -151,6 +174,9 @@ static napi_value set_link(napi_env env, napi_callback_info info)
 {
 	struct call call = read_call(env, info);
 
+	if (profile.packet_size > 0) {
+		etch_packetizer_set_link(&packetizer, number_at(&call, 0) != 0 ? &profile : NULL);
+	}
 	etch_notary_set_link(&rig.notary, number_at(&call, 0) != 0);
 	return NULL;
 }
@@ -163,7 +189,7 @@ static napi_value set_clock(napi_env env, napi_callback_info info)
 	return NULL;
 }
 
-/* (message, listener) */
+/* (message, listener, whether it is a packet) */
 static napi_value receive(napi_env env, napi_callback_info info)
 {
 	struct call call = read_call(env, info);
@@ -173,7 +199,11 @@ static napi_value receive(napi_env env, napi_callback_info info)
 	napi_get_buffer_info(env, call.arguments[0], &message, &size);
 	event_env = env;
 	event_listener = call.arguments[1];
-	etch_notary_receive(&rig.notary, message, size);
+	if (number_at(&call, 2) != 0) {
+		etch_packetizer_receive(&packetizer, message, size);
+	} else {
+		etch_notary_receive(&rig.notary, message, size);
+	}
 	event_env = NULL;
 	return NULL;
 }
@@ -181,9 +211,10 @@ static napi_value receive(napi_env env, napi_callback_info info)
 /* A message, or when to step again. */
 static napi_value step(napi_env env, napi_callback_info info)
 {
-	uint8_t message[ETCH_MESSAGE_MAX];
+	uint8_t message[ETCH_PACKET_MAX];
 	uint64_t wake_ms;
-	size_t size = etch_notary_step(&rig.notary, message, &wake_ms);
+	size_t size = profile.packet_size > 0 ? etch_packetizer_step(&packetizer, message, &wake_ms)
+					      : etch_notary_step(&rig.notary, message, &wake_ms);
 	napi_value out;
 
 	(void)info;
@@ -238,6 +269,7 @@ napi_value napi_register_module_v1(napi_env env, napi_value exports)
 		{.utf8name = "wear", .method = wear},
 		{.utf8name = "boot", .method = boot},
 		{.utf8name = "command", .method = command},
+		{.utf8name = "setProfile", .method = set_profile},
 		{.utf8name = "setLink", .method = set_link},
 		{.utf8name = "setClock", .method = set_clock},
 		{.utf8name = "receive", .method = receive},

@@ -11,6 +11,7 @@ import {
 import type { Rpc } from "../../../relay/src/eth/rpc.js";
 import { refill } from "../../../relay/src/service/archive/refill.js";
 import { Engine } from "../../../relay/src/service/engine.js";
+import { PacketHandler } from "../../../relay/src/service/packets/packet-handler.js";
 import type { Terms } from "../../../relay/src/service/rounds/terms.js";
 import { Archive } from "../../../relay/src/store/archive/archive.js";
 import { enrol } from "../../../relay/src/store/enrolment.js";
@@ -42,7 +43,8 @@ const BLANK = template.sqlite!.serialize();
 export interface Surroundings {
   now(): number;
   ask: Rpc["batch"];
-  publish(payload: Buffer): void;
+  /** `isHeld` if it waits for a reply in packets, and does not go out as it is. */
+  publish(payload: Buffer, isHeld: boolean): void;
   /** Given if the relays are aggregators. */
   rounds?: Settings["rounds"] & { readTerms(): Promise<Terms> };
   log?(message: string, fields: object): void;
@@ -52,7 +54,9 @@ export interface Surroundings {
 export class Relays {
   store!: Store;
   private readonly engines: (Engine | undefined)[];
+  readonly packetHandlers = new WeakMap<Engine, PacketHandler>();
   archive: Archive | undefined;
+  private challenges = 0;
   private opened = 0;
   private nextFuse = Infinity;
 
@@ -76,10 +80,15 @@ export class Relays {
     if (this.archive) rmSync(this.archive.directory, { recursive: true });
   }
 
-  private open() {
+  private async open() {
     const { now, ask, publish, rounds, log } = this.surroundings;
     const say = (fields: object, message: string) => log?.(message, fields);
-    return Engine.open({
+    const packets = new PacketHandler({
+      ...{ store: this.store, now, key: RELAY_KEY },
+      deliver: (messages) => engine.handle(messages),
+      newChallenge: () => `0x${`${++this.challenges}`.padStart(16, "0")}`,
+    });
+    const engine: Engine = await Engine.open({
       aggregation: rounds && { keys: AGGREGATOR_KEYS, readTerms: rounds.readTerms },
       archive: this.archive && new Archive(this.archive.directory),
       log: { info: say, warn: say, error: say },
@@ -93,7 +102,7 @@ export class Relays {
           return answers;
         },
       },
-      publish: (_, payload) => fuse > 0 && publish(payload),
+      publish: (device, payload) => fuse > 0 && publish(payload, packets.hold(device, payload)),
       key: RELAY_KEY,
       name: `relay-${this.opened++}`,
       settings: engineSettings({
@@ -103,6 +112,8 @@ export class Relays {
         maxCatchUpBlocks: this.maxCatchUpBlocks,
       }),
     });
+    this.packetHandlers.set(engine, packets);
+    return engine;
   }
 
   /** Undefined if the relay died in it. */

@@ -213,6 +213,17 @@ const lies: Actions = {
   },
 };
 
+const oldPackets: Actions = {
+  repeatOldPackets({ up, down, random }) {
+    const wire = random.pick([up, down]);
+    const from = random.between(0, wire.history.length);
+    for (const packet of wire.history.slice(from, from + 12)) wire.put(packet);
+  },
+  loseMany({ up, down }) {
+    up.trouble = down.trouble = 0.2;
+  },
+};
+
 const recoverable = {
   ...power,
   ...link,
@@ -244,6 +255,7 @@ export const SCENARIOS: Record<string, Actions> = {
   "hosted node": hostedNode,
   "hosted node, with reorgs and restores": { ...hostedNode, ...reorgs, ...failures, ...restores },
   "clock steps": { ...clockSteps, ...failures, ...crashes },
+  "small link, with restores": { ...link, ...power, ...crashes, ...restores, ...oldPackets },
   mixed: recoverable,
   "mixed, with restores and erasures": { ...recoverable, ...restores, ...erasures },
 };

@@ -1,3 +1,4 @@
+import { PacketLink } from "./packets.js";
 import { Random } from "./random.js";
 import { ORDINARY, SCENARIOS, SWITCHES } from "./scenarios.js";
 import type { Mode } from "./terms.js";
@@ -25,6 +26,7 @@ export async function runSchedule(seed: number, trace?: World["trace"], mode = m
   const scenario = scenarioOf(seed);
   const faults = Object.entries(SCENARIOS[scenario]!);
   const world = new World(random, random.chance(0.15) ? 2 : 1, trace, mode);
+  if (/small link/.test(scenario)) world.packets = new PacketLink(random);
   await world.relays.start(world.device.address, mode !== "direct" && /restore/.test(scenario));
   try {
     const steps = random.chance(0.02) ? 150 : random.between(8, 24);

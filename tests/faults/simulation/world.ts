@@ -7,6 +7,7 @@ import { Chain } from "./chain.js";
 import { Device } from "./device.js";
 import { Oracle } from "./oracle.js";
 import { Owner } from "./owner.js";
+import type { PacketLink } from "./packets.js";
 import { Provider } from "./provider.js";
 import type { Random } from "./random.js";
 import { Relays } from "./relays.js";
@@ -14,6 +15,8 @@ import { AGGREGATORS, type Mode, policyOf, RICH, USUAL_BASE_FEE } from "./terms.
 
 const EXCHANGES_AT_ONCE = 6;
 const HEALING_ROUNDS = 400;
+/** A message in fragments takes several exchanges, and only one is under way at a time. */
+const PACKET_FACTOR = 5;
 
 /** One direction of the link. */
 class Wire {
@@ -53,6 +56,8 @@ export class World {
   readonly owner: Owner;
   readonly up: Wire;
   readonly down: Wire;
+  /** Set if the wires carry packets, and not messages. */
+  packets: PacketLink | undefined;
   nodeDownUntil = 0;
   /** Run between a relay's requests to the node, so that the chain can change under it. */
   interference: (() => void) | undefined;
@@ -78,9 +83,9 @@ export class World {
     this.provider = new Provider(this.chain, random);
     this.up = new Wire(random);
     this.down = new Wire(random);
-    const publish = (payload: Buffer) => {
+    const publish = (payload: Buffer, isHeld: boolean) => {
       this.oracle.checkSaid(payload);
-      this.down.put(payload);
+      if (!isHeld && payload.length <= (this.packets?.size ?? Infinity)) this.down.put(payload);
     };
     const now = () => this.now + this.clockError;
     const rounds =
@@ -116,9 +121,9 @@ export class World {
     this.device.elapse(ms);
   }
 
-  deliver(message: Buffer) {
-    this.trace?.("down", decodeDownlink(message));
-    this.device.receive(message);
+  deliver(message: Buffer, isPacket = false) {
+    this.trace?.("down", isPacket ? message.toString("hex", 0, 7) : decodeDownlink(message));
+    this.device.receive(message, isPacket);
     this.oracle.checkFreed();
   }
 
@@ -126,9 +131,10 @@ export class World {
     const { messages, sleepMs } = this.device.talk();
     this.sleepMs = sleepMs;
     for (const payload of messages) {
-      const message = decodeUplink(payload);
+      const message = this.packets ? undefined : decodeUplink(payload);
       const tx = message?.type === "commit" ? this.chain.overhear(message.raw) : undefined;
-      this.trace?.("up", { ...message, nonce: tx?.nonce, fee: tx?.fee, gas: tx?.gas });
+      const packet = this.packets && payload.toString("hex", 0, 7);
+      this.trace?.("up", packet ?? { ...message, nonce: tx?.nonce, fee: tx?.fee, gas: tx?.gas });
       this.up.put(payload);
     }
   }
@@ -142,10 +148,14 @@ export class World {
     while (inbound.length > 0) {
       const group = inbound.splice(0, this.random.between(1, 2 * inbound.length));
       const which = this.random.between(0, this.relays.count - 1);
-      await this.relays.use(which, (engine) => engine.handle(group));
+      await this.relays.use(which, async (engine) => {
+        if (!this.packets) return engine.handle(group);
+        const handler = this.relays.packetHandlers.get(engine)!;
+        for (const packet of await this.packets.carry(handler, group)) this.down.put(packet);
+      });
     }
     const outbound = this.down.take();
-    for (const message of outbound) this.deliver(message);
+    for (const message of outbound) this.deliver(message, this.packets !== undefined);
     return busy || outbound.length > 0;
   }
 
@@ -158,7 +168,8 @@ export class World {
   }
 
   private async converse() {
-    for (let i = 0; i < EXCHANGES_AT_ONCE && (await this.exchange()); i++);
+    const most = EXCHANGES_AT_ONCE * (this.packets ? PACKET_FACTOR : 1);
+    for (let i = 0; i < most && (await this.exchange()); i++);
   }
 
   /** What happens when nothing else does. */
@@ -193,7 +204,8 @@ export class World {
       await this.converse();
       this.oracle.checkSafety();
       if (this.isAtRest()) break;
-      assert(round < HEALING_ROUNDS, `stuck: ${JSON.stringify(this.device.status)}`);
+      const most = HEALING_ROUNDS * (this.packets ? PACKET_FACTOR : 1);
+      assert(round < most, `stuck: ${JSON.stringify(this.device.status)}`);
       await this.drive();
       this.chain.mine();
       this.chain.finalise(0);
