@@ -138,7 +138,7 @@ static int broker(const struct shell *shell, size_t argc, char **argv)
 		error == -EINVAL ? "usage: broker <host, up to 127 bytes> <port, 1 to 65535>"
 				 : "cannot store the broker");
 #else
-	return etch_shell_answer(shell, -ENOTSUP, "this image's link is a UART, to `etch bridge`");
+	return etch_shell_answer(shell, -ENOTSUP, "this image has no MQTT client of Etch's");
 #endif
 }
 
