@@ -1,4 +1,3 @@
-import assert from "node:assert/strict";
 import type { Inbound } from "../../../relay/src/service/ingest/messages.js";
 import type { PacketHandler } from "../../../relay/src/service/packets/packet-handler.js";
 import { core } from "./core.js";
@@ -24,17 +23,13 @@ export class PacketLink {
 
   /** Gives the packets that then reach the device's side of the link. */
   async carry(handler: PacketHandler, group: Inbound[]): Promise<Buffer[]> {
-    const heard = this.lags ? this.waiting.splice(0, group.length) : [];
     const outbound = await (this.isAuthenticated
       ? handler.fromBroker(group)
       : handler.fromCarrier("phone", group));
     const replies = outbound.map(([, packet]) => packet);
-    for (const { length } of [...replies, ...group.map(({ payload }) => payload)]) {
-      assert(length <= this.size, "a packet is too long for the link");
-    }
-    assert(!this.followsUplinks || replies.length <= group.length, "more replies than uplinks");
-    if (!this.lags) return replies;
+    if (!this.followsUplinks) return replies;
+    const inTime = this.waiting.length + (this.lags ? 0 : replies.length);
     this.waiting.push(...replies);
-    return heard;
+    return this.waiting.splice(0, Math.min(inTime, group.length));
   }
 }

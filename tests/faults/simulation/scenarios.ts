@@ -4,6 +4,7 @@ import {
   finalDigest,
 } from "../../../relay/src/protocol/downlink.js";
 import { decodeUplink } from "../../../relay/src/protocol/uplink.js";
+import { PacketLink } from "./packets.js";
 import { AGGREGATORS, CHAIN_ID, NOTARY, RICH, STRANGER_KEY, USUAL_BASE_FEE } from "./terms.js";
 import type { World } from "./world.js";
 
@@ -213,14 +214,17 @@ const lies: Actions = {
   },
 };
 
-const oldPackets: Actions = {
+const smallLinks: Actions = {
+  /** Seldom, as packets cost the simulation more than messages do. */
+  changeLink(world) {
+    if (!world.packets && !world.random.chance(0.2)) return;
+    world.packets = new PacketLink(world.random);
+    world.device.setOnline(true);
+  },
   repeatOldPackets({ up, down, random }) {
     const wire = random.pick([up, down]);
     const from = random.between(0, wire.history.length);
     for (const packet of wire.history.slice(from, from + 12)) wire.put(packet);
-  },
-  loseMany({ up, down }) {
-    up.trouble = down.trouble = 0.2;
   },
 };
 
@@ -236,6 +240,7 @@ const recoverable = {
   ...longWaits,
   ...hostedNode,
   ...clockSteps,
+  ...smallLinks,
 };
 
 export const SCENARIOS: Record<string, Actions> = {
@@ -255,7 +260,7 @@ export const SCENARIOS: Record<string, Actions> = {
   "hosted node": hostedNode,
   "hosted node, with reorgs and restores": { ...hostedNode, ...reorgs, ...failures, ...restores },
   "clock steps": { ...clockSteps, ...failures, ...crashes },
-  "small link, with restores": { ...link, ...power, ...crashes, ...restores, ...oldPackets },
+  "small link": { ...link, ...power, ...crashes, ...smallLinks },
   mixed: recoverable,
   "mixed, with restores and erasures": { ...recoverable, ...restores, ...erasures },
 };

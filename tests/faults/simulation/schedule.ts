@@ -26,7 +26,7 @@ export async function runSchedule(seed: number, trace?: World["trace"], mode = m
   const scenario = scenarioOf(seed);
   const faults = Object.entries(SCENARIOS[scenario]!);
   const world = new World(random, random.chance(0.15) ? 2 : 1, trace, mode);
-  if (/small link/.test(scenario)) world.packets = new PacketLink(random);
+  if (scenario === "small link") world.packets = new PacketLink(random);
   await world.relays.start(world.device.address, mode !== "direct" && /restore/.test(scenario));
   try {
     const steps = random.chance(0.02) ? 150 : random.between(8, 24);

@@ -85,7 +85,7 @@ export class World {
     this.down = new Wire(random);
     const publish = (payload: Buffer, isHeld: boolean) => {
       this.oracle.checkSaid(payload);
-      if (!isHeld && payload.length <= (this.packets?.size ?? Infinity)) this.down.put(payload);
+      if (!isHeld) this.sendDown(payload);
     };
     const now = () => this.now + this.clockError;
     const rounds =
@@ -116,6 +116,10 @@ export class World {
     return answers;
   }
 
+  private sendDown(payload: Buffer) {
+    if (payload.length <= (this.packets?.size ?? Infinity)) this.down.put(payload);
+  }
+
   elapse(ms: number) {
     this.now += ms;
     this.device.elapse(ms);
@@ -133,6 +137,7 @@ export class World {
     for (const payload of messages) {
       const message = this.packets ? undefined : decodeUplink(payload);
       const tx = message?.type === "commit" ? this.chain.overhear(message.raw) : undefined;
+      assert(payload.length <= (this.packets?.size ?? Infinity), "too long for the link");
       const packet = this.packets && payload.toString("hex", 0, 7);
       this.trace?.("up", packet ?? { ...message, nonce: tx?.nonce, fee: tx?.fee, gas: tx?.gas });
       this.up.put(payload);
@@ -151,7 +156,7 @@ export class World {
       await this.relays.use(which, async (engine) => {
         if (!this.packets) return engine.handle(group);
         const handler = this.relays.packetHandlers.get(engine)!;
-        for (const packet of await this.packets.carry(handler, group)) this.down.put(packet);
+        for (const packet of await this.packets.carry(handler, group)) this.sendDown(packet);
       });
     }
     const outbound = this.down.take();

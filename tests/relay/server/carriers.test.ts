@@ -76,7 +76,7 @@ test("a batch goes by HTTP, and an unsigned poll changes nothing", async () => {
     await chain.mine(1);
     return device.idle;
   });
-  await assertNotarisedOnce(chain, device);
+  await assertNotarisedOnce(chain.provider, device);
   assert.notEqual((await shown()).lastContact, null);
 });
 
