@@ -206,10 +206,10 @@ TEST(queries, are_repeated_less_and_less_often_and_a_late_answer_counts)
 TEST(queries, end_as_the_relay_says_and_never_overrun_their_buffer)
 {
 	static const struct {
-		uint8_t status;
-		uint8_t size;
+		uint32_t status;
+		uint32_t size;
 		int error;
-		uint8_t kept;
+		uint32_t kept;
 	} cases[] = {{1, 0, 0, 0},        {1, 64, 0, 64},       {1, 65, -EMSGSIZE, 0},
 		     {2, 4, -ENOEXEC, 4}, {3, 0, -EMSGSIZE, 0}, {4, 0, -EAGAIN, 0},
 		     {99, 0, -EAGAIN, 0}};
