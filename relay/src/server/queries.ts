@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ChainNode } from "../eth/node.js";
 import { Answerer, type AnswererOptions } from "../service/queries/answerer.js";
@@ -15,6 +16,8 @@ export function startAnswerer(
 ): Pick<Answerer, "take" | "close"> {
   const rpc = connectNodes(config, metrics);
   const closing = new AbortController();
+  // Each query that waits for its turn listens.
+  setMaxListeners(0, closing.signal);
   const answerer = new Answerer({
     ...parts,
     node: new ChainNode(rpc),

@@ -227,3 +227,13 @@ test("a device that names a lost key, and never polls, is sent the update that r
   send(encodeRlp(["0x07", toBeHex(1, 16), echo, "0x", "0x20", "0x00000000"]));
   assert.deepEqual((await until(() => heard[0])).slice(0, 2), ["0x15", hexlify(policy)]);
 });
+
+test("a crowd waits its turn, and past five seconds' worth is refused", async (t) => {
+  const { join } = await start(t, { queries: { perSecond: 1 } });
+  const crowd = await Promise.all(Array.from({ length: 30 }, () => join()));
+  const query = encodeRlp(["0x07", toBeHex(1, 16), echo, "0x", "0x20", key.address.slice(0, 10)]);
+  for (const { send } of crowd) send(query);
+  const count = (status: number) =>
+    crowd.filter(({ heard }) => Number(heard[0]?.[3]) === status).length;
+  await until(() => count(RETURNED) >= 2 && count(REFUSED) > 0);
+});
