@@ -60,3 +60,8 @@ export function encodeAnswer(
   const signature = key.sign(noticeDigest("Etch answer v1\n", device, body));
   return encodeRlp([ANSWER, query.challenge, blockNumber, status, result, signature]);
 }
+
+export function isAnswerTo({ challenge }: Query, message: Buffer): boolean {
+  const items = openMessage(message);
+  return items.number("type") === ANSWER && items.hex("challenge", 16) === challenge;
+}

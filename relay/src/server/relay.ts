@@ -139,6 +139,7 @@ async function assemble(config: Config, overrides: Overrides, cleanups: Cleanup[
   const answerer = startAnswerer(config, metrics, {
     ...{ store, key, formerKey, settings, log },
     publish,
+    heldFor: (device) => packets.heldFor(device),
   });
   cleanups.push(() => answerer.close());
   async function deliver(group: Inbound[]) {

@@ -23,6 +23,7 @@ import { startRelay } from "../../../relay/src/server/relay.js";
 import { enrol, queuePolicy, revoke } from "../../../relay/src/store/enrolment.js";
 import { assertNotarisedOnce, startChain } from "../support/chain.js";
 import { ModelDevice } from "../support/device.js";
+import { fragmentsOf, joinReply } from "../support/packets.js";
 import { type Call, startProxy } from "../support/proxy.js";
 import { connect, makeKeystore, QUICK } from "../support/site.js";
 import { until } from "../support/waiting.js";
@@ -72,9 +73,12 @@ async function start(t: TestContext, changes = {}) {
     const client = await mqtt.connectAsync(relay.brokerUrl, { clientId: address });
     t.after(() => client.endAsync(true));
     const heard: string[][] = [];
-    client.on("message", (_, payload) => heard.push(decodeRlp(payload) as string[]));
+    const fragments: Buffer[] = [];
+    client.on("message", (_, payload) =>
+      payload[0] < 0x80 ? fragments.push(payload) : heard.push(decodeRlp(payload) as string[]),
+    );
     await client.subscribeAsync(downTopic(address));
-    const send = (message: string) =>
+    const send = (message: string | Buffer) =>
       client.publish(upTopic(address), Buffer.from(getBytes(message)));
 
     async function ask(to = "0x", data = "0x", { room = 896, signer = key.address } = {}) {
@@ -93,7 +97,7 @@ async function start(t: TestContext, changes = {}) {
       const { status, result } = await ask(...question);
       return [status, result];
     };
-    return { address, heard, send, ask, outcome };
+    return { address, heard, fragments, send, ask, outcome };
   }
   return { proxy, relay, join };
 }
@@ -236,4 +240,23 @@ test("a crowd waits its turn, and past five seconds' worth is refused", async (t
   const count = (status: number) =>
     crowd.filter(({ heard }) => Number(heard[0]?.[3]) === status).length;
   await until(() => count(RETURNED) >= 2 && count(REFUSED) > 0);
+});
+
+test("a device that hears only replies collects its answer with a repeat, at no cost", async (t) => {
+  const { proxy, join } = await start(t);
+  const { send, fragments, ask } = await join();
+  const query = encodeRlp(["0x07", toBeHex(1, 16), echo, "0x2a", "0x20", key.address.slice(0, 10)]);
+  let [id, asked] = [0, 0];
+  proxy.interfere = (calls) => {
+    asked += calls.filter(isQuestion).length;
+    return undefined;
+  };
+  const reply = await until(async () => {
+    for (const fragment of fragmentsOf(++id, Buffer.from(getBytes(query)), 200)) send(fragment);
+    const whole = joinReply([await until(() => fragments.shift())]);
+    return whole.length > 0 && whole;
+  });
+  assert.deepEqual(decodeRlp(reply).slice(3, 5), ["0x01", "0x2a"]);
+  await ask();
+  assert.equal(asked, 1);
 });

@@ -33,6 +33,10 @@ export class HeldReplies {
     this.devices.delete(device);
   }
 
+  of(device: Hex): readonly Buffer[] {
+    return this.devices.get(device)?.messages ?? [];
+  }
+
   /** False if the device is not known to send packets. */
   add(device: Hex, message: Buffer): boolean {
     const held = this.devices.get(device);

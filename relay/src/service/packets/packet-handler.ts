@@ -131,6 +131,11 @@ export class PacketHandler {
     return !this.held.isEmpty && this.held.add(device, message);
   }
 
+  /** What its next reply will bring. */
+  heldFor(device: Hex): readonly Buffer[] {
+    return this.held.of(device);
+  }
+
   /** Plain messages go straight on. Throws only if the database fails. */
   async fromBroker(group: Inbound[]): Promise<Outbound[]> {
     const packets = group.filter(isPacket);

@@ -9,6 +9,7 @@ import {
   type Answer,
   decodeQuery,
   encodeAnswer,
+  isAnswerTo,
   isQuery,
   type Query,
   QueryStatus,
@@ -32,6 +33,8 @@ export interface AnswererOptions
   limits: QuerySettings;
   sleep(ms: number): Promise<void>;
   onResult(result: string): void;
+  /** What waits for a device that hears only replies. */
+  heldFor(device: Hex): readonly Buffer[];
 }
 
 /** Answers queries beside the engine. It stores nothing: a device repeats its query until it hears. */
@@ -67,8 +70,10 @@ export class Answerer {
   }
 
   private async serve(device: Hex, payload: Uint8Array): Promise<void> {
-    const { key, formerKey, settings, publish, onResult } = this.options;
+    const { key, formerKey, settings, publish, onResult, heldFor } = this.options;
     const query = decodeQuery(payload);
+    // This repeat collects the answer. A second one would cross a slow link for nothing.
+    if (heldFor(device).some((message) => isAnswerTo(query, message))) return;
     const failed = (error: unknown) => {
       this.warn(error);
       return "failed";
