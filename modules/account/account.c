@@ -77,29 +77,60 @@ void etch_account_load_identity(struct etch_account *account)
 	adopt_identity(account);
 }
 
+static int open_journal(struct etch_account *account)
+{
+	const struct etch_account_config *config = &account->config;
+	const struct etch_queue *calls = &config->queues[ETCH_QUEUE_CALLS];
+	struct etch_log *leaves = config->queues[ETCH_QUEUE_BATCHES].log;
+	bool was_resumed = account->pending.slots != NULL;
+
+	RETURN_IF_ERROR(calls->ops != NULL ? etch_log_mount(calls->log, calls->log->storage) : 0);
+	RETURN_IF_ERROR(etch_pending_open(&account->pending, config->pending, config->slots,
+					  config->slot_count));
+
+	/* With no checkpoint the stream goes on from the oldest leaf, which a remount leaves out.
+	 */
+	if (was_resumed && !account->pending.has_checkpoint) {
+		RETURN_IF_ERROR(etch_log_mount(leaves, leaves->storage));
+	}
+	RETURN_IF_ERROR(etch_jobs_open(account));
+	account->is_loaded = true;
+	adopt_identity(account);
+	return 0;
+}
+
+int etch_account_start(struct etch_account *account)
+{
+	const struct etch_entropy *entropy = account->config.entropy;
+
+	account->reported = etch_account_state(account);
+
+	/* A random first tag keeps answers to an earlier boot's polls from passing as fresh. */
+	return entropy->fill(entropy->context, (uint8_t *)&account->tag, sizeof(account->tag));
+}
+
 int etch_account_open(struct etch_account *account, const struct etch_account_config *config)
 {
 	*account = (struct etch_account){.config = *config};
-	if (config->window == 0 || config->slot_count == 0) {
-		return -EINVAL;
-	}
-	RETURN_IF_ERROR(etch_pending_open(&account->pending, config->pending, config->slots,
-					  config->slot_count));
 	read_identity(account);
-	RETURN_IF_ERROR(etch_jobs_open(account));
+	RETURN_IF_ERROR(open_journal(account));
+	return etch_account_start(account);
+}
 
-	/* A random first tag keeps answers to an earlier boot's polls from passing as fresh. */
-	RETURN_IF_ERROR(config->entropy->fill(config->entropy->context, (uint8_t *)&account->tag,
-					      sizeof(account->tag)));
-	adopt_identity(account);
-	account->reported = etch_account_state(account);
-	return 0;
+int etch_account_load(struct etch_account *account)
+{
+	int error = account->is_loaded ? 0 : open_journal(account);
+
+	account->pending.needs_reload |= error != 0;
+	etch_account_set_error(account, error);
+	return error;
 }
 
 int etch_account_provision(struct etch_account *account, const uint8_t *policy, size_t size)
 {
 	const struct etch_signer *signer = account->config.signer;
 
+	RETURN_IF_ERROR(etch_account_load(account));
 	RETURN_IF_ERROR(signer->ops->provision(signer->context, policy, size));
 	etch_account_load_identity(account);
 	etch_account_report_state(account);
@@ -111,8 +142,7 @@ const struct etch_identity *etch_account_identity(const struct etch_account *acc
 	return account->identity_error == 0 ? &account->identity : NULL;
 }
 
-/* If not, neither its balance nor the fees matter to it. */
-static bool needs_transactions(const struct etch_account *account)
+bool etch_account_needs_transactions(const struct etch_account *account)
 {
 	return !has_aggregator(account) || etch_sender_in_flight(&account->pending) > 0 ||
 	       etch_sender_due_ms(account) != ETCH_NEVER;
@@ -122,7 +152,7 @@ enum etch_state etch_account_state(const struct etch_account *account)
 {
 	const struct etch_session *session = &account->session;
 	const struct etch_pending *pending = &account->pending;
-	bool transacts = needs_transactions(account);
+	bool transacts = etch_account_needs_transactions(account);
 	uint32_t hold = transacts || session->progress.hold != ETCH_REASON_NO_FUNDS
 				? session->progress.hold
 				: 0;
@@ -187,10 +217,8 @@ void etch_account_status(const struct etch_account *account, struct etch_status 
 	out->final = account->pending.checkpoint.readings;
 	out->next_nonce = account->pending.next_nonce;
 	out->settled = account->session.answered && etch_uplink_is_idle(account);
-	out->pending = 0;
-	ETCH_FOR_EACH_SLOT(&account->pending, slot) {
-		out->pending++;
-	}
+	out->blocked = etch_account_blocked(account);
+	out->pending = account->pending.used;
 }
 
 const struct etch_signer *etch_account_signer(const struct etch_account *account)
@@ -220,7 +248,7 @@ const struct etch_refusals *etch_account_refusals(const struct etch_account *acc
 
 void etch_account_save_refusals(struct etch_account *account, const struct etch_refusals *refusals)
 {
-	if (!account->pending.needs_reload) {
+	if (etch_account_load(account) == 0 && !account->pending.needs_reload) {
 		etch_account_set_error(account,
 				       etch_pending_store_refusals(&account->pending, refusals));
 	}
@@ -273,6 +301,9 @@ bool etch_account_may_sweep(const struct etch_account *account, uint64_t nonce)
 
 void etch_account_set_link(struct etch_account *account, bool up)
 {
+	if (up) {
+		(void)etch_account_load(account);
+	}
 	account->session = (struct etch_session){.up = up, .awaiting = true};
 	if (etch_account_awaits_clock(account)) {
 		account->clock_request = ETCH_CLOCK_REQUEST_UNSENT;
@@ -288,11 +319,13 @@ void etch_account_set_link(struct etch_account *account, bool up)
 static void retry_after_error(struct etch_account *account)
 {
 	bool reloads = account->pending.needs_reload;
-	int error = etch_pending_recover(&account->pending);
+	int error = account->is_loaded ? etch_pending_recover(&account->pending)
+				       : open_journal(account);
 
 	if (error == 0) {
 		error = etch_jobs_release_logs(account);
 	}
+	account->pending.needs_reload |= !account->is_loaded;
 	account->error = 0;
 	etch_account_set_error(account, error);
 	if (account->identity_error != 0) {

@@ -23,11 +23,8 @@ static bool is_short_of_slots(const struct etch_account *account)
 	uint64_t leaves = unsigned_leaves(account) +
 			  etch_log_free_bytes(batches(account)->log) / LEAF_SPAN_MIN;
 	uint32_t total = account->pending.slot_count;
-	uint32_t unused = total;
+	uint32_t unused = total - account->pending.used;
 
-	ETCH_FOR_EACH_SLOT(&account->pending, slot) {
-		unused--;
-	}
 	return unused <= leaves / ETCH_BATCH_MAX + 2 && unused <= total - total / 4;
 }
 
@@ -110,8 +107,8 @@ static int sign_next(struct etch_account *account, uint64_t *wake_ms)
 		wake_by(wake_ms, etch_account_due_ms(account, ETCH_QUEUE_BATCHES));
 		return -EINPROGRESS;
 	}
-	slot = etch_pending_free_slot(&account->pending);
-	if (slot == NULL || etch_account_clock_is_imminent(account)) {
+	if (account->pending.used == account->pending.slot_count ||
+	    etch_account_clock_is_imminent(account)) {
 		return -EINPROGRESS;
 	}
 
@@ -122,7 +119,13 @@ static int sign_next(struct etch_account *account, uint64_t *wake_ms)
 	if (grows && !relay_is_ready && unsigned_leaves(account) < ETCH_BATCH_MAX) {
 		return -EINPROGRESS;
 	}
-	return sign_new(account, slot, grows);
+
+	/* A summary says enough to get this far. With the whole table, the next step decides again.
+	 */
+	if (!account->is_loaded) {
+		return etch_account_load(account);
+	}
+	return sign_new(account, etch_pending_free_slot(&account->pending), grows);
 }
 
 bool etch_aggregated_sign_due(struct etch_account *account, uint64_t *wake_ms)

@@ -4,7 +4,6 @@
 
 #define SIGNATURE_SIZE   65
 #define REFUSAL_TEXT_MAX 120
-#define TIME_LIMIT_MS    (1ULL << 47)
 
 /* Far above any real nonce or index, and low enough that adding to one cannot wrap. */
 #define COUNTER_LIMIT (1ULL << 62)
@@ -122,7 +121,9 @@ int etch_downlink_decode(struct etch_downlink *out, const uint8_t *message, size
 		out->clock.unix_ms = etch_rlp_get_u64(&reader);
 		out->clock.block_number = etch_rlp_get_u64(&reader);
 		etch_rlp_get_fixed(&reader, out->clock.block_hash, sizeof(out->clock.block_hash));
-		require(&reader, out->clock.unix_ms < TIME_LIMIT_MS);
+		require(&reader, out->clock.unix_ms < ETCH_TIME_LIMIT_MS);
+		out->clock.signature =
+			etch_rlp_more(&reader) ? get_sized(&reader, SIGNATURE_SIZE) : NULL;
 		break;
 	case ETCH_MESSAGE_POLICY:
 		out->policy.policy = etch_rlp_get_bytes(&reader);

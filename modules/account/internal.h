@@ -50,12 +50,24 @@ static inline bool has_aggregator(const struct etch_account *account)
 }
 
 /* account.c */
+/* The end of opening, once the pending table and the identity are known. */
+int etch_account_start(struct etch_account *account);
+/* If not, neither its balance, the budget nor the fees matter to it. */
+bool etch_account_needs_transactions(const struct etch_account *account);
 void etch_account_load_identity(struct etch_account *account);
 /* Stops signing until a retry. Ignores 0, and -EINPROGRESS: something else must end first. */
 void etch_account_set_error(struct etch_account *account, int error);
 /* Whether a new batch should wait, as a clock leaf is about to be added to it. */
 bool etch_account_clock_is_imminent(const struct etch_account *account);
 void etch_account_report_state(struct etch_account *account);
+
+/* sleep.c */
+/* Returns whether the next poll is to ask for a signed time. */
+bool etch_account_challenge(struct etch_account *account, uint8_t out[ETCH_TIME_CHALLENGE_SIZE]);
+
+/* blocked.c */
+/* As in struct etch_status. */
+int etch_account_blocked(const struct etch_account *account);
 
 /* jobs.c */
 int etch_jobs_open(struct etch_account *account);
@@ -81,6 +93,8 @@ void etch_outcomes_add(struct etch_checkpoint *checkpoint, uint64_t end, unsigne
 
 /* sender_sign.c */
 uint64_t etch_sender_due_ms(const struct etch_account *account);
+/* Whether the next job would have a slot. */
+bool etch_sender_has_slot(const struct etch_account *account);
 /* Signs at most one job. Returns whether one is due that has to wait for the relay. */
 bool etch_sender_sign_due(struct etch_account *account, uint64_t now, uint64_t *wake_ms);
 int etch_sender_reprice(struct etch_account *account, struct etch_slot *slot,

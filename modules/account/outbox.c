@@ -195,8 +195,8 @@ static int upload(void *context, struct etch_rlp_writer *message, uint32_t *posi
 	return etch_tx_encode(etch_rlp_put_space(message, size), tx, signature, offset, size);
 }
 
-int etch_outbox_open(struct etch_outbox *outbox, struct etch_queue *queue,
-		     const struct etch_storage *storage, const struct etch_account *account)
+void etch_outbox_open(struct etch_outbox *outbox, struct etch_queue *queue,
+		      const struct etch_storage *storage, const struct etch_account *account)
 {
 	static const struct etch_queue_ops ops = {due_ms, prepare};
 	static const struct etch_tx_ops tx_ops = {describe, upload};
@@ -204,7 +204,7 @@ int etch_outbox_open(struct etch_outbox *outbox, struct etch_queue *queue,
 	memset(outbox, 0, sizeof(*outbox));
 	outbox->account = account;
 	*queue = (struct etch_queue){&ops, &tx_ops, outbox, &outbox->log};
-	return etch_log_mount(&outbox->log, storage);
+	outbox->log.storage = storage;
 }
 
 static int check(const struct etch_outbox *outbox, const struct etch_call *call)

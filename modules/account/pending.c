@@ -8,6 +8,8 @@
 /* Row 1 + n is slot n. Every row is RLP items, with no list round them. */
 #define CHECKPOINT_KEY 0
 #define REFUSALS_KEY   UINT32_MAX
+#define CLOCK_KEY      (UINT32_MAX - 1)
+#define SUMMARY_KEY    (UINT32_MAX - 2)
 
 static size_t outcomes_size(const struct etch_checkpoint *checkpoint)
 {
@@ -59,26 +61,99 @@ static int decode_checkpoint(struct etch_checkpoint *out, const struct etch_row 
 	return failed ? -EXDEV : 0;
 }
 
+static void put_refusals(struct etch_rlp_writer *writer, const struct etch_refusals *refusals)
+{
+	etch_rlp_put_u64(writer, refusals->count);
+	etch_rlp_put_u64(writer, refusals->is_lower_bound);
+	etch_rlp_put_u64(writer, refusals->index);
+}
+
+static void get_refusals(struct etch_rlp_reader *reader, struct etch_refusals *out)
+{
+	out->count = etch_rlp_get_u32(reader);
+	out->is_lower_bound = etch_rlp_get_u32(reader) != 0;
+	out->index = etch_rlp_get_u64(reader);
+}
+
 static void encode_refusals(struct etch_row *row, const struct etch_refusals *refusals)
 {
 	struct etch_rlp_writer writer = ETCH_RLP_WRITER(row->bytes, sizeof(row->bytes));
 
-	etch_rlp_put_u64(&writer, refusals->count);
-	etch_rlp_put_u64(&writer, refusals->is_lower_bound);
-	etch_rlp_put_u64(&writer, refusals->index);
+	put_refusals(&writer, refusals);
 	row->key = REFUSALS_KEY;
 	row->size = writer.size;
 }
 
-static int decode_refusals(struct etch_refusals *out, const struct etch_row *row)
+static void put_clock(struct etch_rlp_writer *writer, const struct etch_saved_clock *clock)
 {
-	bool failed = false;
+	etch_rlp_put_u64(writer, clock->source);
+	etch_rlp_put_u64(writer, clock->is_set);
+	etch_rlp_put_u64(writer, clock->boot_noted);
+	etch_rlp_put_u64(writer, clock->rtc_at_boot_ms);
+	etch_rlp_put_u64(writer, clock->offset_ms);
+	etch_rlp_put_u64(writer, clock->since_boot_ms);
+	etch_rlp_put_u64(writer, clock->index);
+	etch_rlp_put_u64(writer, clock->firmware);
+}
+
+static void get_clock(struct etch_rlp_reader *reader, struct etch_saved_clock *out)
+{
+	out->source = (uint8_t)etch_rlp_get_u32(reader);
+	out->is_set = etch_rlp_get_u32(reader) != 0;
+	out->boot_noted = etch_rlp_get_u32(reader) != 0;
+	out->rtc_at_boot_ms = etch_rlp_get_u64(reader);
+	out->offset_ms = etch_rlp_get_u64(reader);
+	out->since_boot_ms = etch_rlp_get_u64(reader);
+	out->index = etch_rlp_get_u64(reader);
+	out->firmware = etch_rlp_get_u32(reader);
+}
+
+static void encode_clock(struct etch_row *row, const struct etch_saved_clock *clock)
+{
+	struct etch_rlp_writer writer = ETCH_RLP_WRITER(row->bytes, sizeof(row->bytes));
+
+	put_clock(&writer, clock);
+	row->key = CLOCK_KEY;
+	row->size = writer.size;
+}
+
+/* All that recording and the status need of the table. */
+static void encode_summary(struct etch_row *row, const struct etch_pending *pending)
+{
+	const struct etch_checkpoint *checkpoint = &pending->checkpoint;
+	struct etch_rlp_writer writer = ETCH_RLP_WRITER(row->bytes, sizeof(row->bytes));
+
+	etch_rlp_put_bytes(&writer, checkpoint->stream, ETCH_STREAM_SIZE);
+	etch_rlp_put_bytes(&writer, checkpoint->address, ETCH_ADDRESS_SIZE);
+	etch_rlp_put_u64(&writer, checkpoint->key_is_older);
+	etch_rlp_put_u64(&writer, checkpoint->freed[ETCH_QUEUE_BATCHES]);
+	etch_rlp_put_u64(&writer, checkpoint->readings);
+	etch_rlp_put_u64(&writer, pending->unsigned_from[ETCH_QUEUE_BATCHES]);
+	etch_rlp_put_u64(&writer, pending->next_nonce);
+	etch_rlp_put_u64(&writer, pending->used);
+	put_refusals(&writer, &pending->refusals);
+	put_clock(&writer, &pending->clock);
+	row->key = SUMMARY_KEY;
+	row->size = writer.size;
+}
+
+static int decode_summary(struct etch_pending *out, const struct etch_row *row)
+{
+	struct etch_checkpoint *checkpoint = &out->checkpoint;
+	bool failed = row->key != SUMMARY_KEY;
 	struct etch_rlp_reader reader = ETCH_RLP_READER(row->bytes, row->size, &failed);
 
-	out->count = etch_rlp_get_u32(&reader);
-	out->is_lower_bound = etch_rlp_get_u32(&reader) != 0;
-	out->index = etch_rlp_get_u64(&reader);
-	return failed ? -EXDEV : 0;
+	etch_rlp_get_fixed(&reader, checkpoint->stream, ETCH_STREAM_SIZE);
+	etch_rlp_get_fixed(&reader, checkpoint->address, ETCH_ADDRESS_SIZE);
+	checkpoint->key_is_older = etch_rlp_get_u32(&reader) != 0;
+	checkpoint->freed[ETCH_QUEUE_BATCHES] = etch_rlp_get_u64(&reader);
+	checkpoint->readings = etch_rlp_get_u64(&reader);
+	out->unsigned_from[ETCH_QUEUE_BATCHES] = etch_rlp_get_u64(&reader);
+	out->next_nonce = etch_rlp_get_u64(&reader);
+	out->used = (uint16_t)etch_rlp_get_u32(&reader);
+	get_refusals(&reader, &out->refusals);
+	get_clock(&reader, &out->clock);
+	return failed || out->used > out->slot_count ? -EBADMSG : 0;
 }
 
 static int encode_job(struct etch_row *row, const struct etch_signed_job *in)
@@ -169,6 +244,7 @@ static bool fills_a_gap(const struct etch_pending *pending, const struct etch_sl
 
 static void derive(struct etch_pending *pending)
 {
+	pending->used = 0;
 	pending->next_nonce = pending->checkpoint.nonce;
 	memcpy(pending->unsigned_from, pending->checkpoint.freed, sizeof(pending->unsigned_from));
 
@@ -176,6 +252,7 @@ static void derive(struct etch_pending *pending)
 		if (etch_pending_is_final(pending, slot) && !fills_a_gap(pending, slot)) {
 			slot->place = 0;
 		}
+		pending->used += slot->place != 0;
 	}
 
 	/* Slots are mostly in order, so few passes are needed. */
@@ -213,6 +290,27 @@ static int replay_job(struct etch_pending *pending, struct etch_slot *beyond,
 	return 0;
 }
 
+static int replay_row(struct etch_pending *pending, struct etch_slot *beyond,
+		      const struct etch_row *row)
+{
+	bool failed = false;
+	struct etch_rlp_reader reader = ETCH_RLP_READER(row->bytes, row->size, &failed);
+
+	pending->is_summarised = row->key == SUMMARY_KEY;
+	if (row->key == CHECKPOINT_KEY) {
+		pending->has_checkpoint = true;
+		return decode_checkpoint(&pending->checkpoint, row);
+	}
+	if (row->key == REFUSALS_KEY) {
+		get_refusals(&reader, &pending->refusals);
+	} else if (row->key == CLOCK_KEY) {
+		get_clock(&reader, &pending->clock);
+	} else if (row->key != SUMMARY_KEY) {
+		return replay_job(pending, beyond, row);
+	}
+	return failed ? -EXDEV : 0;
+}
+
 static int replay(struct etch_pending *pending, const struct etch_storage *storage)
 {
 	/* For each queue, the latest job in a slot that this build does not have. */
@@ -222,14 +320,7 @@ static int replay(struct etch_pending *pending, const struct etch_storage *stora
 
 	memset(pending->slots, 0, pending->slot_count * sizeof(*pending->slots));
 	while (error == 0 && (error = etch_table_next(&pending->table, &row)) == 0) {
-		if (row.key == CHECKPOINT_KEY) {
-			error = decode_checkpoint(&pending->checkpoint, &row);
-			pending->has_checkpoint = true;
-		} else if (row.key == REFUSALS_KEY) {
-			error = decode_refusals(&pending->refusals, &row);
-		} else {
-			error = replay_job(pending, beyond, &row);
-		}
+		error = replay_row(pending, beyond, &row);
 	}
 	if (error != -ENOENT) {
 		return error;
@@ -254,6 +345,18 @@ int etch_pending_open(struct etch_pending *pending, const struct etch_storage *s
 		return -ENOSPC;
 	}
 	return 0;
+}
+
+int etch_pending_resume(struct etch_pending *pending, const struct etch_storage *storage,
+			struct etch_slot *slots, uint16_t slot_count)
+{
+	struct etch_row row;
+
+	*pending = (struct etch_pending){
+		.slots = slots, .slot_count = slot_count, .is_summarised = true};
+	memset(slots, 0, slot_count * sizeof(*slots));
+	RETURN_IF_ERROR(etch_table_peek(&row, storage));
+	return decode_summary(pending, &row);
 }
 
 int etch_pending_recover(struct etch_pending *pending)
@@ -311,6 +414,10 @@ static int copy_rows(struct etch_pending *pending, struct etch_table *fresh)
 		encode_refusals(&row, &pending->refusals);
 		RETURN_IF_ERROR(etch_table_put(fresh, &row));
 	}
+	if (pending->clock.source != 0) {
+		encode_clock(&row, &pending->clock);
+		RETURN_IF_ERROR(etch_table_put(fresh, &row));
+	}
 	ETCH_FOR_EACH_SLOT(pending, slot) {
 		RETURN_IF_ERROR(etch_table_get(&pending->table, &row, slot->place));
 		RETURN_IF_ERROR(etch_table_put(fresh, &row));
@@ -345,6 +452,7 @@ static int put(struct etch_pending *pending, struct etch_row *row)
 		}
 	}
 	pending->needs_reload = error != 0;
+	pending->is_summarised = error == 0 && row->key == SUMMARY_KEY;
 	return error == -EBADMSG ? -EIO : error;
 }
 
@@ -399,6 +507,27 @@ int etch_pending_store_refusals(struct etch_pending *pending, const struct etch_
 	return 0;
 }
 
+int etch_pending_store_clock(struct etch_pending *pending, const struct etch_saved_clock *clock)
+{
+	struct etch_row row;
+
+	encode_clock(&row, clock);
+	RETURN_IF_ERROR(put(pending, &row));
+	pending->clock = *clock;
+	return 0;
+}
+
+int etch_pending_summarise(struct etch_pending *pending)
+{
+	struct etch_row row;
+
+	if (pending->is_summarised) {
+		return 0;
+	}
+	encode_summary(&row, pending);
+	return put(pending, &row);
+}
+
 int etch_pending_restart(struct etch_pending *pending, const struct etch_checkpoint *checkpoint)
 {
 	if (pending->needs_reload) {
@@ -406,6 +535,7 @@ int etch_pending_restart(struct etch_pending *pending, const struct etch_checkpo
 	}
 	memset(pending->slots, 0, pending->slot_count * sizeof(*pending->slots));
 	pending->checkpoint = *checkpoint;
+	pending->is_summarised = false;
 	derive(pending);
 
 	int error = change_bank(pending);

@@ -134,9 +134,8 @@ static int on_refused(struct etch_account *account, const struct etch_downlink *
 
 	etch_account_emit(account, &event);
 	account->session.refused = true;
-	return message->refused.reason == ETCH_REASON_ROOT_MISMATCH
-		       ? on_wrong_root(account, message->refused.nonce)
-		       : 0;
+	account->session.has_resealed = message->refused.reason == ETCH_REASON_ROOT_MISMATCH;
+	return account->session.has_resealed ? on_wrong_root(account, message->refused.nonce) : 0;
 }
 
 static void on_policy(struct etch_account *account, const struct etch_downlink *message)

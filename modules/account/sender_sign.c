@@ -164,6 +164,21 @@ static int sign_new(struct etch_account *account, struct etch_slot *slot, enum e
 				   forbidden ? ETCH_EVENT_OUTCOME : ETCH_EVENT_DAMAGED);
 }
 
+static bool has_free_slot(const struct etch_account *account)
+{
+	const struct etch_pending *pending = &account->pending;
+
+	/* Calls can be stuck for good, so they leave half the slots to an aggregator's batches. */
+	return pending->used < pending->slot_count &&
+	       !(has_aggregator(account) &&
+		 2 * etch_sender_in_flight(pending) >= pending->slot_count);
+}
+
+bool etch_sender_has_slot(const struct etch_account *account)
+{
+	return oldest_without_nonce(account) != NULL || has_free_slot(account);
+}
+
 static int sign_next(struct etch_account *account)
 {
 	static const enum etch_queue_id order[] = {ETCH_QUEUE_CALLS, ETCH_QUEUE_BATCHES};
@@ -175,16 +190,13 @@ static int sign_next(struct etch_account *account)
 	    (slot->nonce == ETCH_NO_NONCE || take_resign_token(&account->sender, now))) {
 		return move_to_next_nonce(account, slot);
 	}
-
-	/* Calls can be stuck for good, so they leave half the slots to an aggregator's batches. */
-	if (has_aggregator(account) &&
-	    2 * etch_sender_in_flight(&account->pending) >= account->pending.slot_count) {
+	if (!has_free_slot(account)) {
 		return -EINPROGRESS;
 	}
 	slot = etch_pending_free_slot(&account->pending);
 
 	/* A call that must wait, for the budget or for those before it, holds up no batch. */
-	for (size_t i = 0; slot != NULL && i < ETCH_QUEUE_COUNT; i++) {
+	for (size_t i = 0; i < ETCH_QUEUE_COUNT; i++) {
 		int error = queue_due_ms(account, order[i]) <= now
 				    ? sign_new(account, slot, order[i])
 				    : -EINPROGRESS;

@@ -2,6 +2,7 @@
 #include "internal.h"
 
 #define RELAY_PREFIX_SIZE 4
+#define WANTS_SIGNED_TIME 2
 
 bool etch_uplink_is_idle(const struct etch_account *account)
 {
@@ -88,15 +89,17 @@ int etch_uplink_upload(struct etch_account *account, struct etch_rlp_writer *mes
 	return message->size > 0 ? 0 : upload_transaction(account, message);
 }
 
-static bool poll_for_clock(struct etch_account *account)
+static uint64_t poll_for_clock(struct etch_account *account, bool has_challenge)
 {
 	if (account->clock_request == ETCH_CLOCK_REQUEST_UNSENT) {
 		account->clock_request = ETCH_CLOCK_REQUEST_SENT;
 	} else if (account->clock_request == ETCH_CLOCK_REQUEST_SENT) {
 		account->clock_request = ETCH_CLOCK_REQUEST_REPEATED;
 	}
-	account->polled_for_clock = account->wants_clock || etch_account_awaits_clock(account);
-	return account->polled_for_clock;
+	account->polled_for_clock =
+		has_challenge || account->wants_clock || etch_account_awaits_clock(account);
+	account->polled_at_ms = etch_account_now(account);
+	return has_challenge ? WANTS_SIGNED_TIME : account->polled_for_clock;
 }
 
 void etch_uplink_poll(struct etch_account *account, struct etch_rlp_writer *message)
@@ -104,6 +107,8 @@ void etch_uplink_poll(struct etch_account *account, struct etch_rlp_writer *mess
 	const struct etch_terms *terms = &account->identity.terms;
 	struct etch_pending *pending = &account->pending;
 	struct etch_session *session = &account->session;
+	uint8_t challenge[ETCH_TIME_CHALLENGE_SIZE];
+	bool has_challenge = etch_account_challenge(account, challenge);
 
 	/* Waiting for this poll's own answer is nothing that an operator need see. */
 	session->polled_state = etch_account_state(account);
@@ -121,11 +126,14 @@ void etch_uplink_poll(struct etch_account *account, struct etch_rlp_writer *mess
 	etch_rlp_put_u64(message, pending->checkpoint.freed[ETCH_QUEUE_BATCHES]);
 	etch_rlp_put_u64(message, account->config.queues[ETCH_QUEUE_BATCHES].log->next);
 	etch_rlp_put_u64(message, session->polled_state);
-	etch_rlp_put_u64(message, poll_for_clock(account));
+	etch_rlp_put_u64(message, poll_for_clock(account, has_challenge));
 	etch_rlp_put_u64(message, terms->version);
 	etch_rlp_put_bytes(message, terms->relay, RELAY_PREFIX_SIZE);
 	etch_rlp_put_bytes(message, terms->aggregator,
 			   etch_terms_has_aggregator(terms) ? ETCH_ADDRESS_SIZE : 0);
+	if (has_challenge) {
+		etch_rlp_put_bytes(message, challenge, sizeof(challenge));
+	}
 
 	ETCH_FOR_EACH_SLOT(pending, slot) {
 		slot->flags &= ~SLOT_RECENT;

@@ -142,6 +142,7 @@ static int scan_head(struct etch_log *log, const struct label *head)
 				/* Entries lost to damage are taken to have been counted ones. */
 				tally += index - next + (record.type == RECORD_COUNTED_ENTRY);
 				next = index + 1;
+				log->last = offset;
 			}
 			offset += etch_record_span(log->storage, record.size);
 			entries_end = offset;
@@ -155,6 +156,18 @@ static int scan_head(struct etch_log *log, const struct label *head)
 	log->offset = offset > log->offset ? offset : log->offset;
 	log->torn |= offset != entries_end;
 	return 0;
+}
+
+static void adopt_head(struct etch_log *log, const struct label *head)
+{
+	uint32_t count = log->storage->sector_count;
+
+	memcpy(log->stream, head->stream, ETCH_STREAM_SIZE);
+	memcpy(log->secret, head->secret, ETCH_LOG_SECRET_SIZE);
+	log->has_secret = head->has_secret;
+	log->secret_from = head->secret_from;
+	log->opened = head->number + 1;
+	log->tail = log->opened > count ? log->opened - count : 0;
 }
 
 int etch_log_mount(struct etch_log *log, const struct etch_storage *storage)
@@ -191,13 +204,62 @@ int etch_log_mount(struct etch_log *log, const struct etch_storage *storage)
 	if (log->opened == 0) {
 		return 0;
 	}
-	memcpy(log->stream, head.stream, ETCH_STREAM_SIZE);
-	memcpy(log->secret, head.secret, ETCH_LOG_SECRET_SIZE);
-	log->has_secret = head.has_secret;
-	log->secret_from = head.secret_from;
+	adopt_head(log, &head);
 	log->upgraded = head.has_secret ? upgraded : log->opened;
-	log->tail = log->opened > storage->sector_count ? log->opened - storage->sector_count : 0;
 	return scan_head(log, &head);
+}
+
+/* Fails unless the place of this sector is blank, or still holds a sector of the lap before. */
+static int check_unopened(const struct etch_log *log, uint32_t number)
+{
+	uint32_t start = sector_start(log, number);
+	uint32_t erased;
+	struct label label;
+	int error = read_label(log, &label, number);
+
+	if (error == 0) {
+		return label.number < number ? 0 : -EBADMSG;
+	}
+	RETURN_IF_ERROR(error == -EBADMSG ? 0 : error);
+	RETURN_IF_ERROR(etch_record_erased_from(log->storage, &erased, start,
+						start + ETCH_RECORD_HEADER_SIZE));
+	return erased == start ? 0 : -EBADMSG;
+}
+
+int etch_log_remount(struct etch_log *log, const struct etch_storage *storage)
+{
+	struct etch_log_cursor upgrade = {0};
+	struct label head;
+
+	*log = (struct etch_log){.storage = storage};
+	RETURN_IF_ERROR(etch_record_fits_geometry(storage) ? read_label(log, &head, 0) : -EINVAL);
+
+	/* Numbers rise by one from the first place to the newest sector, and then stop. */
+	for (uint32_t end = head.number + storage->sector_count; end - head.number > 1;) {
+		uint32_t middle = head.number + (end - head.number) / 2;
+		struct label label;
+
+		if (read_label(log, &label, middle) == 0 && label.number == middle) {
+			head = label;
+		} else {
+			end = middle;
+		}
+	}
+	/* A sector that lost its labels would have ended the search early. */
+	RETURN_IF_ERROR(check_unopened(log, head.number + 1));
+	RETURN_IF_ERROR(check_unopened(log, head.number + 2));
+	if (!head.has_secret) {
+		return -ENOTSUP;
+	}
+	adopt_head(log, &head);
+	RETURN_IF_ERROR(head.secret_from > 0 ? etch_log_seek(log, &upgrade, head.secret_from) : 0);
+	log->upgraded = upgrade.sector;
+	return scan_head(log, &head);
+}
+
+struct etch_log_cursor etch_log_last(const struct etch_log *log)
+{
+	return (struct etch_log_cursor){log->next - 1, log->opened - 1, log->last};
 }
 
 void etch_log_skip_to(struct etch_log *log, uint64_t index)

@@ -4,6 +4,9 @@
 
 #define LABEL_SIZE 4
 
+/* Longer than any stretch among rows that looks erased, such as the gap that a mount leaves. */
+#define BLOCK_SIZE 256
+
 static const struct label_kind bank_label = {RECORD_BANK, {LABEL_SIZE, LABEL_SIZE}};
 
 uint32_t etch_table_bank_size(const struct etch_table *table)
@@ -26,7 +29,7 @@ static uint32_t rows_start(const struct etch_table *table)
 	return bank_start(table) + etch_label_span(table->storage, LABEL_SIZE);
 }
 
-int etch_table_mount(struct etch_table *table, const struct etch_storage *storage)
+static int find_bank(struct etch_table *table, const struct etch_storage *storage)
 {
 	*table = (struct etch_table){.storage = storage};
 	if (!etch_record_fits_geometry(storage)) {
@@ -43,17 +46,54 @@ int etch_table_mount(struct etch_table *table, const struct etch_storage *storag
 			return format;
 		}
 	}
+	return 0;
+}
+
+/* Where the bank's erased tail begins, if no stray bit lies in that tail. */
+static int bisect_end(const struct etch_table *table, uint32_t *out)
+{
+	uint32_t start = rows_start(table);
+	uint32_t low = 0;
+	uint32_t high = (bank_end(table) - start + BLOCK_SIZE - 1) / BLOCK_SIZE;
+
+	for (*out = start; low < high;) {
+		uint32_t middle = low + (high - low) / 2;
+		uint32_t from = start + middle * BLOCK_SIZE;
+		uint32_t to =
+			from + BLOCK_SIZE < bank_end(table) ? from + BLOCK_SIZE : bank_end(table);
+		uint32_t erased;
+
+		RETURN_IF_ERROR(etch_record_erased_from(table->storage, &erased, from, to));
+		if (erased == from) {
+			high = middle;
+		} else {
+			low = middle + 1;
+			*out = erased;
+		}
+	}
+	return 0;
+}
+
+int etch_table_mount(struct etch_table *table, const struct etch_storage *storage)
+{
+	uint32_t end;
+	uint32_t bisected;
+
+	RETURN_IF_ERROR(find_bank(table, storage));
 	if (table->generation == 0) {
 		return 0;
 	}
-
-	int error = etch_record_erased_from(storage, &table->offset, rows_start(table),
-					    bank_end(table));
+	RETURN_IF_ERROR(etch_record_erased_from(storage, &end, rows_start(table), bank_end(table)));
+	RETURN_IF_ERROR(bisect_end(table, &bisected));
 
 	/* The last row may end in bytes that look erased, or be torn: leave it all its room. */
-	table->offset += etch_record_span(storage, ETCH_TABLE_ROW_MAX);
-	table->offset = table->offset < bank_end(table) ? table->offset : bank_end(table);
-	return error;
+	table->offset = end + etch_record_span(storage, ETCH_TABLE_ROW_MAX);
+
+	/* A peek would miss rows that follow a stray bit, so the next goes to the other bank. */
+	if (table->offset > bank_end(table) || bisected != end) {
+		table->offset = bank_end(table);
+	}
+	return 0;
 }
 
 /* Nothing else is ever written in a bank, but a checksum is all that says so. */
@@ -65,6 +105,28 @@ static int accept(struct etch_row *row, const struct record *record)
 	row->key = record->key;
 	row->size = record->size;
 	return 0;
+}
+
+int etch_table_peek(struct etch_row *out, const struct etch_storage *storage)
+{
+	struct etch_table table;
+	uint32_t unit = ETCH_RECORD_ALIGNMENT(storage->write_size);
+	uint32_t end;
+
+	RETURN_IF_ERROR(find_bank(&table, storage));
+	RETURN_IF_ERROR(table.generation == 0 ? -EBADMSG : bisect_end(&table, &end));
+	table.offset = bank_end(&table);
+	for (uint32_t back = unit; back <= etch_record_span(storage, ETCH_TABLE_ROW_MAX) &&
+				   back <= end - rows_start(&table);
+	     back += unit) {
+		int error = etch_table_get(&table, out, end - back);
+
+		if (error != -EBADMSG) {
+			return error == 0 && etch_record_span(storage, out->size) < back ? -EBADMSG
+											 : error;
+		}
+	}
+	return -EBADMSG;
 }
 
 int etch_table_next(const struct etch_table *table, struct etch_row *row)

@@ -24,9 +24,11 @@ static int survey(struct etch_notary *notary, struct etch_open_batch *open)
 		}
 
 		enum etch_leaf_kind kind = etch_leaf_kind(&notary->leaf[1]);
+		uint64_t age_ms = etch_leaves_age_ms(notary);
 
 		open->is_aging = kind != ETCH_LEAF_BOOT && kind != ETCH_LEAF_CLOCK;
-		open->aged_at_ms = etch_leaves_written_ms(notary) + notary->batch_age_ms;
+		open->aged_at_ms = etch_account_now(&notary->account) + notary->batch_age_ms;
+		open->aged_at_ms -= age_ms < open->aged_at_ms ? age_ms : open->aged_at_ms;
 		open->clocks += kind == ETCH_LEAF_CLOCK && open->clocks == open->notes;
 		open->notes += !open->is_aging;
 	}

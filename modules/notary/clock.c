@@ -1,19 +1,13 @@
 /* When the device asks for the time, and when the answer becomes a clock leaf. */
 #include "internal.h"
 
-/* A crystal drifts a few seconds in a day. */
-#define CLOCK_LIFE_MS (24 * 3600 * 1000ULL)
-
 /* Batches that close faster than this share a clock leaf, and wait for no answer. */
 #define REQUEST_INTERVAL_MS 60000
 
-/* A smaller difference is mostly the link's delay, and following it would reorder readings. */
-#define STEP_MIN_MS 1000
-
 static bool is_stale(const struct etch_notary *notary)
 {
-	return !notary->clock.is_set ||
-	       etch_account_now(&notary->account) - notary->clock.set_at_ms >= CLOCK_LIFE_MS;
+	return !notary->clock.has_block ||
+	       etch_account_now(&notary->account) >= notary->clock.contact_due_ms;
 }
 
 void etch_clock_request(struct etch_notary *notary)
@@ -42,18 +36,25 @@ bool etch_clock_step(struct etch_notary *notary)
 	return is_stale(notary);
 }
 
-static void set(struct etch_wall_clock *clock, const struct etch_relay_time *time, uint64_t now)
+static void adopt(struct etch_notary *notary, const struct etch_relay_time *time)
 {
-	uint64_t offset_ms = time->unix_ms - now;
+	struct etch_wall_clock *clock = &notary->clock;
 
-	if (!clock->is_set || offset_ms - clock->offset_ms + STEP_MIN_MS >= 2 * STEP_MIN_MS) {
-		clock->offset_ms = offset_ms;
-	}
-	clock->set_at_ms = now;
+	etch_wall_clock_correct(notary, time->unix_ms);
+	clock->contact_due_ms = etch_account_now(&notary->account) + CLOCK_LIFE_MS;
 	clock->block_number = time->block_number;
 	memcpy(clock->block_hash, time->block_hash, sizeof(clock->block_hash));
-	clock->is_set = true;
+	clock->has_block = true;
 	clock->is_unnoted = true;
+}
+
+static void refill(struct etch_notary *notary, const struct etch_relay_time *time)
+{
+	struct etch_signed_time signed_time = {.relay_ms = time->unix_ms,
+					       .signature = time->signature};
+
+	etch_wall_clock_witness(notary, &signed_time);
+	etch_account_refill(&notary->account, &signed_time);
 }
 
 void etch_clock_receive(struct etch_notary *notary, const struct etch_relay_time *time)
@@ -66,8 +67,10 @@ void etch_clock_receive(struct etch_notary *notary, const struct etch_relay_time
 	notary->is_flushing = false;
 	clock->asked_at_ms = now;
 	if (is_news || (is_flushing && notary->lacks_clock_leaf)) {
-		/* On a slow link, the time was true when the reply began to arrive. */
-		set(clock, time, now - notary->account.reply_age_ms);
+		adopt(notary, time);
+	}
+	if (time->signature != NULL) {
+		refill(notary, time);
 	}
 
 	/* Otherwise the leaf waits for a reading, so that an idle device writes nothing. */

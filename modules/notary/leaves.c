@@ -19,24 +19,21 @@ int etch_leaves_read(struct etch_notary *notary, struct etch_log_cursor *cursor,
 	return size;
 }
 
-uint64_t etch_leaves_written_ms(const struct etch_notary *notary)
+uint64_t etch_leaves_age_ms(const struct etch_notary *notary)
 {
 	const uint8_t *leaf = &notary->leaf[1];
-	uint64_t now = etch_account_now(&notary->account);
-	uint64_t time = 0;
+	uint64_t time = etch_leaf_time(leaf);
+	uint64_t now = etch_wall_clock_since_boot(notary) +
+		       ((leaf[0] & ETCH_LEAF_UNIX_TIME) ? notary->clock.offset_ms : 0);
 
-	for (int i = 1; i <= ETCH_LEAF_TIME_SIZE; i++) {
-		time = time << 8 | leaf[i];
-	}
-	time -= (leaf[0] & ETCH_LEAF_UNIX_TIME) ? notary->clock.offset_ms : 0;
-	return time < now ? time : now;
+	return time < now && !notary->clock.is_waking ? now - time : 0;
 }
 
 static int append(struct etch_notary *notary, enum etch_leaf_kind kind, const uint8_t *payload,
 		  size_t size)
 {
 	uint8_t *leaf = &notary->leaf[1];
-	uint64_t time = etch_account_now(&notary->account) + notary->clock.offset_ms;
+	uint64_t time = etch_wall_clock_since_boot(notary) + notary->clock.offset_ms;
 
 	leaf[0] = (uint8_t)(kind | (notary->clock.is_set ? ETCH_LEAF_UNIX_TIME : 0));
 	leaf[1] = (uint8_t)(time >> 40);
@@ -47,7 +44,7 @@ static int append(struct etch_notary *notary, enum etch_leaf_kind kind, const ui
 	}
 	RETURN_IF_ERROR(etch_log_append(&notary->log, leaf, ETCH_LEAF_HEADER_SIZE + size,
 					etch_leaf_is_users(kind)));
-	notary->lacks_clock_leaf = kind != ETCH_LEAF_CLOCK;
+	notary->lacks_clock_leaf = kind != ETCH_LEAF_CLOCK || !notary->clock.has_block;
 	return 0;
 }
 
@@ -90,10 +87,11 @@ static int note_clock(struct etch_notary *notary)
 	uint8_t payload[NOTE_PAYLOAD_MAX];
 	struct etch_rlp_writer items = ETCH_RLP_WRITER(payload, sizeof(payload));
 
-	etch_rlp_put_u64(&items, etch_account_now(&notary->account));
+	etch_rlp_put_u64(&items, etch_wall_clock_since_boot(notary));
 	etch_rlp_put_u64(&items, notary->clock.block_number);
-	etch_rlp_put_bytes(&items, notary->clock.block_hash, sizeof(notary->clock.block_hash));
-	etch_rlp_put_u64(&items, ETCH_TIME_SOURCE_RELAY);
+	etch_rlp_put_bytes(&items, notary->clock.block_hash,
+			   notary->clock.has_block ? sizeof(notary->clock.block_hash) : 0);
+	etch_rlp_put_u64(&items, etch_wall_clock_source(&notary->clock));
 	put_firmware(&items, &notary->firmware);
 	RETURN_IF_ERROR(append_list(notary, ETCH_LEAF_CLOCK, &items));
 	notary->clock.is_unnoted = false;
@@ -117,7 +115,11 @@ static int note_refused(struct etch_notary *notary)
 /* etch_refusals_restore() relies on this order. */
 int etch_leaves_append_notes(struct etch_notary *notary)
 {
-	RETURN_IF_ERROR(notary->boot_noted ? 0 : note_boot(notary));
+	if (!notary->boot_noted) {
+		etch_wall_clock_end_wake(notary);
+		RETURN_IF_ERROR(note_boot(notary));
+		etch_wall_clock_save(notary);
+	}
 	RETURN_IF_ERROR(notary->refusals.count > 0 ? note_refused(notary) : 0);
 	return notary->clock.is_unnoted ? note_clock(notary) : 0;
 }

@@ -24,28 +24,53 @@ static void end_stream(struct etch_notary *notary)
 	etch_account_end_stream(&notary->account);
 }
 
-static int read_last_leaf(struct etch_notary *notary, uint64_t first_unsigned)
+/* Whether the leaf just read is a clock leaf that names a block. */
+static bool names_block(const struct etch_notary *notary, size_t size)
 {
-	struct etch_log_cursor cursor = {0};
-	int size =
-		notary->log.next == 0 ? 0 : etch_leaves_read(notary, &cursor, notary->log.next - 1);
+	const uint8_t *leaf = &notary->leaf[1];
+	bool failed = etch_leaf_kind(leaf) != ETCH_LEAF_CLOCK;
+	struct etch_rlp_reader payload = ETCH_RLP_READER(&leaf[ETCH_LEAF_HEADER_SIZE],
+							 size - ETCH_LEAF_HEADER_SIZE, &failed);
+	struct etch_rlp_reader items = etch_rlp_get_list(&payload);
 
-	if (size <= 0) {
-		return size;
-	}
-
-	enum etch_leaf_kind kind = etch_leaf_kind(&notary->leaf[1]);
-
-	notary->lacks_clock_leaf = kind != ETCH_LEAF_CLOCK && first_unsigned < notary->log.next;
-	if (kind == ETCH_LEAF_END) {
-		end_stream(notary);
-	}
-	return 0;
+	etch_rlp_get_u64(&items);
+	etch_rlp_get_u64(&items);
+	return etch_rlp_get_bytes(&items).size > 0;
 }
 
-int etch_notary_open(struct etch_notary *notary, const struct etch_notary_config *config)
+/* Takes up where the journal's last leaf left off. */
+static int continue_stream(struct etch_notary *notary)
 {
-	struct etch_account_config account = {
+	uint64_t first = etch_account_first_unsigned(&notary->account, ETCH_QUEUE_BATCHES);
+	const uint8_t *last = notary->log.next > 0 ? &notary->leaf[1] : NULL;
+
+	RETURN_IF_ERROR(etch_log_seek(&notary->log, &notary->seal_cursor, first));
+	if (last != NULL) {
+		struct etch_log_cursor cursor = etch_log_last(&notary->log);
+		int size = etch_leaves_read(notary, &cursor, notary->log.next - 1);
+
+		if (size < 0) {
+			return size;
+		}
+		notary->lacks_clock_leaf =
+			first < notary->log.next && !names_block(notary, (size_t)size);
+		if (etch_leaf_kind(last) == ETCH_LEAF_END) {
+			end_stream(notary);
+		}
+	}
+	etch_wall_clock_open(notary, last);
+	return etch_refusals_restore(notary, last);
+}
+
+/* Reads no flash yet. */
+static int configure(struct etch_notary *notary, struct etch_account_config *account,
+		     const struct etch_notary_config *config)
+{
+	if (config->batch_size == 0 || config->batch_size > ETCH_BATCH_MAX || config->window == 0 ||
+	    config->slot_count == 0) {
+		return -EINVAL;
+	}
+	*account = (struct etch_account_config){
 		.signer = config->signer,
 		.clock = config->clock,
 		.entropy = config->entropy,
@@ -59,36 +84,59 @@ int etch_notary_open(struct etch_notary *notary, const struct etch_notary_config
 		.on_event = config->on_event,
 		.event_context = config->event_context,
 	};
-
-	if (config->batch_size == 0 || config->batch_size > ETCH_BATCH_MAX) {
-		return -EINVAL;
-	}
 	memset(notary, 0, sizeof(*notary));
 	notary->hasher = config->hasher;
 	notary->batch_size = config->batch_size;
 	notary->batch_age_ms = config->batch_age_ms;
 	notary->firmware = config->firmware;
+	if (outbox_of(notary) != NULL && config->calls != NULL) {
+		etch_outbox_open(outbox_of(notary), &account->queues[ETCH_QUEUE_CALLS],
+				 config->calls, &notary->account);
+	}
+	return 0;
+}
 
+static int open_whole(struct etch_notary *notary, const struct etch_notary_config *config,
+		      const struct etch_account_config *account)
+{
 	RETURN_IF_ERROR(etch_log_mount(&notary->log, config->readings));
 	if (!notary->log.has_secret) {
 		RETURN_IF_ERROR(config->entropy->fill(config->entropy->context, notary->log.secret,
 						      sizeof(notary->log.secret)));
 	}
-	if (outbox_of(notary) != NULL && config->calls != NULL) {
-		RETURN_IF_ERROR(etch_outbox_open(outbox_of(notary),
-						 &account.queues[ETCH_QUEUE_CALLS], config->calls,
-						 &notary->account));
+	return etch_account_open(&notary->account, account);
+}
+
+int etch_notary_open(struct etch_notary *notary, const struct etch_notary_config *config)
+{
+	struct etch_account_config account;
+
+	RETURN_IF_ERROR(configure(notary, &account, config));
+	RETURN_IF_ERROR(open_whole(notary, config, &account));
+	RETURN_IF_ERROR(continue_stream(notary));
+	etch_wall_clock_end_wake(notary);
+	return 0;
+}
+
+int etch_notary_resume(struct etch_notary *notary, const struct etch_notary_config *config)
+{
+	struct etch_account_config account;
+
+	RETURN_IF_ERROR(configure(notary, &account, config));
+
+	/* Anything unusual is left to a whole opening. */
+	if (etch_log_remount(&notary->log, config->readings) != 0 ||
+	    etch_account_resume(&notary->account, &account) != 0 ||
+	    !etch_wall_clock_is_continuous(notary)) {
+		RETURN_IF_ERROR(open_whole(notary, config, &account));
 	}
-	RETURN_IF_ERROR(etch_account_open(&notary->account, &account));
+	return continue_stream(notary);
+}
 
-	/* The age of an earlier boot's leaves cannot be known. */
-	hurry(notary);
-
-	uint64_t first = etch_account_first_unsigned(&notary->account, ETCH_QUEUE_BATCHES);
-
-	RETURN_IF_ERROR(etch_log_seek(&notary->log, &notary->seal_cursor, first));
-	RETURN_IF_ERROR(etch_refusals_restore(notary));
-	return read_last_leaf(notary, first);
+int etch_notary_suspend(struct etch_notary *notary)
+{
+	etch_wall_clock_save(notary);
+	return etch_account_suspend(&notary->account);
 }
 
 int etch_notary_provision(struct etch_notary *notary, const uint8_t *policy, size_t size)
@@ -174,12 +222,14 @@ int etch_notary_send(struct etch_notary *notary, uint64_t *id, const struct etch
 {
 	struct etch_outbox *outbox = outbox_of(notary);
 
+	RETURN_IF_ERROR(etch_account_load(&notary->account));
 	return outbox == NULL || outbox->account == NULL ? -ENOTSUP
 							 : etch_outbox_add(outbox, id, call);
 }
 
-int etch_notary_outcome(const struct etch_notary *notary, enum etch_outcome *out, uint64_t id)
+int etch_notary_outcome(struct etch_notary *notary, enum etch_outcome *out, uint64_t id)
 {
+	RETURN_IF_ERROR(etch_account_load(&notary->account));
 	return etch_account_outcome(&notary->account, out, id);
 }
 
@@ -201,9 +251,37 @@ void etch_notary_status(const struct etch_notary *notary, struct etch_status *ou
 	out->free_bytes = etch_log_free_bytes(&notary->log);
 }
 
+bool etch_notary_needs_link(struct etch_notary *notary)
+{
+	struct etch_account *account = &notary->account;
+	uint64_t now = etch_account_now(account);
+
+	/* A retired device may be asked for its balance. An idle one must hear of updates. */
+	if (account->pending.used > 0 || is_retiring(notary) ||
+	    now >= notary->clock.contact_due_ms ||
+	    etch_account_due_ms(account, ETCH_QUEUE_BATCHES) <= now) {
+		return true;
+	}
+	return etch_account_load(account) != 0 ||
+	       etch_account_due_ms(account, ETCH_QUEUE_CALLS) <= now;
+}
+
+/* Whether time passes that the signer's own clock does not see. A secure one stops with the core.
+ */
+static bool may_have_slept(const struct etch_notary *notary)
+{
+	const struct etch_identity *identity = etch_notary_identity(notary);
+
+	return notary->clock.rtc_source != 0 ||
+	       (identity != NULL && identity->protection == ETCH_PROTECTION_ISOLATED);
+}
+
 void etch_notary_set_link(struct etch_notary *notary, bool up)
 {
 	etch_account_set_link(&notary->account, up);
+	if (may_have_slept(notary)) {
+		etch_account_request_refill(&notary->account);
+	}
 	if (up && notary->lacks_clock_leaf) {
 		etch_clock_request(notary);
 	}

@@ -5,15 +5,16 @@
 #define SAVE_BURST       1024ULL
 #define SAVE_INTERVAL_MS 60000
 
-int etch_refusals_restore(struct etch_notary *notary)
+int etch_refusals_restore(struct etch_notary *notary, const uint8_t *last_leaf)
 {
 	const struct etch_refusals *saved = etch_account_refusals(&notary->account);
 	struct etch_log_cursor cursor = {0};
 
-	if (saved->count == 0) {
+	/* Only boot leaves come before the one that reports the count, so nothing need clear it. */
+	if (saved->count == 0 ||
+	    (saved->index < notary->log.next && etch_leaf_kind(last_leaf) != ETCH_LEAF_BOOT)) {
 		return 0;
 	}
-	/* Only boot leaves come before the one that reports the count, so nothing need clear it. */
 	for (uint64_t index = saved->index; index < notary->log.next; index++) {
 		int size = etch_leaves_read(notary, &cursor, index);
 

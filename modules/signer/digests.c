@@ -139,3 +139,15 @@ void etch_policy_update_digest(uint8_t out[32], const uint8_t device[ETCH_ADDRES
 	absorb_number(&hash, terms->flags);
 	finish(&hash, out, terms);
 }
+
+void etch_clock_digest(uint8_t out[32], const uint8_t device[ETCH_ADDRESS_SIZE],
+		       const uint8_t challenge[ETCH_TIME_CHALLENGE_SIZE], uint64_t unix_ms)
+{
+	uint8_t body[2 + ETCH_TIME_CHALLENGE_SIZE + 9];
+	struct etch_rlp_writer items = ETCH_RLP_WRITER(body, sizeof(body));
+
+	etch_rlp_put_bytes(&items, challenge, ETCH_TIME_CHALLENGE_SIZE);
+	etch_rlp_put_u64(&items, unix_ms);
+	etch_rlp_end_list(&items, 0);
+	etch_address_notice_digest(out, "Etch clock v1\n", device, body, items.size);
+}

@@ -173,8 +173,33 @@ static int tick(void *context)
 {
 	struct etch_guard *guard = context;
 
-	RETURN_IF_ERROR(etch_guard_load(guard));
+	RETURN_IF_ERROR(etch_guard_load_stored(guard));
 	return etch_budget_tick(&guard->budget);
+}
+
+static int challenge(void *context, uint8_t out[ETCH_TIME_CHALLENGE_SIZE])
+{
+	struct etch_guard *guard = context;
+
+	RETURN_IF_ERROR(etch_guard_load_stored(guard));
+	RETURN_IF_ERROR(etch_budget_challenge(&guard->budget, guard->config.entropy));
+	memcpy(out, guard->budget.challenge, ETCH_TIME_CHALLENGE_SIZE);
+	return 0;
+}
+
+static int refill(void *context, const struct etch_signed_time *time)
+{
+	struct etch_guard *guard = context;
+	uint8_t digest[32] = {0};
+
+	RETURN_IF_ERROR(etch_guard_load_stored(guard));
+	etch_clock_digest(digest, guard->account.address, guard->budget.challenge, time->relay_ms);
+	if (!guard->budget.has_challenge ||
+	    !etch_address_signed(guard->policy.terms.relay, digest, time->signature)) {
+		return -EPERM;
+	}
+	etch_budget_credit(&guard->budget, time);
+	return 0;
 }
 
 static int allow_message(struct etch_guard *guard)
@@ -284,6 +309,9 @@ void etch_guard_open(struct etch_guard *guard, struct etch_signer *out,
 		.sign_authorization = sign_authorization,
 		.vouch = vouch,
 		.sign_uplink = sign_uplink,
+		.stored_identity = etch_guard_stored_identity,
+		.challenge = challenge,
+		.refill = refill,
 	};
 
 	memset(guard, 0, sizeof(*guard));

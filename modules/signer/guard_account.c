@@ -83,7 +83,7 @@ static int read_public_key(struct etch_guard *guard, uint8_t address[ETCH_ADDRES
 	return 0;
 }
 
-static int load_key(struct etch_guard *guard)
+static int check_key(struct etch_guard *guard)
 {
 	uint8_t address[ETCH_ADDRESS_SIZE];
 	int error = read_public_key(guard, address);
@@ -92,8 +92,8 @@ static int load_key(struct etch_guard *guard)
 	    (error == 0 && memcmp(address, guard->account.address, sizeof(address)) != 0)) {
 		return -ENODEV;
 	}
-	RETURN_IF_ERROR(error);
-	return load_origin(guard);
+	guard->key_is_checked = error == 0;
+	return error;
 }
 
 static uint32_t policy_checksum(const struct etch_guard *guard)
@@ -106,19 +106,26 @@ static uint32_t policy_checksum(const struct etch_guard *guard)
 }
 
 /* A policy that has changed in RAM is read from the vault again. */
-int etch_guard_load(struct etch_guard *guard)
+int etch_guard_load_stored(struct etch_guard *guard)
 {
 	if (guard->loaded && guard->checksum == policy_checksum(guard)) {
 		return 0;
 	}
 
 	guard->loaded = false;
+	guard->key_is_checked = false;
 	RETURN_IF_ERROR(load_policy(guard));
-	RETURN_IF_ERROR(load_key(guard));
+	RETURN_IF_ERROR(load_origin(guard));
 	RETURN_IF_ERROR(etch_budget_load(&guard->budget));
 	guard->checksum = policy_checksum(guard);
 	guard->loaded = true;
 	return 0;
+}
+
+int etch_guard_load(struct etch_guard *guard)
+{
+	RETURN_IF_ERROR(etch_guard_load_stored(guard));
+	return guard->key_is_checked ? 0 : check_key(guard);
 }
 
 /* A write that failed may have landed, so after one the vault is read again. */
@@ -186,6 +193,7 @@ int etch_guard_provision(void *context, const uint8_t *policy, size_t size)
 	}
 	RETURN_IF_ERROR(make_or_adopt_key(guard, wanted.terms.chain_id));
 	RETURN_IF_ERROR(etch_budget_create(&guard->budget));
+	guard->key_is_checked = true;
 	return write_policy(guard, policy, size);
 }
 
@@ -200,11 +208,11 @@ static enum etch_protection protection(const struct etch_guard_config *config)
 	return config->vault->secret ? ETCH_PROTECTION_AT_REST : ETCH_PROTECTION_NONE;
 }
 
-int etch_guard_identity(void *context, struct etch_identity *out)
+int etch_guard_stored_identity(void *context, struct etch_identity *out)
 {
 	struct etch_guard *guard = context;
 
-	RETURN_IF_ERROR(etch_guard_load(guard));
+	RETURN_IF_ERROR(etch_guard_load_stored(guard));
 	memcpy(out->address, guard->account.address, sizeof(out->address));
 	out->terms = guard->policy.terms;
 	out->protection = protection(&guard->config);
@@ -212,8 +220,14 @@ int etch_guard_identity(void *context, struct etch_identity *out)
 	return 0;
 }
 
-static int allow_update(struct etch_guard *guard, const uint8_t *policy, size_t size,
-			const uint8_t signature[65])
+int etch_guard_identity(void *context, struct etch_identity *out)
+{
+	RETURN_IF_ERROR(etch_guard_load(context));
+	return etch_guard_stored_identity(context, out);
+}
+
+static int allow_update(struct etch_guard *guard, struct etch_u256 *refill, const uint8_t *policy,
+			size_t size, const uint8_t signature[65])
 {
 	const struct etch_terms *current = &guard->policy.terms;
 	struct etch_policy next;
@@ -230,6 +244,7 @@ static int allow_update(struct etch_guard *guard, const uint8_t *policy, size_t 
 	    !etch_address_signed(current->owner, digest, signature)) {
 		return -EPERM;
 	}
+	*refill = next.refill;
 	return 0;
 }
 
@@ -237,11 +252,11 @@ int etch_guard_update_policy(void *context, const uint8_t *policy, size_t size,
 			     const uint8_t signature[65])
 {
 	struct etch_guard *guard = context;
+	struct etch_u256 refill;
 
-	RETURN_IF_ERROR(allow_update(guard, policy, size, signature));
-	/* Time that has passed earns the old rate. */
-	RETURN_IF_ERROR(etch_budget_tick(&guard->budget));
+	RETURN_IF_ERROR(allow_update(guard, &refill, policy, size, signature));
+	RETURN_IF_ERROR(etch_budget_end_rate(&guard->budget, &refill));
 	/* Again, so that one skipped instruction cannot let a stranger's policy in. */
-	RETURN_IF_ERROR(allow_update(guard, policy, size, signature));
+	RETURN_IF_ERROR(allow_update(guard, &refill, policy, size, signature));
 	return write_policy(guard, policy, size);
 }

@@ -2,7 +2,8 @@
 #ifndef ETCH_VAULT_ITEMS_H
 #define ETCH_VAULT_ITEMS_H
 
-#define VAULT_FORMAT 1
+#define VAULT_FORMAT        1
+#define VAULT_BUDGET_FORMAT 2
 
 enum vault_item {
 	VAULT_ORIGIN = 1,  /* Whether the key is a development key. Written before the key. */

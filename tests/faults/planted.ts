@@ -92,6 +92,14 @@ export const PLANTED = [
     // Few schedules spend the whole budget and then restart.
     scenario: "dishonest relay",
   },
+  ...["by_device", "by_relay"].map((clock) => ({
+    name: `the budget refills ${clock.replace("_", " the ")}'s clock alone`,
+    file: "modules/signer/budget.c",
+    right: "passed = by_relay < by_device ? by_relay : by_device;",
+    wrong: `passed = 0 * (by_relay + by_device) + ${clock};`,
+    symptom: /past its budget/,
+    scenario: "deep sleep",
+  })),
 ];
 
 /** Gives, for each planted fault, the first failure that showed it, if any did. */

@@ -96,7 +96,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	provision();
 	while (size >= 3) {
-		int32_t type = data[0] % 16 - 1;
+		int32_t type = data[0] % 19 - 1;
 		size_t taken = data[2] < size - 3 ? data[2] : size - 3;
 		uint8_t edited[256];
 		uint8_t reply[ETCH_REPLY_MAX];
@@ -111,7 +111,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		int result = etch_signer_service_call(&service, reply, type, &request);
 
 		shift_in(last, source.bytes, request.size);
-		if (result > 0 && type != ETCH_REQUEST_IDENTITY && type != ETCH_REQUEST_VOUCH) {
+		if (result > 0 && type != ETCH_REQUEST_IDENTITY && type != ETCH_REQUEST_VOUCH &&
+		    type != ETCH_REQUEST_STORED_IDENTITY && type != ETCH_REQUEST_CHALLENGE) {
 			require_commit(reply, last);
 		}
 		require(service.guard.policy.terms.version == 1);

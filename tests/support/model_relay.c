@@ -245,6 +245,24 @@ static uint8_t destination_of(const uint8_t *contract, const uint8_t *aggregator
 				     255);
 }
 
+static void send_clock(uint64_t tag, const uint8_t *challenge)
+{
+	struct etch_rlp_writer writer = begin(ETCH_MESSAGE_CLOCK);
+	uint64_t unix_ms = relay.epoch_ms + rig.signer.clock.now_ms;
+	uint8_t signature[65];
+
+	etch_rlp_put_u64(&writer, tag);
+	etch_rlp_put_u64(&writer, unix_ms);
+	etch_rlp_put_u64(&writer, relay.clock_block);
+	etch_rlp_put_bytes(&writer, rig_owner_key, 32);
+	if (challenge != NULL) {
+		test_sign_time(signature, rig_relay_key, etch_notary_identity(&rig.notary)->address,
+			       challenge, unix_ms);
+		etch_rlp_put_bytes(&writer, signature, sizeof(signature));
+	}
+	deliver(&writer);
+}
+
 static void hear_poll(struct etch_rlp_reader *reader)
 {
 	uint64_t tag = etch_rlp_get_u64(reader);
@@ -261,7 +279,7 @@ static void hear_poll(struct etch_rlp_reader *reader)
 	relay.reported_state = etch_rlp_get_u32(reader);
 	relay.polls++;
 
-	bool wants_clock = etch_rlp_get_u32(reader) != 0;
+	uint32_t wants_clock = etch_rlp_get_u32(reader);
 
 	etch_rlp_get_u32(reader);
 	CHECK_BYTES(etch_rlp_get_bytes(reader).bytes, rig.policy.terms.relay, 4);
@@ -270,14 +288,8 @@ static void hear_poll(struct etch_rlp_reader *reader)
 
 	relay.destination =
 		aggregator.size == 0 ? 0 : destination_of(contract.bytes, aggregator.bytes);
-	if (wants_clock && relay.clock_block != 0) {
-		struct etch_rlp_writer writer = begin(ETCH_MESSAGE_CLOCK);
-
-		etch_rlp_put_u64(&writer, tag);
-		etch_rlp_put_u64(&writer, 1800000000000 + rig.signer.clock.now_ms);
-		etch_rlp_put_u64(&writer, relay.clock_block);
-		etch_rlp_put_bytes(&writer, rig_owner_key, 32);
-		deliver(&writer);
+	if (wants_clock != 0 && relay.clock_block != 0) {
+		send_clock(tag, wants_clock == 2 ? etch_rlp_get_bytes(reader).bytes : NULL);
 	}
 	send_true_final();
 	send_progress(tag);
@@ -474,6 +486,7 @@ void relay_init(void)
 	memset(&relay, 0, sizeof(relay));
 	relay.mines = relay.finalises = relay.closes_rounds = true;
 	relay.clock_block = 7;
+	relay.epoch_ms = 1800000000000;
 	relay.fee = 100;
 	relay.gas_limit = 30000;
 }

@@ -76,6 +76,13 @@ int rig_boot(void)
 	return error;
 }
 
+int rig_wake(void)
+{
+	rig.power.off = false;
+	test_signer_restart(&rig.signer);
+	return etch_notary_resume(&rig.notary, &rig.config);
+}
+
 int rig_provision(void)
 {
 	uint8_t policy[ETCH_POLICY_SIZE_MAX];

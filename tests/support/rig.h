@@ -50,7 +50,10 @@ void rig_init(uint8_t write_size, uint64_t seed);
 int rig_boot(void);
 int rig_provision(void);
 
-/** All three of those. */
+/** Loses RAM, and resumes with the link down. */
+int rig_wake(void);
+
+/** A blank rig, booted and provisioned. */
 void rig_start(void);
 
 /** Puts @p packetizer in front of the open notary, with the link up. */

@@ -227,6 +227,15 @@ void test_sign_notice(uint8_t out[65], const uint8_t key[32], const char *purpos
 	sign(out, key, digest);
 }
 
+void test_sign_time(uint8_t out[65], const uint8_t key[32], const uint8_t device[ETCH_ADDRESS_SIZE],
+		    const uint8_t challenge[ETCH_TIME_CHALLENGE_SIZE], uint64_t unix_ms)
+{
+	uint8_t digest[32];
+
+	etch_clock_digest(digest, device, challenge, unix_ms);
+	sign(out, key, digest);
+}
+
 void test_sign_update(uint8_t out[65], const uint8_t key[32],
 		      const uint8_t device[ETCH_ADDRESS_SIZE], const uint8_t *policy, size_t size)
 {

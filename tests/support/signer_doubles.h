@@ -71,6 +71,8 @@ void test_commit_tx(struct etch_tx *out, uint64_t nonce);
 void test_address_of(uint8_t out[ETCH_ADDRESS_SIZE], const uint8_t key[32]);
 void test_sign_notice(uint8_t out[65], const uint8_t key[32], const char *purpose,
 		      const uint8_t device[ETCH_ADDRESS_SIZE], const uint8_t *body, size_t size);
+void test_sign_time(uint8_t out[65], const uint8_t key[32], const uint8_t device[ETCH_ADDRESS_SIZE],
+		    const uint8_t challenge[ETCH_TIME_CHALLENGE_SIZE], uint64_t unix_ms);
 void test_sign_update(uint8_t out[65], const uint8_t key[32],
 		      const uint8_t device[ETCH_ADDRESS_SIZE], const uint8_t *policy, size_t size);
 

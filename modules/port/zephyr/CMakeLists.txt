@@ -12,7 +12,7 @@ foreach(label etch_readings_partition etch_pending_partition)
 endforeach()
 
 zephyr_library_named(etch_port)
-zephyr_library_sources(api.c claim.c device.c exchange.c firmware.c lock.c partition.c upload.c)
+zephyr_library_sources(api.c claim.c device.c exchange.c firmware.c lock.c partition.c time_of_day.c upload.c)
 zephyr_library_sources_ifdef(CONFIG_ETCH_THREAD worker.c)
 zephyr_library_sources_ifdef(CONFIG_ETCH_LINK_MQTT broker.c link_mqtt.c)
 zephyr_library_sources_ifdef(CONFIG_ETCH_LINK_UART link_uart.c)

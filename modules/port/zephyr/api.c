@@ -1,15 +1,26 @@
 /* The calls of etch.h that pass straight to the notary or the signer. */
 #include "device.h"
+#include "time_of_day.h"
+
+/* The system clock may be set at any moment, and costs nothing to read. */
+static int lock_to_record(void)
+{
+	RETURN_IF_ERROR(etch_device_lock());
+	if (IS_ENABLED(CONFIG_ETCH_TIME_SYSTEM_CLOCK)) {
+		etch_time_of_day_read();
+	}
+	return 0;
+}
 
 int etch_record(uint64_t *index, const void *reading, size_t size)
 {
-	RETURN_IF_ERROR(etch_device_lock());
+	RETURN_IF_ERROR(lock_to_record());
 	return etch_device_commit(etch_notary_record(etch_device_notary(), index, reading, size));
 }
 
 int etch_record_data(uint64_t *index, const struct etch_data *data, const char *label)
 {
-	RETURN_IF_ERROR(etch_device_lock());
+	RETURN_IF_ERROR(lock_to_record());
 	return etch_device_commit(
 		etch_notary_record_data(etch_device_notary(), index, data, label));
 }

@@ -4,6 +4,7 @@
 #include "exchange.h"
 #include "firmware.h"
 #include "partition.h"
+#include "time_of_day.h"
 #include "watchdog.h"
 
 #include <etch/console.h>
@@ -107,7 +108,9 @@ static int failed(int error, const char *reason)
 	return error;
 }
 
-static int open_device(void)
+typedef int (*notary_opener)(struct etch_notary *notary, const struct etch_notary_config *config);
+
+static int open_device(notary_opener open_notary)
 {
 	int error = open_storage();
 
@@ -120,17 +123,18 @@ static int open_device(void)
 	}
 	config.firmware = etch_firmware_identify();
 	config.hasher = etch_zephyr_hasher();
-	error = etch_notary_open(&notary, &config);
+	error = open_notary(&notary, &config);
 	if (error != 0) {
 		/* Without a log, the linker can then drop the console's text. */
 		return IS_ENABLED(CONFIG_LOG) ? failed(error, etch_console_explain_open(error))
 					      : error;
 	}
+	etch_time_of_day_read();
 	error = etch_exchange_open();
 	return error != 0 ? failed(error, "the link is not ready") : 0;
 }
 
-int etch_init(etch_event_handler on_event, void *context)
+static int start(notary_opener open_notary, etch_event_handler on_event, void *context)
 {
 	int error = take_lock();
 
@@ -142,9 +146,35 @@ int etch_init(etch_event_handler on_event, void *context)
 	} else {
 		config.on_event = on_event;
 		config.event_context = context;
-		error = open_device();
+		error = open_device(open_notary);
 		running = error == 0;
 	}
+	etch_device_unlock();
+	return error;
+}
+
+int etch_init(etch_event_handler on_event, void *context)
+{
+	return start(etch_notary_open, on_event, context);
+}
+
+int etch_resume(etch_event_handler on_event, void *context)
+{
+	return start(etch_notary_resume, on_event, context);
+}
+
+int etch_suspend(void)
+{
+	RETURN_IF_ERROR(etch_device_lock());
+
+	/* The application may have set its clock since Etch last looked. */
+	etch_time_of_day_read();
+	if (notary.clock.rtc_source == 0) {
+		LOG_WRN("No time was given, so the next wake is a restart and earns no refill");
+	}
+
+	int error = etch_notary_suspend(&notary);
+
 	etch_device_unlock();
 	return error;
 }

@@ -81,10 +81,15 @@ static bool hooks_are_settled(void)
 	return settled;
 }
 
+bool etch_exchange_has_purpose(void)
+{
+	return !hooks_are_settled() || etch_notary_needs_link(etch_device_notary());
+}
+
 /* Whether nothing more would happen if the link stayed up. */
 static bool is_finished(const struct etch_status *status)
 {
-	return status->settled && hooks_are_settled() &&
+	return (status->settled || status->blocked != 0) && hooks_are_settled() &&
 	       !(HAS_PACKETIZER && etch_packetizer_is_busy(&packetizer));
 }
 
@@ -159,7 +164,7 @@ int etch_link_next(uint8_t *packet, size_t capacity, int32_t *wait_ms)
 
 	etch_notary_status(etch_device_notary(), &status);
 	if (size == 0 && is_finished(&status)) {
-		etch_upload_set_settled();
+		etch_upload_finish(status.blocked);
 	}
 	etch_device_unlock();
 
@@ -179,9 +184,7 @@ bool etch_link_has_work(void)
 	}
 	etch_notary_status(etch_device_notary(), &status);
 
-	bool has_purpose =
-		status.final < status.recorded || status.pending > 0 || !hooks_are_settled();
-	bool has_work = packet_size > 0 ? !is_finished(&status) : has_purpose;
+	bool has_work = packet_size > 0 ? !is_finished(&status) : etch_exchange_has_purpose();
 
 	etch_device_unlock();
 	return has_work;

@@ -23,6 +23,9 @@ void etch_exchange_add_hook(struct etch_exchange_hook *hook);
 /** Once the notary is open. Starts Etch's thread, if it has one. */
 int etch_exchange_open(void);
 
+/** Under the lock: whether there is a reason to bring the link up. */
+bool etch_exchange_has_purpose(void);
+
 /** Tells whoever drives the link that there may be work. */
 void etch_exchange_wake(void);
 

@@ -7,13 +7,14 @@
 
 #include <etch/link.h>
 
-#define UPLOAD_SETTLED BIT(0)
-#define LINK_CLOSED    BIT(1)
+#define UPLOAD_FINISHED BIT(0)
+#define LINK_CLOSED     BIT(1)
 
 static K_EVENT_DEFINE(progress);
 static K_MUTEX_DEFINE(one_upload);
 static atomic_t connected = ATOMIC_INIT(IS_ENABLED(CONFIG_ETCH_AUTOCONNECT));
 static atomic_t holders;
+static atomic_t outcome;
 
 void etch_connect(void)
 {
@@ -50,9 +51,12 @@ void etch_upload_release_link(k_timeout_t timeout)
 	}
 }
 
-void etch_upload_set_settled(void)
+void etch_upload_finish(int result)
 {
-	k_event_post(&progress, UPLOAD_SETTLED);
+	if (k_event_test(&progress, UPLOAD_FINISHED) == 0) {
+		atomic_set(&outcome, result);
+		k_event_post(&progress, UPLOAD_FINISHED);
+	}
 }
 
 void etch_upload_set_link_closed(bool closed)
@@ -60,6 +64,7 @@ void etch_upload_set_link_closed(bool closed)
 	k_event_set_masked(&progress, closed ? LINK_CLOSED : 0, LINK_CLOSED);
 }
 
+/* -EALREADY if an upload would have no purpose. */
 static int begin_upload(void)
 {
 	RETURN_IF_ERROR(etch_device_lock());
@@ -67,8 +72,11 @@ static int begin_upload(void)
 		return etch_device_commit(-ENOENT);
 	}
 	etch_notary_flush(etch_device_notary());
+	if (!etch_exchange_has_purpose()) {
+		return etch_device_commit(-EALREADY);
+	}
 	/* Under the lock, so that an answer from before this flush cannot end the wait. */
-	k_event_clear(&progress, UPLOAD_SETTLED);
+	k_event_clear(&progress, UPLOAD_FINISHED);
 	etch_device_unlock();
 	etch_upload_hold_link();
 	return 0;
@@ -87,11 +95,11 @@ int etch_upload(k_timeout_t timeout)
 	int error = begin_upload();
 
 	if (error == 0) {
-		if (!k_event_wait(&progress, UPLOAD_SETTLED, false, sys_timepoint_timeout(end))) {
-			error = -ETIMEDOUT;
-		}
+		error = k_event_wait(&progress, UPLOAD_FINISHED, false, sys_timepoint_timeout(end))
+				? (int)atomic_get(&outcome)
+				: -ETIMEDOUT;
 		etch_upload_release_link(sys_timepoint_timeout(end));
 	}
 	k_mutex_unlock(&one_upload);
-	return error;
+	return error == -EALREADY ? 0 : error;
 }

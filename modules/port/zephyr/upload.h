@@ -4,7 +4,8 @@
 
 #include <zephyr/kernel.h>
 
-void etch_upload_set_settled(void);
+/** Under the lock. @p result is what the upload returns. */
+void etch_upload_finish(int result);
 void etch_upload_set_link_closed(bool closed);
 
 /** Has the link wanted until the release. If nothing else wants it then, that waits for its end. */

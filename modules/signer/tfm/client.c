@@ -56,11 +56,11 @@ static int provision(void *context, const uint8_t *policy, size_t size)
 	return call(context, ETCH_REQUEST_PROVISION, &request);
 }
 
-static int identity(void *context, struct etch_identity *out)
+static int ask_identity(struct etch_signer_client *client, struct etch_identity *out,
+			enum etch_request type)
 {
-	struct etch_signer_client *client = context;
-	struct etch_rlp_writer request = new_request(context);
-	int size = call(client, ETCH_REQUEST_IDENTITY, &request);
+	struct etch_rlp_writer request = new_request(client);
+	int size = call(client, type, &request);
 	bool failed = false;
 
 	if (size < 0) {
@@ -68,6 +68,16 @@ static int identity(void *context, struct etch_identity *out)
 	}
 	etch_wire_get_identity(&ETCH_RLP_READER(client->reply, (size_t)size, &failed), out);
 	return failed ? -EIO : 0;
+}
+
+static int identity(void *context, struct etch_identity *out)
+{
+	return ask_identity(context, out, ETCH_REQUEST_IDENTITY);
+}
+
+static int stored_identity(void *context, struct etch_identity *out)
+{
+	return ask_identity(context, out, ETCH_REQUEST_STORED_IDENTITY);
 }
 
 static int update_policy(void *context, const uint8_t *policy, size_t size,
@@ -117,6 +127,30 @@ static int tick(void *context)
 	struct etch_rlp_writer request = new_request(context);
 
 	return call(context, ETCH_REQUEST_TICK, &request);
+}
+
+static int challenge(void *context, uint8_t out[ETCH_TIME_CHALLENGE_SIZE])
+{
+	struct etch_signer_client *client = context;
+	struct etch_rlp_writer request = new_request(context);
+	int size = call(client, ETCH_REQUEST_CHALLENGE, &request);
+
+	if (size != ETCH_TIME_CHALLENGE_SIZE) {
+		return size < 0 ? size : -EIO;
+	}
+	memcpy(out, client->reply, ETCH_TIME_CHALLENGE_SIZE);
+	return 0;
+}
+
+static int refill(void *context, const struct etch_signed_time *time)
+{
+	struct etch_rlp_writer request = new_request(context);
+
+	etch_rlp_put_u64(&request, time->relay_ms);
+	etch_rlp_put_bytes(&request, time->signature, 65);
+	etch_rlp_put_u64(&request, time->device_ms);
+	etch_rlp_put_u64(&request, time->clock);
+	return call(context, ETCH_REQUEST_REFILL, &request);
 }
 
 static int sign_message(void *context, struct etch_signature *out, const struct etch_data *message)
@@ -180,6 +214,9 @@ void etch_signer_client_open(struct etch_signer_client *client, struct etch_sign
 		.sign_authorization = sign_authorization,
 		.vouch = vouch,
 		.sign_uplink = sign_uplink,
+		.stored_identity = stored_identity,
+		.challenge = challenge,
+		.refill = refill,
 	};
 
 	client->transport = transport;

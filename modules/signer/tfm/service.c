@@ -39,14 +39,24 @@ static int provision(struct call *call)
 			       : call->ops->provision(call->signer, policy.bytes, policy.size);
 }
 
-static int identity(struct call *call)
+static int reply_identity(struct call *call, int (*read)(void *, struct etch_identity *))
 {
 	struct etch_rlp_writer writer = ETCH_RLP_WRITER(call->reply, ETCH_REPLY_MAX);
 	struct etch_identity found;
 
-	RETURN_IF_ERROR(malformed(call) ? -EINVAL : call->ops->identity(call->signer, &found));
+	RETURN_IF_ERROR(malformed(call) ? -EINVAL : read(call->signer, &found));
 	etch_wire_put_identity(&writer, &found);
 	return (int)writer.size;
+}
+
+static int identity(struct call *call)
+{
+	return reply_identity(call, call->ops->identity);
+}
+
+static int stored_identity(struct call *call)
+{
+	return reply_identity(call, call->ops->stored_identity);
 }
 
 static int update(struct call *call)
@@ -63,6 +73,31 @@ static int update(struct call *call)
 static int tick(struct call *call)
 {
 	return malformed(call) ? -EINVAL : call->ops->tick(call->signer);
+}
+
+static int challenge(struct call *call)
+{
+	RETURN_IF_ERROR(malformed(call) ? -EINVAL
+					: call->ops->challenge(call->signer, call->reply));
+	return ETCH_TIME_CHALLENGE_SIZE;
+}
+
+static int refill(struct call *call)
+{
+	uint8_t signature[65];
+	struct etch_signed_time time = {.signature = signature};
+
+	time.relay_ms = etch_rlp_get_u64(&call->in);
+	etch_rlp_get_fixed(&call->in, signature, sizeof(signature));
+	time.device_ms = etch_rlp_get_u64(&call->in);
+
+	uint32_t clock = etch_rlp_get_u32(&call->in);
+
+	if (malformed(call) || clock > ETCH_CLOCK_CALENDAR) {
+		return -EINVAL;
+	}
+	time.clock = (enum etch_clock_kind)clock;
+	return call->ops->refill(call->signer, &time);
 }
 
 /* Of calldata that is still to come, the guard reads only the selector. */
@@ -210,12 +245,21 @@ int etch_signer_service_call(struct etch_signer_service *service, uint8_t reply[
 			     int32_t type, const struct etch_data *request)
 {
 	static int (*const handlers[])(struct call *) = {
-		[ETCH_REQUEST_PROVISION] = provision,   [ETCH_REQUEST_IDENTITY] = identity,
-		[ETCH_REQUEST_UPDATE] = update,         [ETCH_REQUEST_TICK] = tick,
-		[ETCH_REQUEST_CHECK] = check,           [ETCH_REQUEST_SIGN_TX] = sign_tx,
-		[ETCH_REQUEST_MESSAGE] = message,       [ETCH_REQUEST_TYPED] = typed,
-		[ETCH_REQUEST_AUTHORIZE] = authorize,   [ETCH_REQUEST_VOUCH] = vouch,
-		[ETCH_REQUEST_COMMITMENT] = commitment, [ETCH_REQUEST_UPLINK] = uplink,
+		[ETCH_REQUEST_PROVISION] = provision,
+		[ETCH_REQUEST_IDENTITY] = identity,
+		[ETCH_REQUEST_UPDATE] = update,
+		[ETCH_REQUEST_TICK] = tick,
+		[ETCH_REQUEST_CHECK] = check,
+		[ETCH_REQUEST_SIGN_TX] = sign_tx,
+		[ETCH_REQUEST_MESSAGE] = message,
+		[ETCH_REQUEST_TYPED] = typed,
+		[ETCH_REQUEST_AUTHORIZE] = authorize,
+		[ETCH_REQUEST_VOUCH] = vouch,
+		[ETCH_REQUEST_COMMITMENT] = commitment,
+		[ETCH_REQUEST_UPLINK] = uplink,
+		[ETCH_REQUEST_STORED_IDENTITY] = stored_identity,
+		[ETCH_REQUEST_CHALLENGE] = challenge,
+		[ETCH_REQUEST_REFILL] = refill,
 	};
 	bool failed = false;
 	struct call call = {
@@ -232,7 +276,7 @@ int etch_signer_service_call(struct etch_signer_service *service, uint8_t reply[
 	if (type == ETCH_REQUEST_MORE) {
 		return more(&call, request, due);
 	}
-	if (type < ETCH_REQUEST_PROVISION || type > ETCH_REQUEST_UPLINK) {
+	if (type < ETCH_REQUEST_PROVISION || type > ETCH_REQUEST_REFILL) {
 		return -EINVAL;
 	}
 	if (request->size > sizeof(service->request)) {

@@ -49,7 +49,8 @@ const DIAGNOSES = {
   },
   "over budget": {
     problem: "It has used its policy's budget.",
-    advice: "Wait for the refill, use larger batches, or raise --refill with etch device update.",
+    advice:
+      "Wait for the refill, use larger batches, or raise --refill with etch device update. Deep sleep earns a refill only if the firmware gives Etch a clock.",
   },
   stalled: {
     problem: "A transaction has waited more than ten minutes for a block.",

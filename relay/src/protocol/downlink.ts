@@ -40,13 +40,23 @@ export interface Resign {
   gas: bigint;
 }
 
+export interface Clock {
+  type: "clock";
+  tag: number;
+  timeMs: number;
+  blockNumber: number;
+  blockHash: Hex;
+  /** Over `clockDigest`, if the poll had a challenge. */
+  signature?: Buffer;
+}
+
 /** What a relay says. */
 export type Downlink =
   | Progress
   | { type: "final"; body: FinalBody; signature: Buffer }
   | Resign
   | { type: "refused"; nonce: number; reason: number; text: string }
-  | { type: "clock"; tag: number; timeMs: number; blockNumber: number; blockHash: Hex }
+  | Clock
   | { type: "policy"; policy: Buffer; signature: Buffer }
   | { type: "sweep"; nonce: number; value: bigint; gas: bigint };
 
@@ -57,6 +67,10 @@ function finalItems(body: FinalBody): RlpInput {
 
 export function finalDigest(device: Hex, body: FinalBody): Buffer {
   return noticeDigest("Etch final v1\n", device, encodeRlp(finalItems(body)));
+}
+
+export function clockDigest(device: Hex, challenge: Hex, timeMs: number): Buffer {
+  return noticeDigest("Etch clock v1\n", device, encodeRlp([challenge, timeMs]));
 }
 
 /** Cuts between characters, never inside one. */
@@ -78,8 +92,10 @@ export function encodeDownlink(m: Downlink): Buffer {
       return encodeRlp([18, m.nonce, m.tip, m.fee, m.gas]);
     case "refused":
       return encodeRlp([19, m.nonce, m.reason, shortText(m.text)]);
-    case "clock":
-      return encodeRlp([20, m.tag, m.timeMs, m.blockNumber, m.blockHash]);
+    case "clock": {
+      const signature = m.signature ? [m.signature] : [];
+      return encodeRlp([20, m.tag, m.timeMs, m.blockNumber, m.blockHash, ...signature]);
+    }
     case "policy":
       return encodeRlp([21, m.policy, m.signature]);
     case "sweep":

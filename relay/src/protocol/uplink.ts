@@ -6,6 +6,10 @@ import { restoreLeaves } from "./leaves.js";
 import { decodeRlp, RlpReader } from "./rlp.js";
 import { SEED_SIZE } from "./salt.js";
 
+/** The value of `wants clock` after which a poll ends in a challenge. */
+const SIGNED_TIME = 2;
+const CHALLENGE_SIZE = 16;
+
 export interface Poll {
   type: "poll";
   tag: number;
@@ -23,6 +27,8 @@ export interface Poll {
   relay?: Hex;
   /** Undefined for direct commits. */
   aggregator?: Hex;
+  /** The device wants the time signed, together with these 16 bytes. */
+  challenge?: Hex;
 }
 
 export interface Commit {
@@ -76,8 +82,7 @@ function readLeaves(items: RlpReader): Buffer[] {
 }
 
 function readPoll(items: RlpReader): Poll {
-  const poll: Poll = {
-    type: "poll",
+  const position = {
     tag: items.number("tag", 4),
     chainId: items.bigint("chain", 8),
     contract: items.hex("contract", 20),
@@ -87,14 +92,16 @@ function readPoll(items: RlpReader): Poll {
     first: items.number("first"),
     end: items.number("end"),
     state: items.number("state", 1),
-    wantsClock: items.number("wants clock", 1) !== 0,
-    policyVersion: items.number("policy version"),
   };
+  const wanted = items.number("wants clock", 1);
+  const policyVersion = items.number("policy version");
+  const poll: Poll = { type: "poll", ...position, wantsClock: wanted !== 0, policyVersion };
   if (poll.first > poll.end) throw new MalformedError("first is after end");
   if (items.done) return poll;
   poll.relay = items.hex("relay", 4);
   const aggregator = items.optionalAddress("aggregator");
   if (aggregator) poll.aggregator = aggregator;
+  if (wanted === SIGNED_TIME) poll.challenge = items.hex("challenge", CHALLENGE_SIZE);
   return poll;
 }
 

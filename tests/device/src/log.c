@@ -179,3 +179,41 @@ TEST(log, refuses_flash_that_was_resized)
 	rig.readings.storage.sector_count = 1;
 	CHECK_EQUAL(etch_log_mount(&ring, &rig.readings.storage), -EINVAL);
 }
+
+/* Returns whether the short way was taken. */
+static bool remounts_alike(void)
+{
+	struct etch_log quick;
+
+	mount(0);
+	if (etch_log_remount(&quick, &rig.readings.storage) != 0) {
+		return false;
+	}
+	CHECK(quick.next == ring.next && quick.tally == ring.tally && quick.torn == ring.torn);
+	CHECK(quick.opened == ring.opened && quick.offset == ring.offset);
+	return true;
+}
+
+TEST(log, a_remount_finds_what_a_mount_does_or_gives_up)
+{
+	uint32_t quick = 0;
+
+	rig_init(4, 3);
+	mount(0);
+	for (uint32_t step = 0; step < 300; step++) {
+		uint8_t *label = &rig.reading_bytes[step % RIG_READING_SECTORS * RIG_SECTOR_SIZE];
+
+		CHECK_OK(etch_log_release(&ring, ring.next));
+		rig.power.cut_in = step % 3 == 0 ? 1 + step % 4 : 0;
+		(void)append_next();
+		rig.power.cut_in = 0;
+
+		/* Both copies of one sector's label are lost, and then found again. */
+		for (int pass = 0; pass < 2; pass++) {
+			label[20] ^= 1;
+			label[72 + 20] ^= 1;
+			quick += remounts_alike();
+		}
+	}
+	CHECK(ring.opened > 2 * RIG_READING_SECTORS && quick > 250);
+}

@@ -29,8 +29,10 @@ export class Device {
   address = "";
   stream = "";
   online = true;
-  /** The signer's running time over all boots, which is what refills the budget. */
+  /** The true time over all boots and sleeps, which is the most that may refill the budget. */
   runningMs = 0;
+  /** What its RTC shows, less that time. It has none until it first sleeps. */
+  rtcLeadMs: number | undefined;
   private uptimeMs = 0;
   private uncounted = 0;
   private inDoubt: Reading | undefined;
@@ -61,10 +63,19 @@ export class Device {
     return core.freed();
   }
 
-  boot() {
+  /** Deep sleep: RAM is lost, and the RTC runs on. */
+  sleep(ms: number) {
+    if (this.random.chance(0.85)) core.suspend();
+    this.runningMs += ms;
+    this.boot(true);
+  }
+
+  boot(woke = false) {
     do {
-      const error = core.boot();
+      const error = core.boot(Number(woke));
       assert(error === 0 || core.isOff(), `the journal does not open: ${error}`);
+      if (error === 0 && this.rtcLeadMs !== undefined)
+        core.setTime(this.rtcLeadMs + this.runningMs);
     } while (core.isOff());
     this.uptimeMs = 0;
     core.setLink(Number(this.online));

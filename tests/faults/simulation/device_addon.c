@@ -126,11 +126,12 @@ static napi_value wear(napi_env env, napi_callback_info info)
 	return out;
 }
 
+/* (whether it woke from deep sleep, or nothing) */
 static napi_value boot(napi_env env, napi_callback_info info)
 {
-	int error = rig_boot();
+	struct call call = read_call(env, info);
+	int error = number_at(&call, 0) != 0 ? rig_wake() : rig_boot();
 
-	(void)info;
 	if (error == 0 && profile.packet_size > 0) {
 		rig_open_packetizer(&packetizer, &profile);
 	}
@@ -147,6 +148,20 @@ static napi_value set_profile(napi_env env, napi_callback_info info)
 					     number_at(&call, 2) != 0, number_at(&call, 3) != 0};
 	rig_open_packetizer(&packetizer, &profile);
 	return NULL;
+}
+
+static napi_value suspend(napi_env env, napi_callback_info info)
+{
+	(void)info;
+	return number(env, etch_notary_suspend(&rig.notary));
+}
+
+static napi_value set_time(napi_env env, napi_callback_info info)
+{
+	struct call call = read_call(env, info);
+
+	return number(
+		env, etch_notary_set_time(&rig.notary, number_at(&call, 0), ETCH_TIME_APPLICATION));
 }
 
 /* (word...): the shell's answer. */
@@ -268,6 +283,8 @@ napi_value napi_register_module_v1(napi_env env, napi_value exports)
 		{.utf8name = "enlarge", .method = enlarge},
 		{.utf8name = "wear", .method = wear},
 		{.utf8name = "boot", .method = boot},
+		{.utf8name = "suspend", .method = suspend},
+		{.utf8name = "setTime", .method = set_time},
 		{.utf8name = "command", .method = command},
 		{.utf8name = "setProfile", .method = set_profile},
 		{.utf8name = "setLink", .method = set_link},

@@ -30,6 +30,8 @@ const DAMAGED_LEAF = Buffer.from([4, 0, 0, 0, 0, 0, 0]);
 const DAY_MS = 86_400_000n;
 
 export class Oracle {
+  /** How far each clock has falsely run ahead, in all. Only both together can hurry the budget. */
+  readonly gainedMs = { rtc: 0, relay: 0 };
   /** For each stream, how far `final` had gone when the relay's database was last replaced. */
   private readonly forgotten = new Map<string, number>();
   private readonly declaredFinal = new Map<string, number>();
@@ -139,7 +141,8 @@ export class Oracle {
       if (gas * fee > (dearest.get(nonce) ?? 0n)) dearest.set(nonce, gas * fee);
     }
     const atRisk = [...dearest.values()].reduce((sum, cost) => sum + cost, 0n);
-    const allowed = BUDGET + (REFILL_PER_DAY * BigInt(this.device.runningMs)) / DAY_MS;
+    const passed = this.device.runningMs + Math.min(this.gainedMs.rtc, this.gainedMs.relay);
+    const allowed = BUDGET + (REFILL_PER_DAY * BigInt(passed)) / DAY_MS;
     assert(atRisk <= allowed, "the device signed past its budget");
   }
 

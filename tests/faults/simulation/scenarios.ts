@@ -1,11 +1,20 @@
 import {
+  clockDigest,
   type Downlink,
   encodeDownlink,
   finalDigest,
 } from "../../../relay/src/protocol/downlink.js";
 import { decodeUplink } from "../../../relay/src/protocol/uplink.js";
 import { PacketLink } from "./packets.js";
-import { AGGREGATORS, CHAIN_ID, NOTARY, RICH, STRANGER_KEY, USUAL_BASE_FEE } from "./terms.js";
+import {
+  AGGREGATORS,
+  CHAIN_ID,
+  NOTARY,
+  RELAY_KEY,
+  RICH,
+  STRANGER_KEY,
+  USUAL_BASE_FEE,
+} from "./terms.js";
 import type { World } from "./world.js";
 
 /* What can happen in one step of a schedule. */
@@ -132,9 +141,10 @@ const hostedNode: Actions = {
 
 const clockSteps: Actions = {
   stepClock(world) {
-    const { random } = world;
+    const { random, oracle, clockError } = world;
     world.clockError =
       random.pick([-1, -1, 0, 1]) * random.pick([3_600_000, 30 * DAY_MS, 365 * DAY_MS]);
+    oracle.gainedMs.relay += Math.max(0, world.clockError - clockError);
   },
 };
 
@@ -228,6 +238,59 @@ const smallLinks: Actions = {
   },
 };
 
+function sleep(world: World, ms: number) {
+  const { device, random } = world;
+  device.rtcLeadMs ??= random.pick([0, world.now - device.runningMs]);
+  world.now += ms;
+  device.sleep(ms);
+}
+
+/** The relay's own key signs ever later times. */
+function signFalseTimes(world: World) {
+  const { device, oracle, chain } = world;
+  for (let left = 2; left > 0; left--) {
+    device.setOnline(true);
+    const poll = decodeUplink(device.talk().messages[0] ?? Buffer.of(0xc1, 0x7f));
+    if (poll?.type !== "poll" || !poll.challenge) return;
+    oracle.gainedMs.relay += 30 * DAY_MS;
+    const timeMs = world.now + oracle.gainedMs.relay;
+    const signature = RELAY_KEY.sign(clockDigest(device.address, poll.challenge, timeMs));
+    const block = { blockNumber: chain.head.number, blockHash: chain.head.hash };
+    tell(world, { type: "clock", tag: poll.tag, timeMs, ...block, signature });
+  }
+}
+
+const deepSleep: Actions = {
+  sleepBetweenReadings(world) {
+    const { device, random } = world;
+    device.setOnline(false);
+    for (let left = random.between(1, 4); left > 0; left--) {
+      sleep(world, random.pick([500, 60_000, 600_000]));
+      device.record(random.between(0, 90));
+    }
+    device.setOnline(true);
+  },
+  /** One of the two clocks lies, while fees are high enough to use up the budget. */
+  async spendUnderFalseClock(world) {
+    const { device, oracle, chain, random } = world;
+    const { gainedMs } = oracle;
+    const rtcLies = gainedMs.rtc > 0 || (gainedMs.relay === 0 && random.chance(0.5));
+    chain.baseFee = 50n * USUAL_BASE_FEE;
+    for (let left = 2; left > 0; left--) {
+      if (rtcLies && device.rtcLeadMs !== undefined) {
+        const lead = random.pick([0, device.rtcLeadMs + DAY_MS, device.rtcLeadMs + DAY_MS]);
+        gainedMs.rtc += Math.max(0, lead - device.rtcLeadMs);
+        device.rtcLeadMs = lead;
+      }
+      sleep(world, 1000);
+      if (!rtcLies && !world.packets) signFalseTimes(world);
+      device.record(0);
+      device.flush();
+      await world.turn();
+    }
+  },
+};
+
 const recoverable = {
   ...power,
   ...link,
@@ -241,6 +304,7 @@ const recoverable = {
   ...hostedNode,
   ...clockSteps,
   ...smallLinks,
+  ...deepSleep,
 };
 
 export const SCENARIOS: Record<string, Actions> = {
@@ -261,6 +325,7 @@ export const SCENARIOS: Record<string, Actions> = {
   "hosted node, with reorgs and restores": { ...hostedNode, ...reorgs, ...failures, ...restores },
   "clock steps": { ...clockSteps, ...failures, ...crashes },
   "small link": { ...link, ...power, ...crashes, ...smallLinks },
+  "deep sleep": { ...deepSleep, ...power, damageLedger: damage.damageLedger! },
   mixed: recoverable,
   "mixed, with restores and erasures": { ...recoverable, ...restores, ...erasures },
 };

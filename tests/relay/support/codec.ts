@@ -22,8 +22,9 @@ export function encodeUplink(m: Uplink): Buffer {
   switch (m.type) {
     case "poll": {
       const position = [m.stream, m.oldest, m.next, m.first, m.end];
-      const rest = [m.state, Number(m.wantsClock), m.policyVersion];
+      const rest = [m.state, m.challenge ? 2 : Number(m.wantsClock), m.policyVersion];
       const policy = m.relay ? [m.relay, m.aggregator ?? "0x"] : [];
+      if (m.challenge) policy.push(m.challenge);
       return encodeRlp([1, m.tag, m.chainId, m.contract, ...position, ...rest, ...policy]);
     }
     case "commit":
@@ -104,6 +105,7 @@ export function decodeDownlink(payload: Uint8Array): Downlink | undefined {
         timeMs: items.number("time"),
         blockNumber: items.number("block number"),
         blockHash: items.hex("block hash", 32),
+        ...(!items.done && { signature: signature() }),
       };
     case 21:
       return { type: "policy", policy: items.bytes("policy"), signature: signature() };

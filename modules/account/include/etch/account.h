@@ -69,7 +69,7 @@ struct etch_account_config {
 	struct etch_slot *slots;
 	uint16_t slot_count;
 	uint8_t window;
-	struct etch_queue queues[ETCH_QUEUE_COUNT];       /**< Their logs are mounted. */
+	struct etch_queue queues[ETCH_QUEUE_COUNT];       /**< Only the batches' log is mounted. */
 	const struct etch_commitment_ops *commitment_ops; /**< Takes the batch queue's context. */
 	etch_event_handler on_event;
 	void *event_context;
@@ -94,6 +94,8 @@ struct etch_session {
 	bool awaiting;    /* The last poll has had no answer. */
 	bool poll_wanted; /* The relay should get a poll without waiting for the timer. */
 	bool refused;
+	bool has_resealed; /* In answer to the last refusal, so the relay may yet accept. */
+	bool wants_refill; /* Polls ask for a signed time. */
 	enum etch_state polled_state; /* In the last poll. */
 	uint32_t polled_version;
 	bool price_is_void; /* Until the next answer. */
@@ -134,14 +136,28 @@ struct etch_account {
 	int error; /* The errno that stopped the last attempt, until retry_at_ms. */
 	uint64_t retry_at_ms;
 	uint64_t ticked_at_ms;
+	uint64_t polled_at_ms;
 	enum etch_clock_request clock_request;
 	bool wants_clock;
 	bool polled_for_clock;
 	bool stream_ended;
+	bool is_loaded; /* If not, it has only a summary of the pending table, and no calls. */
 };
 
 /** Reads the pending table, and starts a stream if all storage is blank. */
 int etch_account_open(struct etch_account *account, const struct etch_account_config *config);
+
+/**
+ * Opens from the summary that etch_account_suspend() left, which is enough to record. After any
+ * error, use etch_account_open().
+ */
+int etch_account_resume(struct etch_account *account, const struct etch_account_config *config);
+
+/** Reads what etch_account_resume() left out. Call it before anything that concerns a call. */
+int etch_account_load(struct etch_account *account);
+
+/** Signs what is due and needs no link, and leaves a summary. */
+int etch_account_suspend(struct etch_account *account);
 
 /** Makes the key and sets its first policy. Returns the signer's error, or -EIO. */
 int etch_account_provision(struct etch_account *account, const uint8_t *policy, size_t size);
@@ -151,7 +167,7 @@ const struct etch_identity *etch_account_identity(const struct etch_account *acc
 
 enum etch_state etch_account_state(const struct etch_account *account);
 
-/** Fills in the state, the final readings, the next nonce, and what is pending and settled. */
+/** Fills in the state, the final readings, the next nonce, and what is pending or blocked. */
 void etch_account_status(const struct etch_account *account, struct etch_status *out);
 
 /** How the call with this id ended. etch.h lists the errors, for etch_outcome(). */
@@ -178,6 +194,13 @@ bool etch_account_key_is_older(const struct etch_account *account);
 /** As last saved. */
 const struct etch_refusals *etch_account_refusals(const struct etch_account *account);
 void etch_account_save_refusals(struct etch_account *account, const struct etch_refusals *refusals);
+
+const struct etch_saved_clock *etch_account_saved_clock(const struct etch_account *account);
+void etch_account_save_clock(struct etch_account *account, const struct etch_saved_clock *clock);
+
+/** Asks for a signed time on this link, if the budget matters. Over budget, it always asks. */
+void etch_account_request_refill(struct etch_account *account);
+void etch_account_refill(struct etch_account *account, const struct etch_signed_time *time);
 
 /** Polls for the clock as soon as there is a link. New batches wait for one answer or time-out. */
 void etch_account_request_clock(struct etch_account *account);

@@ -21,9 +21,9 @@ struct etch_outbox {
 	uint8_t hashed_r[32]; /* Of the signature that the hash is for. */
 };
 
-/** Gives the queue for the account's configuration. Fails as etch_log_mount() does. */
-int etch_outbox_open(struct etch_outbox *outbox, struct etch_queue *queue,
-		     const struct etch_storage *storage, const struct etch_account *account);
+/** Gives the queue for the account's configuration. The account mounts its log. */
+void etch_outbox_open(struct etch_outbox *outbox, struct etch_queue *queue,
+		      const struct etch_storage *storage, const struct etch_account *account);
 
 /** Journals a call that the policy allows, and gives its id unless @p id is NULL. */
 int etch_outbox_add(struct etch_outbox *outbox, uint64_t *id, const struct etch_call *call);

@@ -76,14 +76,29 @@ struct etch_refusals {
 	uint64_t index; /**< The journal's next index at the time. */
 };
 
+/** How the application's clock relates to the present boot. All zeros if it gave none. */
+struct etch_saved_clock {
+	uint64_t rtc_at_boot_ms;
+	uint64_t offset_ms;     /**< Unix time, less time since boot. */
+	uint64_t since_boot_ms; /**< When this was saved. */
+	uint64_t index;         /**< The journal's next index then. */
+	uint32_t firmware;      /**< A checksum of its version and hash. */
+	uint8_t source;
+	bool is_set;
+	bool boot_noted;
+};
+
 struct etch_pending {
 	struct etch_table table;
 	struct etch_slot *slots;
 	uint16_t slot_count;
+	uint16_t used;      /* How many slots are. */
+	bool is_summarised; /* The table ends in a summary. */
 	bool has_checkpoint;
 	bool needs_reload; /* A write failed, so RAM may differ from flash. */
 	struct etch_checkpoint checkpoint;
 	struct etch_refusals refusals;
+	struct etch_saved_clock clock;
 	/*
 	 * The lowest nonce, and each queue's lowest entry, that is neither final nor in a slot.
 	 * They are derived, never stored, so that a slot lost to damage is signed again.
@@ -104,6 +119,16 @@ struct etch_pending {
  */
 int etch_pending_open(struct etch_pending *pending, const struct etch_storage *storage,
 		      struct etch_slot *slots, uint16_t slot_count);
+
+/**
+ * Reads only the summary that etch_pending_summarise() left, and fails if another row followed it.
+ * That gives no slots, and not all of the checkpoint: open the table before any other use.
+ */
+int etch_pending_resume(struct etch_pending *pending, const struct etch_storage *storage,
+			struct etch_slot *slots, uint16_t slot_count);
+
+/** Writes nothing if nothing has changed since the last summary. */
+int etch_pending_summarise(struct etch_pending *pending);
 
 /** Reads flash again if a write failed. Nothing may be signed or sent until this succeeds. */
 int etch_pending_recover(struct etch_pending *pending);
@@ -131,6 +156,9 @@ int etch_pending_checkpoint(struct etch_pending *pending, const struct etch_chec
 
 /** Durable on success. */
 int etch_pending_store_refusals(struct etch_pending *pending, const struct etch_refusals *refusals);
+
+/** Durable on success. */
+int etch_pending_store_clock(struct etch_pending *pending, const struct etch_saved_clock *clock);
 
 /** Durable on success. Forgets every signed job. */
 int etch_pending_restart(struct etch_pending *pending, const struct etch_checkpoint *checkpoint);

@@ -9,6 +9,9 @@
 #define ETCH_OUTCOMES_MAX 8
 #define ETCH_BATCH_MAX    4096
 
+/** Times in milliseconds are below this, which leaves room in a leaf's six bytes. */
+#define ETCH_TIME_LIMIT_MS (1ULL << 47)
+
 /* The longest prefix of a list or string within a message. */
 #define ETCH_PREFIX_MAX 3
 
@@ -72,6 +75,7 @@ struct etch_relay_time {
 	uint64_t unix_ms;
 	uint64_t block_number;
 	uint8_t block_hash[32];
+	const uint8_t *signature; /* NULL unless the poll had a challenge. */
 };
 
 /** Pointers are into the message. */

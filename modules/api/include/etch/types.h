@@ -26,6 +26,13 @@ struct etch_call {
 	struct etch_span authorizations;
 };
 
+/** Where the application has the time from. The values are those of a clock leaf. */
+enum etch_time_source {
+	ETCH_TIME_APPLICATION = 2, /**< An RTC, or any other clock of the device's own. */
+	ETCH_TIME_NETWORK = 3,     /**< A modem, or a time server. */
+	ETCH_TIME_GNSS = 4,
+};
+
 struct etch_status {
 	enum etch_state state;
 	uint8_t stream[ETCH_STREAM_SIZE];
@@ -37,6 +44,8 @@ struct etch_status {
 	uint32_t free_bytes;
 	/** The relay has answered on this link and holds all that is due: a device may leave. */
 	bool settled;
+	/** If not 0, it may leave too: work is due that must wait, and etch_upload() gives this. */
+	int blocked;
 };
 
 #endif

@@ -26,6 +26,7 @@ struct etch_log {
 	uint32_t tail;     /* The oldest that holds an entry not yet released. */
 	uint32_t upgraded; /* Sectors below this number may be of format 1. */
 	uint32_t offset;
+	uint32_t last;     /* At mount, where the newest sector's last entry lay, or 0. */
 	bool torn;         /**< At mount, the log ended in something other than a whole entry. */
 	bool needs_rescan; /* A failed write may have landed. */
 };
@@ -50,6 +51,15 @@ struct etch_log_cursor {
  * @retval -EXDEV   The storage holds something else, or was resized or moved.
  */
 int etch_log_mount(struct etch_log *log, const struct etch_storage *storage);
+
+/**
+ * Mounts a log that etch_log_mount() has accepted before, from a few of its labels. It leaves
+ * @c oldest unknown. After any error, use etch_log_mount().
+ */
+int etch_log_remount(struct etch_log *log, const struct etch_storage *storage);
+
+/** For reading the last entry, straight after a mount. */
+struct etch_log_cursor etch_log_last(const struct etch_log *log);
 
 /** Keeps indices below @p index from being used again, though their entries are lost. */
 void etch_log_skip_to(struct etch_log *log, uint64_t index);

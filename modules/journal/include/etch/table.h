@@ -34,6 +34,12 @@ struct etch_row {
 /** Writes nothing. Fails as etch_log_mount() does. */
 int etch_table_mount(struct etch_table *table, const struct etch_storage *storage);
 
+/**
+ * Reads the row that was put last, and little else. -EBADMSG if that is torn or there is none.
+ * After damage it may give an earlier row, so mount the table before writing or relying on it.
+ */
+int etch_table_peek(struct etch_row *out, const struct etch_storage *storage);
+
 uint32_t etch_table_bank_size(const struct etch_table *table);
 
 /** Steps through every copy, oldest first, from a row whose place is 0. -ENOENT at the end. */

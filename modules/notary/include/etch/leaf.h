@@ -26,12 +26,22 @@ enum etch_leaf_kind {
 #define ETCH_BOOT_TORN         1U
 #define ETCH_BOOT_KEY_IS_OLDER 2U
 
-/** Where the time came from, in a clock leaf. */
+/** Where the time came from, in a clock leaf, if not from an etch_time_source. */
 #define ETCH_TIME_SOURCE_RELAY 1
 
 static inline enum etch_leaf_kind etch_leaf_kind(const uint8_t *leaf)
 {
 	return (enum etch_leaf_kind)(leaf[0] & ETCH_LEAF_KIND_MASK);
+}
+
+static inline uint64_t etch_leaf_time(const uint8_t *leaf)
+{
+	uint64_t time = 0;
+
+	for (int i = 1; i <= ETCH_LEAF_TIME_SIZE; i++) {
+		time = time << 8 | leaf[i];
+	}
+	return time;
 }
 
 static inline int etch_leaf_is_users(enum etch_leaf_kind kind)

@@ -12,6 +12,9 @@
 
 #define ETCH_FIRMWARE_VERSION_MAX 32
 
+/** 1 January 2025. A clock that shows less was never set, and only counts. */
+#define ETCH_CALENDAR_MIN_MS 1735689600000ULL
+
 /** What boot and clock leaves say of the running image. Either may be NULL. */
 struct etch_firmware {
 	const char *version; /**< UTF-8. It is cut to ETCH_FIRMWARE_VERSION_MAX bytes. */
@@ -54,8 +57,14 @@ struct etch_open_batch {
 struct etch_wall_clock {
 	bool is_set;
 	bool is_unnoted;    /* A clock leaf must come before the next reading. */
+	bool is_waking;     /* Whether the boot goes on depends on the application's clock. */
+	bool has_block;     /* The relay has named one since RAM was last lost. */
+	uint8_t rtc_source; /* 0 until the application gives the time. */
 	uint64_t offset_ms; /* Unix time, less time since boot. */
-	uint64_t set_at_ms;
+	uint64_t slept_ms;  /* Time since boot, less running time. */
+	uint64_t rtc_at_boot_ms;
+	uint64_t last_ms; /* The last time since boot that the journal showed when it was opened. */
+	uint64_t contact_due_ms; /* From this running time, even an idle device asks the relay. */
 	uint64_t block_number;
 	uint8_t block_hash[32];
 	/* When the relay was last asked or heard, and one past the batch that it was asked for. */
@@ -105,6 +114,16 @@ struct etch_notary {
  */
 int etch_notary_open(struct etch_notary *notary, const struct etch_notary_config *config);
 
+/** Opens it after deep sleep. If the next time given shows the clock was kept, the boot goes on. */
+int etch_notary_resume(struct etch_notary *notary, const struct etch_notary_config *config);
+
+/** Gives the time by the application's clock, as etch.h describes for etch_set_time(). */
+int etch_notary_set_time(struct etch_notary *notary, uint64_t time_ms,
+			 enum etch_time_source source);
+
+/** Does the work that is due and needs no link, and makes the next wake cheap. */
+int etch_notary_suspend(struct etch_notary *notary);
+
 /** Makes the key and sets its first policy. etch.h lists the errors, for etch_provision(). */
 int etch_notary_provision(struct etch_notary *notary, const uint8_t *policy, size_t size);
 
@@ -129,7 +148,7 @@ int etch_notary_record_data(struct etch_notary *notary, uint64_t *index,
 int etch_notary_send(struct etch_notary *notary, uint64_t *id, const struct etch_call *call);
 
 /** How the call with this id ended. etch.h lists the errors, for etch_outcome(). */
-int etch_notary_outcome(const struct etch_notary *notary, enum etch_outcome *out, uint64_t id);
+int etch_notary_outcome(struct etch_notary *notary, enum etch_outcome *out, uint64_t id);
 
 /**
  * Makes all that is recorded due now, whatever the batch's size and age. The batch ends in a fresh
@@ -140,6 +159,9 @@ void etch_notary_flush(struct etch_notary *notary);
 void etch_notary_status(const struct etch_notary *notary, struct etch_status *out);
 
 /* The rest is for the port. */
+
+/** Whether there is a reason to bring the link up now. */
+bool etch_notary_needs_link(struct etch_notary *notary);
 
 void etch_notary_set_link(struct etch_notary *notary, bool up);
 

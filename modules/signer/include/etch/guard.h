@@ -34,6 +34,7 @@ struct etch_guard {
 	uint8_t public_key[64];
 	bool development;
 	bool loaded;
+	bool key_is_checked; /* The backend's key is the account's. It lapses with loaded. */
 };
 
 /** Touches neither key nor vault: the first operation does, and after a failure so does the next.

@@ -33,7 +33,7 @@ struct etch_policy {
 	uint32_t format;
 	struct etch_terms terms;
 	struct etch_u256 max_value;
-	struct etch_u256 refill; /**< For each day of running time. */
+	struct etch_u256 refill; /**< For each day. */
 	struct etch_span calls;
 	struct etch_span domains;
 	struct etch_span delegates;

@@ -12,6 +12,23 @@ struct etch_clock {
 	void *context;
 };
 
+#define ETCH_TIME_CHALLENGE_SIZE 16
+
+/** Two readings of the device's clock can be compared only if they are of the same kind. */
+enum etch_clock_kind {
+	ETCH_CLOCK_UPTIME = 0,
+	ETCH_CLOCK_COUNTER = 1,  /**< It runs through deep sleep, and does not know the date. */
+	ETCH_CLOCK_CALENDAR = 2, /**< It runs through deep sleep, and gives Unix time. */
+};
+
+/** One moment, by the relay's clock and by the device's own. Neither is trusted alone. */
+struct etch_signed_time {
+	uint64_t relay_ms;
+	const uint8_t *signature; /**< 65 bytes. */
+	uint64_t device_ms;       /**< Never corrected by the relay's time. */
+	enum etch_clock_kind clock;
+};
+
 struct etch_entropy {
 	/** Returns 0 or a negative errno. */
 	int (*fill)(void *context, uint8_t *out, size_t size);

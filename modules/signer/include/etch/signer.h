@@ -83,6 +83,20 @@ struct etch_signer_ops {
 
 	/** Signs the notice "Etch uplink v1\n" for the hash of a message, under any policy. */
 	int (*sign_uplink)(void *context, struct etch_signature *out, const uint8_t hash[32]);
+
+	/* The rest serve deep sleep, and may be NULL. */
+
+	/** The identity as stored. It leaves the key alone, which the first signature checks. */
+	int (*stored_identity)(void *context, struct etch_identity *out);
+
+	/** What the relay must sign with the time. It holds until answered, or more is spent. */
+	int (*challenge)(void *context, uint8_t out[ETCH_TIME_CHALLENGE_SIZE]);
+
+	/**
+	 * Refills the budget for the time since the last such call, by whichever of the two clocks
+	 * has advanced less. -EPERM unless the policy's relay signed it for the open challenge.
+	 */
+	int (*refill)(void *context, const struct etch_signed_time *time);
 };
 
 struct etch_signer {

@@ -8,6 +8,8 @@ import { storedIndex } from "../../domain/device/signed.js";
 import { resignsOf } from "../../domain/sender/resign.js";
 import type { Hex } from "../../protocol/bytes.js";
 import {
+  type Clock,
+  clockDigest,
   type Downlink,
   encodeDownlink,
   type FinalBody,
@@ -32,8 +34,11 @@ function seemsGone({ aggregator, transacts, batches, journalEnd, provenEnd, last
   return batches.some((batch) => batch.storedAt === lastContact && endOf(batch) <= provenEnd);
 }
 
-/** A `final` is signed only after the commit, so that no lock waits for the signature. */
-type Reply = Downlink | { type: "unsigned"; body: FinalBody; key: SigningKey };
+/** These two are signed only after the commit, so that no lock waits for the signature. */
+type Reply =
+  | Downlink
+  | { type: "unsigned"; body: FinalBody; key: SigningKey }
+  | { type: "unsigned clock"; clock: Clock; challenge: Hex; key: SigningKey };
 
 /** What a device is told of without asking, should it change. */
 export interface Snapshot {
@@ -80,13 +85,19 @@ export function keysFor(
   return named.length > 0 ? named : [key];
 }
 
+function signed(to: Hex, reply: Reply): Downlink {
+  if (reply.type === "unsigned") {
+    const { body, key } = reply;
+    return { type: "final", body, signature: key.sign(finalDigest(to, body)) };
+  }
+  if (reply.type !== "unsigned clock") return reply;
+  const { clock, challenge, key } = reply;
+  return { ...clock, signature: key.sign(clockDigest(to, challenge, clock.timeMs)) };
+}
+
 export function publishReply({ observer, publish }: EngineOptions, to: Hex, reply: Reply) {
   if (reply.type === "refused") observer?.refused?.(reply.reason);
-  const message: Downlink =
-    reply.type === "unsigned"
-      ? { type: "final", body: reply.body, signature: reply.key.sign(finalDigest(to, reply.body)) }
-      : reply;
-  publish(to, encodeDownlink(message));
+  publish(to, encodeDownlink(signed(to, reply)));
 }
 
 /** Messages for devices, held back until what they say is durable. */
@@ -107,6 +118,15 @@ export class Replies {
     }
   }
 
+  private addClock(device: Device, { tag, challenge }: Poll, { chain, now }: Context): void {
+    if (!chain.finalHash || contradictsClock(chain, now)) return;
+    const block = { blockNumber: chain.finalBlock, blockHash: chain.finalHash };
+    const clock: Clock = { type: "clock", tag, timeMs: now, ...block };
+    const [key] = keysFor(device, this.options) as [SigningKey];
+    const { address } = device.sender;
+    this.add(address, challenge ? { type: "unsigned clock", clock, challenge, key } : clock);
+  }
+
   private addResigns({ sender }: Device, context: Context): void {
     for (const resign of resignsOf(sender, context)) this.add(sender.address, resign);
   }
@@ -114,11 +134,8 @@ export class Replies {
   /** All that a device needs to hear in answer to its poll. `progress` comes last, and ends it. */
   addAnswer(device: Device, poll: Poll, context: Context): void {
     const { address } = device.sender;
-    const { chain, now } = context;
-    if (poll.wantsClock && chain.finalHash && !contradictsClock(chain, now)) {
-      const block = { blockNumber: chain.finalBlock, blockHash: chain.finalHash };
-      this.add(address, { type: "clock", tag: poll.tag, timeMs: now, ...block });
-    }
+    const { chain } = context;
+    if (poll.wantsClock) this.addClock(device, poll, context);
     this.addFinal(device, context);
     this.addResigns(device, context);
     if (!lacksNode(context)) this.add(address, sweepOf(device, chain));

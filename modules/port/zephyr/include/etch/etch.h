@@ -34,6 +34,28 @@ extern "C" {
 int etch_init(etch_event_handler on_event, void *context);
 
 /**
+ * Takes the place of etch_init() after a deep sleep in which RAM was lost. If the clock was kept,
+ * the stream shows no restart. So call it only when the reset cause is a wake.
+ */
+int etch_resume(etch_event_handler on_event, void *context);
+
+/**
+ * Call it last before deep sleep. It signs any batch that needs no link, and leaves a summary from
+ * which etch_resume() starts quickly. Without it nothing is lost. Etch stays usable after it.
+ */
+int etch_suspend(void);
+
+/**
+ * Gives the time by the application's clock: Unix time, or the count of any clock that runs through
+ * deep sleep. Give it after each start, before the first reading, and whenever you set that clock.
+ * CONFIG_ETCH_TIME_RTC and CONFIG_ETCH_TIME_SYSTEM_CLOCK do that for you, and this call then also
+ * sets their clock. Never pass on a time that came from the relay.
+ *
+ * @retval -EINVAL The source is unknown, or the time is 2^47 or more.
+ */
+int etch_set_time(uint64_t time_ms, enum etch_time_source source);
+
+/**
  * Writes a reading to flash. From then on, it is Etch's job to get it on the chain.
  *
  * @param index Receives the reading's place in the stream. May be NULL.
@@ -141,10 +163,17 @@ void etch_connect(void);
 void etch_disconnect(void);
 
 /**
- * Flushes, connects, and waits until the relay holds all that is due. Then it takes the link down,
- * unless etch_connect() holds it up.
+ * Flushes, connects, and waits until the relay holds all that is due, or nothing more can happen.
+ * Then it takes the link down, unless etch_connect() holds it up. With nothing to send or to hear
+ * it returns 0 without connecting. After an error nothing is lost: the next upload carries on.
  *
- * @retval -ETIMEDOUT Nothing is lost: the next upload carries on.
+ * @retval -EAGAIN    The budget must refill.
+ * @retval -ERANGE    Fees are over the policy's ceiling.
+ * @retval -ECANCELED The account has no funds.
+ * @retval -EACCES    The relay refuses the device, or something that it sent.
+ * @retval -EBUSY     The relay has no node, or earlier transactions must become final first.
+ * @retval -EIO       The signer or the flash failed.
+ * @retval -ETIMEDOUT The time ran out first.
  * @retval -ENOENT    Not provisioned.
  */
 int etch_upload(k_timeout_t timeout);

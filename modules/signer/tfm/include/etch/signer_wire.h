@@ -26,6 +26,9 @@ enum etch_request {
 	ETCH_REQUEST_VOUCH = 11,      /* TLS key */
 	ETCH_REQUEST_COMMITMENT = 12, /* header and root, as one string */
 	ETCH_REQUEST_UPLINK = 13,     /* hash */
+	ETCH_REQUEST_STORED_IDENTITY = 14, /* nothing */
+	ETCH_REQUEST_CHALLENGE = 15,       /* nothing; the reply is the challenge */
+	ETCH_REQUEST_REFILL = 16, /* relay's time, signature, device's time, kind of clock */
 };
 
 /** Writes the fields, and @p start in place of the calldata. */
