@@ -17,6 +17,7 @@ NAMES = [
     "call_contract",
     "pay_to_unlock",
     "neighbour",
+    "deep_sleep",
 ]
 
 

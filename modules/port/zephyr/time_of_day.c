@@ -1,3 +1,7 @@
+/* For gmtime_r(). */
+#undef _POSIX_C_SOURCE
+#define _POSIX_C_SOURCE 200809L
+
 #include "time_of_day.h"
 
 #include "device.h"

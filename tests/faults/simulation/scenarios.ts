@@ -275,7 +275,7 @@ const deepSleep: Actions = {
     const { device, oracle, chain, random } = world;
     const { gainedMs } = oracle;
     const rtcLies = gainedMs.rtc > 0 || (gainedMs.relay === 0 && random.chance(0.5));
-    chain.baseFee = 50n * USUAL_BASE_FEE;
+    chain.baseFee = 90n * USUAL_BASE_FEE;
     for (let left = 2; left > 0; left--) {
       if (rtcLies && device.rtcLeadMs !== undefined) {
         const lead = random.pick([0, device.rtcLeadMs + DAY_MS, device.rtcLeadMs + DAY_MS]);
