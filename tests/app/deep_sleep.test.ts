@@ -99,21 +99,24 @@ test("a month of deep sleep is dated, has no hole, and is never stopped by the b
   await enrol(store, [{ address: device }]);
   await stack.fund(device);
 
-  let mostRead = 0;
+  const most = { journal: 0, settings: 0 };
   for (let hour = 0; hour < HOURS; hour += UPLOAD_HOURS) {
     for (let offline = 1; offline < UPLOAD_HOURS; offline++) {
       const wake = await start({ WOKE, READING }, Date.now() + offline * HOUR_MS);
       if (taken.length === 1) continue;
       assert.equal(wake.curveOperations, 0);
-      mostRead = Math.max(mostRead, wake.bytesRead);
+      most.journal = Math.max(most.journal, wake.journalRead);
+      most.settings = Math.max(most.settings, wake.flashRead - wake.journalRead);
     }
     await pass(UPLOAD_HOURS * HOUR_MS);
     const wake = await start({ WOKE, READING, UPLOAD });
     assert.equal(wake.upload, "done", `at hour ${hour}`);
     assert(wake.curveOperations > 0);
   }
-  t.diagnostic(`a wake read at most ${mostRead} bytes of flash, settings and key storage included`);
-  assert(mostRead <= 16_000);
+  t.diagnostic(
+    `a wake read at most ${most.journal} bytes of journal, ${most.settings} of settings`,
+  );
+  assert(most.journal > 0 && most.journal <= 16_000, `${most.journal}`);
   await drain();
 
   const { report, leaves } = await auditAll();

@@ -54,21 +54,22 @@ static void provision(const char *hex, const char *port)
 
 static void report(int uploaded)
 {
+	const char *result = uploaded == 0 ? "done" : strerror(-uploaded);
 	struct etch_status status;
 	struct etch_identity identity;
 	char address[ETCH_ADDRESS_TEXT_SIZE];
 
+	if (uploaded == -EAGAIN) {
+		result = "over budget";
+	}
 	must(etch_status(&status), "etch_status");
 	must(etch_identity(&identity), "etch_identity");
 	etch_address_format(address, identity.address);
 	printk("{\"address\": \"%s\", \"recorded\": %u, \"final\": %u, \"nonce\": %u, ", address,
 	       (uint32_t)status.recorded, (uint32_t)status.final, (uint32_t)status.next_nonce);
-	printk("\"upload\": \"%s\", \"connected\": %d, \"bytesRead\": %u, \"curveOperations\": "
-	       "%u}\n",
-	       uploaded == 0         ? "done"
-	       : uploaded == -EAGAIN ? "over budget"
-				     : strerror(-uploaded),
-	       link_came_up, meter_flash_bytes_read(), meter_curve_operations());
+	printk("\"upload\": \"%s\", \"connected\": %d, ", result, link_came_up);
+	printk("\"flashRead\": %u, \"journalRead\": %u, \"curveOperations\": %u}\n",
+	       meter_flash_bytes_read(), meter_journal_bytes_read(), meter_curve_operations());
 }
 
 int main(void)

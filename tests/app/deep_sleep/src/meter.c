@@ -5,8 +5,10 @@
 #include <string.h>
 
 #include <zephyr/stats/stats.h>
+#include <zephyr/storage/flash_map.h>
 
 static uint32_t curve_operations;
+static uint32_t journal_bytes_read;
 
 #define COUNTED(type, name, parameters, arguments)                                                 \
 	type __real_etch_secp256k1_##name parameters;                                              \
@@ -30,6 +32,20 @@ COUNTED(int, recover,
 uint32_t meter_curve_operations(void)
 {
 	return curve_operations;
+}
+
+/* The settings go straight to the flash driver, so only the journal comes this way. */
+int __real_flash_area_read(const struct flash_area *area, off_t offset, void *out, size_t size);
+
+int __wrap_flash_area_read(const struct flash_area *area, off_t offset, void *out, size_t size)
+{
+	journal_bytes_read += size;
+	return __real_flash_area_read(area, offset, out, size);
+}
+
+uint32_t meter_journal_bytes_read(void)
+{
+	return journal_bytes_read;
 }
 
 static int find_bytes_read(struct stats_hdr *group, void *out, const char *name, uint16_t offset)
