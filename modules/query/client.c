@@ -38,7 +38,8 @@ int etch_query_client_start(struct etch_query_client *client, struct etch_query 
 		return -EINVAL;
 	}
 	*client = (struct etch_query_client){0};
-	RETURN_IF_ERROR(entropy->fill(entropy->context, client->challenge, ETCH_CHALLENGE_SIZE));
+	RETURN_IF_ERROR(
+		entropy->fill(entropy->context, client->challenge, ETCH_QUERY_CHALLENGE_SIZE));
 	query->result = (struct etch_span){query->buffer, 0};
 	query->block_number = 0;
 	query->error = -EINPROGRESS;
@@ -84,7 +85,7 @@ static int put_query(struct etch_rlp_writer *writer, const struct etch_query_cli
 	const struct etch_query *query = client->query;
 
 	etch_rlp_put_u64(writer, ETCH_MESSAGE_QUERY);
-	etch_rlp_put_bytes(writer, client->challenge, ETCH_CHALLENGE_SIZE);
+	etch_rlp_put_bytes(writer, client->challenge, ETCH_QUERY_CHALLENGE_SIZE);
 	etch_rlp_put_bytes(writer, query->to, query->to == NULL ? 0 : ETCH_ADDRESS_SIZE);
 	RETURN_IF_ERROR(put_data(writer, &query->data));
 	etch_rlp_put_u64(writer, room_for_result(query));
@@ -141,7 +142,8 @@ static bool decode_answer(struct answer *out, struct etch_span message)
 	out->result = etch_rlp_get_bytes(&reader);
 	out->signature = etch_rlp_get_bytes(&reader);
 	return !failed && type == ETCH_MESSAGE_ANSWER &&
-	       out->challenge.size == ETCH_CHALLENGE_SIZE && out->signature.size == SIGNATURE_SIZE;
+	       out->challenge.size == ETCH_QUERY_CHALLENGE_SIZE &&
+	       out->signature.size == SIGNATURE_SIZE;
 }
 
 static bool is_genuine(const struct answer *answer, const uint8_t query_hash[32],
@@ -186,7 +188,7 @@ void etch_query_client_receive(struct etch_query_client *client, struct etch_spa
 
 	/* The signature covers the challenge too, but costs far more to check. */
 	if (query == NULL || !client->is_sent || !decode_answer(&answer, message) ||
-	    memcmp(answer.challenge.bytes, client->challenge, ETCH_CHALLENGE_SIZE) != 0 ||
+	    memcmp(answer.challenge.bytes, client->challenge, ETCH_QUERY_CHALLENGE_SIZE) != 0 ||
 	    !is_genuine(&answer, client->sent_hash, identity)) {
 		return;
 	}

@@ -55,7 +55,7 @@ static int deliver_vector(struct bench *bench)
 	uint8_t message[sizeof(MODEL_ANSWER) / 2];
 	size_t size = test_unhex(message, MODEL_ANSWER);
 
-	memset(&message[4], bench->asker.challenge_byte - 1, ETCH_CHALLENGE_SIZE);
+	memset(&message[4], bench->asker.challenge_byte - 1, ETCH_QUERY_CHALLENGE_SIZE);
 	return deliver(bench, message, size);
 }
 
@@ -81,7 +81,7 @@ static int answer(struct bench *bench, const uint8_t key[32], uint32_t status, s
 
 	writer.size = 0;
 	etch_rlp_put_u64(&writer, ETCH_MESSAGE_ANSWER);
-	etch_rlp_put_bytes(&writer, bench->asker.client.challenge, ETCH_CHALLENGE_SIZE);
+	etch_rlp_put_bytes(&writer, bench->asker.client.challenge, ETCH_QUERY_CHALLENGE_SIZE);
 	etch_rlp_put_u64(&writer, 9);
 	etch_rlp_put_u64(&writer, status);
 	etch_rlp_put_bytes(&writer, zeros, size);

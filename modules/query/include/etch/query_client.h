@@ -10,11 +10,11 @@
 #include <etch/query.h>
 #include <etch/services.h>
 
-#define ETCH_CHALLENGE_SIZE 16
+#define ETCH_QUERY_CHALLENGE_SIZE 16
 
 struct etch_query_client {
 	struct etch_query *query; /**< NULL when none is under way. The rest is private. */
-	uint8_t challenge[ETCH_CHALLENGE_SIZE];
+	uint8_t challenge[ETCH_QUERY_CHALLENGE_SIZE];
 	bool is_sent;
 	uint8_t sent_hash[32];
 	uint32_t backoff_ms;
