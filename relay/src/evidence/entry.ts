@@ -142,10 +142,21 @@ export function entryOf(device: Hex, stream: Hex, index: number, bytes: Buffer):
   return entry;
 }
 
+const ZONED_TIME =
+  /^([12]\d{3}-\d\d-\d\d)[T ]([01]\d|2[0-3]):\d\d:\d\d(\.\d{1,3}0*)?(Z|[+-][01]\d:?[0-5]\d)$/;
+
+/** PowerShell and others respell times. `Date.parse` alone would also take comments, and 30 February. */
+function isZonedTime(text: unknown): boolean {
+  const day = typeof text === "string" && ZONED_TIME.exec(text)?.[1];
+  return !!day && new Date(day).toISOString().startsWith(day);
+}
+
+/** `ours` was made from their time, so the two are one instant if theirs can be read only one way. */
 function agrees(ours: Entry, theirs: Entry, json: string): boolean {
   const expected = JSON.stringify(ours);
   if (expected === json) return true;
-  return isSameJson(JSON.parse(expected), theirs) && !repeatsKey(json, theirs);
+  const respelt = isZonedTime(theirs.time) ? { ...theirs, time: ours.time } : theirs;
+  return isSameJson(JSON.parse(expected), respelt) && !repeatsKey(json, theirs);
 }
 
 /** The leaf that an entry stands for, or undefined unless each of its fields agrees with that. */

@@ -123,6 +123,33 @@ test("an entry passes with either decoding, and with no other value", () => {
   assert.equal(leafOf({ ...entry, senml: undefined }), undefined);
 });
 
+test("an entry's time may be spelt in any zone, but in no way that could be misread", () => {
+  const leaf = leafWith("81a200617402fa40866666");
+  const entry = JSON.parse(JSON.stringify(entryOf(DEVICE, STREAM, 0, leaf)));
+  const passes = (time: unknown, more = {}) =>
+    leafOf({ ...entry, time, ...more })?.equals(leaf) ?? false;
+  const same = [
+    "2027-01-15 08:00:00Z",
+    "2027-01-15T13:30:00.0000000+05:30",
+    "2027-01-14T23:00:00-0900",
+  ];
+  assert.deepEqual(
+    same.filter((time) => passes(time)),
+    same,
+  );
+  const others = [
+    ...["2027-01-15T08:00:00", "2027-01-15T08:00:00+01:00", "2027-01-15T08:00:00.0009Z"],
+    ...["2027-01-15 08:00:00Z (2026)", "2027-01-14T24:00:00-08:00", ["2027-01-15T08:00:00Z"]],
+  ];
+  assert.deepEqual(
+    others.filter((time) => passes(time)),
+    [],
+  );
+  assert.ok(!passes("2020-01-01T00:00:00Z", { uptimeMs: 1.8e12 }));
+  assert.ok(leafOf({ ...entry, time: "2027-03-02T00:00:00Z" }));
+  assert.equal(leafOf({ ...entry, time: "2027-02-30T00:00:00Z" }), undefined);
+});
+
 test("CSV has each sample's own time, and its sum", () => {
   const leaves = ["82a3006174020106383ba3006174020206381d", "81a3006170020305190384"].map(leafWith);
   const batch = { anchor: { device: DEVICE, transaction: "0x" }, stream: STREAM, first: 0, leaves };

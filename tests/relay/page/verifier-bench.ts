@@ -9,7 +9,7 @@ import { DEVICE, Story } from "../evidence/shipper/story.js";
 import { fillIn, page, sees, watchProgress } from "./browser.js";
 import { senml } from "./shipment.js";
 
-const READINGS = 100_000;
+const READINGS = Number(process.env.READINGS ?? 100_000);
 
 test(`${READINGS} readings`, async (t) => {
   const story = new Story().clock();

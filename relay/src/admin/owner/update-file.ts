@@ -3,6 +3,7 @@ import { z } from "zod";
 import { messageOf, UserError } from "../../common/errors.js";
 import { readUserText } from "../../common/files.js";
 import { type OutputKind, writeOutput } from "../../common/output.js";
+import { printable } from "../../common/units.js";
 import { fromHex, toHex } from "../../protocol/bytes.js";
 import { recoverAddress } from "../../protocol/keys.js";
 import { decodePolicy, encodePolicy, policyDigests } from "../../protocol/policy.js";
@@ -19,7 +20,13 @@ const REQUEST: OutputKind = {
 };
 const SIGNED: OutputKind = { name: "an update", start: /^\{"format":"etch-update\// };
 
-const hex = (bytes: string) => z.string().regex(new RegExp(`^0x([0-9a-f]{2})${bytes}$`), "bad hex");
+const hex = (bytes: string) =>
+  z
+    .string()
+    .regex(
+      new RegExp(`^0x([0-9a-f]{2})${bytes}$`),
+      "it must be 0x and lower-case hex, of the right length",
+    );
 
 const schema = z.strictObject({
   format: z.literal(FORMAT),
@@ -58,7 +65,7 @@ export async function readUpdate(path: string) {
     }
     return { ...data, policy: checkPolicy(decodePolicy(fromHex(data.policy))) };
   } catch (cause) {
-    throw new UserError(`${path} holds no update: ${messageOf(cause)}`, { cause });
+    throw new UserError(`${path} holds no update: ${printable(messageOf(cause))}`, { cause });
   }
 }
 
