@@ -114,9 +114,10 @@ function readBatch(items: RlpReader): Pick<Commit, "leaves" | "seed"> {
 }
 
 function readSigned(items: RlpReader): Signed {
+  const { hashId, stream, first, count, salted } = decodeHeader(items.bytes("header", 32));
   return {
     type: "signed",
-    commitment: { ...decodeHeader(items.bytes("header", 32)), root: items.hex("root", 32) },
+    commitment: { hashId, stream, first, count, salted, root: items.hex("root", 32) },
     contract: items.hex("contract", 20),
     aggregator: items.hex("aggregator", 20),
     signature: items.bytes("signature", SIGNATURE_SIZE),

@@ -27,21 +27,29 @@ export const IS_FINAL = "block_number <= (select final_block from chain)";
 /** From a batch that has its leaves and its anchor. */
 export function unpackBatch(chainId: bigint, batch: Batch): FinalBatch {
   const { hashId, stream, firstIndex: first, leafCount: count } = batch;
-  const header = { hashId, stream, first, count, salted: batch.salted === 1 };
+  const salted = batch.salted === 1;
   const anchor: FinalBatch["anchor"] = {
     chain: `${chainId}`,
     contract: batch.contract as Hex,
     device: batch.device,
     transaction: batch.txHash as Hex,
     block: batch.blockNumber as number,
-    header: toHex(encodeHeader(header)),
+    header: toHex(encodeHeader({ hashId, stream, first, count, salted })),
     root: batch.root,
   };
   if (batch.round !== null) {
     const signature = toHex(batch.signature as Buffer);
     anchor.round = { aggregator: batch.aggregator as Hex, number: batch.round, signature };
   }
-  return { ...header, anchor, leaves: unpackLeaves(batch.leaves as Buffer) };
+  return {
+    hashId,
+    stream,
+    first,
+    count,
+    salted,
+    anchor,
+    leaves: unpackLeaves(batch.leaves as Buffer),
+  };
 }
 
 /** The streams for which a device has reached the chain, oldest first. */

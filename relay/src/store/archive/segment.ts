@@ -103,7 +103,10 @@ async function appendDurably(path: string, bytes: Buffer, isNew: boolean): Promi
 
 /** Makes records durable at the end of a segment of this size, and gives its new size. */
 export async function appendMember(path: string, size: number, records: readonly ArchiveRecord[]) {
-  const bytes = await promisify(gzip)(records.map(formatRecord).join(""));
+  const bytes = await promisify(gzip)(records.map(formatRecord).join(""), {
+    level: 3,
+    chunkSize: 1 << 17,
+  });
   const member = { offset: size, end: size + bytes.length };
   await appendDurably(path, bytes, size === 0);
   await appendDurably(indexOf(path), encodeEntries(records, member), size === 0);

@@ -11,8 +11,8 @@ const GROUP_SHARE = 64;
 const MAX_WAITING = 50_000;
 /** The least time from one commit to the next: messages that wait for it share its cost. */
 const GATHER_MS = 20;
-/** It grows under load, by a millisecond for each two messages of the last group. */
-const MAX_GATHER_MS = 60;
+/** It grows under load, by a millisecond for each device that waited for the last. */
+const MAX_GATHER_MS = 100;
 
 export type Dropped = "rate" | "overload";
 
@@ -92,9 +92,8 @@ export class Inbox {
       const early = this.waiting < GROUP_SIZE ? this.nextAt - performance.now() : 0;
       // Even with no wait, this lets the sockets be served between groups.
       await sleep(Math.max(0, early));
-      const group = this.nextGroup();
-      this.nextAt = performance.now() + Math.min(GATHER_MS + (group.length >> 1), MAX_GATHER_MS);
-      await this.options.handle(group);
+      this.nextAt = performance.now() + Math.min(GATHER_MS + this.queues.size, MAX_GATHER_MS);
+      await this.options.handle(this.nextGroup());
     }
     this.running = undefined;
   }
