@@ -10,7 +10,10 @@ export async function addOwnAccount(session: Session, address: Hex): Promise<voi
 export const waitingAccounts = (session: Session) =>
   column<Hex>(session, "select address from accounts where waiting > 0");
 
-/** Up to `limit` of each: due by the clock, put off past `horizon`, and waiting for a final block. */
+/**
+ * Up to `limit` of each: due by the clock, put off past `horizon`, and waiting for a final block. The
+ * orders keep PostgreSQL to the indexes, whatever its statistics say.
+ */
 export function dueAccounts(
   session: Session,
   [now, horizon]: [number, number],
@@ -20,9 +23,9 @@ export function dueAccounts(
   const sql = `select address from (select address from accounts where due_at <= ?
       order by due_at limit ${limit}) as by_time
     union all select address from (select address from accounts where due_at > ?
-      limit ${limit}) as by_step
+      order by due_at limit ${limit}) as by_step
     union all select address from (select address from accounts where due_block <= ?
-      limit ${limit}) as by_block`;
+      order by due_block limit ${limit}) as by_block`;
   return column<Hex>(session, sql, [now, horizon, finalBlock]);
 }
 

@@ -36,8 +36,12 @@ const ROWS_PER_STATEMENT = 500;
 const ENROLMENTS = `select 'enrolment' as type, address, label, owner, tls_key as "tlsKey",
   enrolled_at as "enrolledAt", revoked_at as "revokedAt", changed_at as "changedAt" from devices`;
 
+/** The order keeps PostgreSQL to the index, whatever its statistics say. */
 export function unarchivedEnrolments(session: Session, limit: number) {
-  return query<EnrolmentRecord>(session, `${ENROLMENTS} where archived = 0 limit ${limit}`);
+  return query<EnrolmentRecord>(
+    session,
+    `${ENROLMENTS} where archived = 0 order by address limit ${limit}`,
+  );
 }
 
 export function enrolmentRecords(session: Session, address: string) {

@@ -160,6 +160,8 @@ const thirdVersion = (dialect: Dialect): string[] => [
   "alter table accounts add column unheeded bigint not null default 0",
   ...roundTables(dialect),
   "alter table chain add column former_relay text",
+  // Room in each page lets PostgreSQL update a row without adding to every index.
+  ...(dialect === "postgres" ? ["alter table accounts set (fillfactor = 50)"] : []),
   "create table links (device text primary key, state text not null)",
 ];
 

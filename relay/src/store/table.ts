@@ -1,4 +1,5 @@
 import { Fields } from "./fields.js";
+import { bindable, ROW_SOURCES } from "./row-source.js";
 import { columnOf, query, type Session } from "./session.js";
 
 /* Maps a class of the domain to a table, in bulk. Its SQL is built once, as every message needs it. */
@@ -9,21 +10,12 @@ export function eachItem({ dialect }: Session, kind: "text" | "tuple"): string {
   return `jsonb_array_elements${kind === "text" ? "_text" : ""}(?::jsonb) as k(value)`;
 }
 
-const MAX_SHAPES = 256;
-
-/** SQLite caches statements, so it is sent few shapes; PostgreSQL is sent few statements. */
-function rowsPerStatement({ dialect }: Session, remaining: number): number {
-  if (dialect === "postgres") return Math.min(remaining, 500);
-  return [32, 8].find((count) => remaining >= count) ?? 1;
-}
-
-const bindable = (value: unknown) => (typeof value === "bigint" ? value.toString() : value);
-
 export class Table<Row extends object> extends Fields<Row> {
   private readonly fields: (keyof Row & string)[];
   private readonly decimals: (keyof Row)[];
   private readonly everyField: number[];
-  private readonly upserts = new Map<string, string>();
+  /** The column of each field. */
+  private readonly names: string[];
   private readonly columns: string[];
   /** Its columns, with null for the write-only one. */
   readonly readable: string;
@@ -41,6 +33,7 @@ export class Table<Row extends object> extends Fields<Row> {
   ) {
     super(blank);
     this.fields = Object.keys(blank) as (keyof Row & string)[];
+    this.names = this.fields.map(columnOf);
     this.everyField = this.fields.map((_, i) => i);
     this.decimals = [...decimals, ...this.fields.filter((f) => typeof blank[f] === "bigint")];
     this.writeOnly = writeOnly;
@@ -106,7 +99,7 @@ export class Table<Row extends object> extends Fields<Row> {
   async patch(session: Session, rows: readonly unknown[][], changed: Set<number>): Promise<void> {
     const first = rows[0] as unknown[];
     const positions = [...changed];
-    const columns = positions.map((i) => `${columnOf(this.fields[i] as string)} = ?`);
+    const columns = positions.map((i) => `${this.names[i]} = ?`);
     await query(
       session,
       `update ${this.name} set ${columns.join()}
@@ -118,39 +111,25 @@ export class Table<Row extends object> extends Fields<Row> {
     );
   }
 
-  private upsert(count: number, positions: readonly number[]): string {
-    const shape = `${count}/${positions}`;
-    const known = this.upserts.get(shape);
-    if (known) return known;
-    const fields = positions.map((i) => this.fields[i] as keyof Row & string);
-    const columns = fields.map(columnOf);
-    const updates = fields.slice(this.keySize).map((field) => {
-      const column = columnOf(field);
-      return field === this.writeOnly
-        ? `${column} = coalesce(excluded.${column}, ${this.name}.${column})`
-        : `${column} = excluded.${column}`;
-    });
-    const row = `(${columns.map(() => "?").join()})`;
-    const sql = `insert into ${this.name} (${columns.join()}) values ${Array(count).fill(row).join()}
-      on conflict (${columns.slice(0, this.keySize).join()}) do update set ${updates.join()}`;
-    if (this.upserts.size >= MAX_SHAPES) this.upserts.clear();
-    this.upserts.set(shape, sql);
-    return sql;
-  }
-
   /**
    * Inserts or replaces rows, given as `values` gives them. With `changed`, it writes only the
    * fields at those positions: for rows that exist, in a table whose other columns have defaults.
    */
   async write(session: Session, rows: readonly unknown[][], changed?: Set<number>): Promise<void> {
-    const positions = this.everyField.filter((i) => !changed || i < this.keySize || changed.has(i));
+    if (rows.length === 0) return;
+    const { name, names, keySize } = this;
+    const positions = this.everyField.filter((i) => !changed || i < keySize || changed.has(i));
+    const updates = positions.slice(keySize).map((i) => {
+      const column = names[i];
+      return this.fields[i] === this.writeOnly
+        ? `${column} = coalesce(excluded.${column}, ${name}.${column})`
+        : `${column} = excluded.${column}`;
+    });
+    const start = `insert into ${name} (${positions.map((i) => names[i])})`;
+    const end = `on conflict (${names.slice(0, keySize)}) do update set ${updates}`;
     for (let at = 0; at < rows.length; ) {
-      const count = rowsPerStatement(session, rows.length - at);
-      const parameters: unknown[] = [];
-      for (const row of rows.slice(at, at + count)) {
-        for (const position of positions) parameters.push(bindable(row[position]));
-      }
-      await query(session, this.upsert(count, positions), parameters);
+      const { sql, parameters, count } = ROW_SOURCES[session.dialect](rows, at, positions);
+      await query(session, `${start} ${sql} ${end}`, parameters);
       at += count;
     }
   }
