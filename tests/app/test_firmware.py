@@ -18,6 +18,8 @@ NAMES = [
     "pay_to_unlock",
     "neighbour",
     "deep_sleep",
+    "custom_link",
+    "shared_mqtt",
 ]
 
 
