@@ -152,7 +152,10 @@ static void take_fragment(struct etch_packetizer *packetizer, struct etch_span p
 
 	if (!etch_packetizer_is_busy(packetizer)) {
 		end_exchange(packetizer);
-		account->reply_age_ms = (uint32_t)(now - packetizer->replied_ms);
+		/* A carrier could fake an early start, and so put the device's time ahead. */
+		if (packetizer->profile.is_authenticated) {
+			account->reply_age_ms = (uint32_t)(now - packetizer->replied_ms);
+		}
 		take_reply(packetizer, reply);
 		account->reply_age_ms = 0;
 	}

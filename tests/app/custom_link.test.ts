@@ -71,6 +71,6 @@ test("every reading crosses a lossy 51-byte link and a carrier, and passes the a
   const bytes = Buffer.concat(readings).length;
   t.diagnostic(`${readings.length} readings, ${bytes} bytes: ${JSON.stringify(air.seen)}`);
   assert.equal(air.seen.longest, 51);
-  // Sending whole messages again would take about 80 times their fragments.
+  // Sending whole messages again would take over a hundred times their fragments.
   assert(air.seen.up < (3 * bytes) / 48);
 });
