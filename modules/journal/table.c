@@ -111,13 +111,15 @@ int etch_table_peek(struct etch_row *out, const struct etch_storage *storage)
 {
 	struct etch_table table;
 	uint32_t unit = ETCH_RECORD_ALIGNMENT(storage->write_size);
+	uint32_t span_max = etch_record_span(storage, ETCH_TABLE_ROW_MAX);
 	uint32_t end;
 
 	RETURN_IF_ERROR(find_bank(&table, storage));
 	RETURN_IF_ERROR(table.generation == 0 ? -EBADMSG : bisect_end(&table, &end));
-	table.offset = bank_end(&table);
-	for (uint32_t back = unit; back <= etch_record_span(storage, ETCH_TABLE_ROW_MAX) &&
-				   back <= end - rows_start(&table);
+
+	/* Bytes within a row may pass for a header, and claim any size. */
+	table.offset = end + span_max < bank_end(&table) ? end + span_max : bank_end(&table);
+	for (uint32_t back = unit; back <= span_max && back <= end - rows_start(&table);
 	     back += unit) {
 		int error = etch_table_get(&table, out, end - back);
 
