@@ -40,5 +40,5 @@ fuzz: ## Run each fuzzer for ten minutes (FUZZ_SECONDS)
 	@$(MAKE) -k -j$(JOBS) $(FUZZERS)
 
 .PHONY: field
-field: $(ADDON) ## Radio bytes, flash wear and boot cost of a battery-powered logger
+field: $(ADDON) ## The cost of a wake and of a day, with TLS, and flash wear, for a battery-powered logger
 	@ETCH_BUILD=$(BUILD) node --import tsx tests/bench/field/bench.ts

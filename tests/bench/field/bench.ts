@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { core, shell } from "../../faults/simulation/core.js";
-import { Logger, READING_SIZE, SECTOR_SIZE } from "./logger.js";
+import { type Habits, Logger, READING_SIZE, SECTOR_SIZE } from "./logger.js";
+import { measureTls } from "./tls.js";
 
 /* `make field`: what a battery-powered logger costs in radio and in flash. */
 
@@ -16,7 +17,7 @@ const round = (value: number, digits = 1) => Number(value.toFixed(digits));
 async function log(minutes: number, between: number, flush: boolean) {
   const logger = await new Logger(SECTORS, DAY_MS).start();
   await logger.visit();
-  Object.assign(logger.meter, { bytes: 0, connections: 0 });
+  Object.assign(logger.meter, { bytes: 0, packets: 0, connections: 0 });
   for (let minute = 1; minute <= minutes; minute++) {
     logger.elapse(MINUTE_MS);
     assert(logger.record(), "the journal is full");
@@ -58,6 +59,79 @@ async function radio() {
     "seconds connected": month.connectedMs / 1000,
   });
   return overheadOf(habits["for each batch of 256"]);
+}
+
+const mean = (values: number[]) => values.reduce((sum, value) => sum + value) / values.length;
+
+/** Four days of a reading each minute. A wake is told apart by what it had to do. */
+async function live(between: number, habits: Habits) {
+  const days = 4;
+  const logger = await new Logger(SECTORS, DAY_MS, habits).start();
+  const wakes: Record<string, Record<string, number>[]> = {};
+  logger.record();
+  await logger.visit({ flush: true });
+  logger.endWake();
+  Object.assign(logger.meter, { bytes: 0, packets: 0, connections: 0 });
+  for (let minute = 1; minute <= days * DAY_MINUTES; minute++) {
+    const [before, { pending }] = [core.wear(), shell("status")!];
+    logger.rest(MINUTE_MS);
+    assert(logger.record(), "the journal is full");
+    let kind = shell("status")!.pending === pending ? "records" : "signs a batch";
+    if (minute % between === 0) {
+      kind = "uploads";
+      await logger.visit({ flush: true });
+    }
+    logger.endWake();
+    const spent = Object.entries(core.wear()).map(([key, count]) => [key, +count! - before[key]]);
+    wakes[kind] ??= [];
+    wakes[kind]!.push(Object.fromEntries(spent));
+  }
+  assert(Number(shell("status")!.final) > (days - 2) * DAY_MINUTES, "readings are not final");
+  return { ...logger.meter, days, wakes };
+}
+
+async function battery() {
+  const tls = await measureTls();
+  console.log("TLS 1.2 with both certificates, measured on loopback (bytes, both ways)");
+  console.table({
+    "full handshake and close": tls.full,
+    "resumed handshake and close": tls.resumed,
+    "added to each MQTT packet": tls.record,
+  });
+
+  const [dayRows, wakeRows] = [[], []] as object[][];
+  for (const commits of ["direct", "aggregated"]) {
+    for (const [uploads, between, sleeps] of [
+      ["hourly, RAM kept", 60, false],
+      ["hourly, deep sleep", 60, true],
+      ["daily, deep sleep", DAY_MINUTES, true],
+    ] as const) {
+      const life = await live(between, { aggregated: commits === "aggregated", sleeps });
+      const { bytes, packets, connections, days, wakes } = life;
+      const daily = (count: number, digits = 0) => round(count / days, digits);
+      const withTls = (handshake: number) =>
+        daily(bytes + packets * tls.record + connections * handshake);
+      const all = Object.values(wakes).flat();
+      const sum = (key: string) => all.reduce((total, wake) => total + wake[key]!, 0);
+      dayRows!.push({
+        ...{ commits, uploads, MQTT: daily(bytes), "with TLS": withTls(tls.full) },
+        "all resumed": sleeps ? "" : withTls(tls.resumed),
+        "flash read, kB": daily(sum("bytesRead") / 1000),
+        "key storage writes": daily(sum("vaultWrites"), 1),
+      });
+      for (const [wake, costs] of between === DAY_MINUTES ? Object.entries(wakes) : []) {
+        const of = (key: string) => costs.map((cost) => cost[key]!);
+        wakeRows!.push({
+          ...{ commits, wake, "bytes read": Math.round(mean(of("bytesRead"))) },
+          ...{ "at most": Math.max(...of("bytesRead")), writes: round(mean(of("writes"))) },
+        });
+      }
+    }
+  }
+  console.log("A day, with a batch at each upload (totals with TLS are modelled from the above)");
+  console.table(dayRows);
+  console.log("One wake from deep sleep, on a 4 MB journal, with an upload each day");
+  console.table(wakeRows);
 }
 
 const LAYOUTS = [
@@ -121,6 +195,7 @@ function boot() {
 }
 
 const overhead = await radio();
+await battery();
 await wear();
 boot();
 console.log(`Etch adds ${round(overhead)} bytes to each reading; the target is ${OVERHEAD_TARGET}`);

@@ -6,7 +6,7 @@ import { core, shell } from "../../faults/simulation/core.js";
 import { Provider } from "../../faults/simulation/provider.js";
 import { Random } from "../../faults/simulation/random.js";
 import { Relays } from "../../faults/simulation/relays.js";
-import { POLICY } from "../../faults/simulation/terms.js";
+import { AGGREGATORS, policyOf } from "../../faults/simulation/terms.js";
 
 export const READING_SIZE = 32;
 export const SECTOR_SIZE = 4096;
@@ -15,10 +15,20 @@ const BLOCK_MS = 12_000;
 const FINALITY_BLOCKS = 64;
 const EPOCH_MS = 1_800_000_000_000;
 
+export interface Habits {
+  aggregated?: boolean;
+  /** It loses its RAM between readings, and has an RTC. */
+  sleeps?: boolean;
+}
+
 /** The real core on NOR flash and the real relay, on simulated time, with the link metered. */
 export class Logger {
-  readonly meter = { readings: 0, bytes: 0, connections: 0, timerWakeUps: 0, connectedMs: 0 };
+  readonly meter = {
+    ...{ readings: 0, bytes: 0, packets: 0 },
+    ...{ connections: 0, timerWakeUps: 0, connectedMs: 0 },
+  };
   private nowMs = 0;
+  private wokeAtMs = 0;
   private readonly random = new Random(1);
   private readonly chain = new Chain(this.random, () => EPOCH_MS + this.nowMs);
   private readonly provider = new Provider(this.chain, this.random);
@@ -28,17 +38,32 @@ export class Logger {
   private minedAtMs = 0;
   private wakeMs = Infinity;
 
-  constructor(sectors: number, batchAgeMs: number) {
+  constructor(
+    sectors: number,
+    batchAgeMs: number,
+    private readonly habits: Habits = {},
+  ) {
+    const aggregator = habits.aggregated ? AGGREGATORS[1] : undefined;
     core.reset(1, 1, 256, 8);
     core.enlarge(sectors, batchAgeMs);
     core.boot();
     core.setLink(0);
-    this.address = shell("provision", POLICY)!.address!.toLowerCase();
+    this.address = shell(
+      "provision",
+      policyOf(1, aggregator).toString("hex"),
+    )!.address!.toLowerCase();
+    if (habits.sleeps) core.setTime(EPOCH_MS);
+    const readTerms = async () => ({
+      block: this.chain.finalNumber,
+      terms: AGGREGATORS.map((aggregator) => ({ aggregator, opened: 0, closed: Infinity })),
+      closing: [],
+    });
     this.relays = new Relays(
       {
         now: () => EPOCH_MS + this.nowMs,
         ask: async (calls) => this.provider.batch(calls),
         publish: (payload) => this.down.push(payload),
+        rounds: aggregator ? { intervalMs: 1, maxFeeWei: 10n ** 12n, readTerms } : undefined,
       },
       1,
     );
@@ -51,6 +76,7 @@ export class Logger {
 
   private count(packet: Packet) {
     this.meter.bytes += generate(packet).length;
+    this.meter.packets++;
   }
 
   private countMessage(topic: string, payload: Buffer) {
@@ -59,16 +85,28 @@ export class Logger {
 
   elapse(ms: number) {
     this.nowMs += ms;
-    core.setClock(this.nowMs);
+    core.setClock(this.nowMs - this.wokeAtMs);
     this.meter.timerWakeUps += Number(this.wakeMs <= this.nowMs);
+  }
+
+  /** Passes the time between readings. */
+  rest(ms: number) {
+    if (!this.habits.sleeps) return this.elapse(ms);
+    this.wokeAtMs = this.nowMs += ms;
+    assert.equal(core.boot(1), 0);
+    core.setTime(EPOCH_MS + this.nowMs);
+  }
+
+  endWake() {
+    if (this.habits.sleeps) assert.equal(core.suspend(), 0);
   }
 
   private step() {
     const messages: Buffer[] = [];
     for (let result = core.step(); ; result = core.step()) {
       if (typeof result !== "number") messages.push(result);
-      else if (result > this.nowMs) {
-        this.wakeMs = result;
+      else if (this.wokeAtMs + result > this.nowMs) {
+        this.wakeMs = this.wokeAtMs + result;
         return messages;
       }
     }
@@ -82,14 +120,20 @@ export class Logger {
     return accepted !== undefined;
   }
 
+  /** A round takes a tick for each of its steps. */
+  private async tick() {
+    let left = this.habits.aggregated ? 6 : 1;
+    while ((await this.relays.use(0, (engine) => engine.tick())) && --left > 0);
+  }
+
   /** Blocks that would be empty are left out, past those that finality needs. */
   private async runChain() {
     const blocks = Math.floor((this.nowMs - this.minedAtMs) / BLOCK_MS);
     this.minedAtMs += blocks * BLOCK_MS;
-    await this.relays.use(0, (engine) => engine.tick());
+    await this.tick();
     for (let i = 0; i < Math.min(blocks, FINALITY_BLOCKS + 1); i++) this.chain.mine();
     this.chain.finalise(FINALITY_BLOCKS);
-    await this.relays.use(0, (engine) => engine.tick());
+    await this.tick();
   }
 
   private async converse() {
