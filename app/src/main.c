@@ -68,8 +68,10 @@ static bool in_service(void)
 static void upload_regularly(void *unused1, void *unused2, void *unused3)
 {
 	for (;;) {
-		if (etch_upload(K_MINUTES(10)) == -ETIMEDOUT) {
-			LOG_WRN("The upload did not finish; the next one carries on");
+		int error = etch_upload(K_MINUTES(10));
+
+		if (error != 0 && error != -ENOENT) {
+			LOG_WRN("The upload did not finish (%d); the next one carries on", error);
 		}
 		k_sem_take(&upload_now, K_SECONDS(CONFIG_APP_UPLOAD_PERIOD_S));
 	}

@@ -29,6 +29,8 @@ static void prepare(void)
 	relay_switch_to(0xa1);
 	rig_record_many(30, 4);
 	relay_serve(0);
+	CHECK_OK(etch_notary_set_time(&rig.notary, relay.epoch_ms, ETCH_TIME_APPLICATION));
+	CHECK_OK(etch_notary_suspend(&rig.notary));
 	prepared = rig;
 }
 
@@ -67,9 +69,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	for (size_t done = 0; size - done >= EDIT_HEADER_SIZE;) {
 		done += edit(&data[done], size - done);
 	}
-	if (rig_boot() != 0) {
+	if ((size % 2 == 0 ? rig_boot() : rig_wake()) != 0) {
 		return 0;
 	}
+	(void)etch_notary_set_time(&rig.notary, relay.epoch_ms + 60000, ETCH_TIME_APPLICATION);
+	(void)rig_record(98);
+	etch_notary_set_link(&rig.notary, true);
 	rig.notary.account.tag = 0;
 	(void)rig_record(99);
 	for (uint8_t tag = 1; tag < 4; tag++) {

@@ -324,6 +324,73 @@ TEST(conformance, a_restart_does_not_refill_the_budget)
 	sign(NULL, &tx);
 }
 
+/* The owner's key stands in for the relay's. */
+static int hear_time_by(enum etch_clock_kind clock, uint64_t relay_ms, uint64_t device_ms)
+{
+	uint8_t challenge[ETCH_TIME_CHALLENGE_SIZE];
+	uint8_t signature[65];
+	struct etch_signed_time time = {relay_ms, signature, device_ms, clock};
+
+	CHECK_OK(SIGNER(challenge, challenge));
+	test_sign_time(signature, owner_key, device.address, challenge, relay_ms);
+
+	int error = SIGNER(refill, &time);
+
+	CHECK_EQUAL(SIGNER(refill, &time), -EPERM);
+	return error;
+}
+
+static int hear_time(uint64_t relay_ms, uint64_t device_ms)
+{
+	return hear_time_by(ETCH_CLOCK_CALENDAR, relay_ms, device_ms);
+}
+
+TEST(conformance, sleep_refills_the_budget_by_the_slower_of_two_clocks)
+{
+	const uint64_t day_ms = 86400000;
+	struct etch_signature signature;
+	struct etch_identity stored;
+	struct etch_tx tx;
+
+	begin();
+	CHECK_EQUAL(hear_time(day_ms, day_ms), -EPERM);
+	test_address_of(policy.terms.relay, owner_key);
+	etch_u256_multiply(&policy.terms.budget, &policy.terms.max_fee, 3);
+	policy.refill = policy.terms.max_fee;
+	device_reset(&policy);
+	CHECK_OK(SIGNER(stored_identity, &stored));
+	CHECK_BYTES(stored.address, device.address, sizeof(stored.address));
+
+	/* Later than in any earlier run on the same flash. */
+	uint64_t start_ms = policy.terms.version * 1000 * day_ms;
+
+	commit_tx(&tx, 3000);
+	etch_u256_divide(&tx.fee, &policy.terms.max_fee, tx.gas_limit);
+	while (SIGNER(sign_tx, &signature, &tx) == 0) {
+		CHECK(++tx.nonce <= 3003);
+	}
+	CHECK_OK(hear_time(start_ms, start_ms));
+	CHECK_EQUAL(SIGNER(sign_tx, &signature, &tx), -EAGAIN);
+	device_restart();
+	CHECK_OK(hear_time(start_ms, start_ms + 9 * day_ms));
+	CHECK_EQUAL(SIGNER(sign_tx, &signature, &tx), -EAGAIN);
+	CHECK_OK(hear_time(start_ms + 9 * day_ms, start_ms + 9 * day_ms));
+	CHECK_EQUAL(SIGNER(sign_tx, &signature, &tx), -EAGAIN);
+	CHECK_OK(hear_time(start_ms + 19 * day_ms, start_ms + 19 * day_ms));
+	sign(NULL, &tx);
+
+	/* Leaves the vault with next to nothing spent, as the other tests expect it. */
+	CHECK_OK(hear_time(start_ms + 29 * day_ms, start_ms + 29 * day_ms));
+	tx.nonce++;
+	sign(NULL, &tx);
+	CHECK_OK(hear_time(start_ms + 39 * day_ms, start_ms + 39 * day_ms));
+	CHECK_OK(hear_time(start_ms + 49 * day_ms, start_ms + 49 * day_ms));
+	CHECK_OK(hear_time_by(ETCH_CLOCK_UPTIME, start_ms + 49 * day_ms, 0));
+	commit_tx(&tx, 3010);
+	tx.gas_limit = 1;
+	sign(NULL, &tx);
+}
+
 TEST(conformance, each_fault_gives_an_errno_and_then_recovery)
 {
 	struct etch_signature signature;
