@@ -83,7 +83,8 @@ static bool hooks_are_settled(void)
 
 bool etch_exchange_has_purpose(void)
 {
-	return !hooks_are_settled() || etch_notary_needs_link(etch_device_notary());
+	return !hooks_are_settled() || etch_update_is_on_trial() ||
+	       etch_notary_needs_link(etch_device_notary());
 }
 
 /* Whether nothing more would happen if the link stayed up. */
@@ -109,7 +110,6 @@ static int set_link(const struct etch_link_profile *profile)
 		etch_packetizer_set_link(&packetizer, profile);
 	}
 	etch_notary_set_link(etch_device_notary(), profile != NULL);
-	etch_upload_set_link_closed(profile == NULL);
 	return etch_device_commit(0);
 }
 
@@ -147,6 +147,13 @@ static int32_t ms_until(uint64_t wake_ms)
 	return wake_ms > now_ms ? (int32_t)MIN(wake_ms - now_ms, INT32_MAX) : 0;
 }
 
+static void confirm_image(const struct etch_status *status)
+{
+	if (status->settled || status->state == ETCH_STATE_READY) {
+		etch_update_confirm();
+	}
+}
+
 int etch_link_next(uint8_t *packet, size_t capacity, int32_t *wait_ms)
 {
 	struct etch_status status;
@@ -167,10 +174,7 @@ int etch_link_next(uint8_t *packet, size_t capacity, int32_t *wait_ms)
 		etch_upload_finish(status.blocked);
 	}
 	etch_device_unlock();
-
-	if (status.settled || status.state == ETCH_STATE_READY) {
-		etch_update_confirm();
-	}
+	confirm_image(&status);
 	*wait_ms = size > 0 ? 0 : ms_until(wake_ms);
 	return (int)size;
 }
@@ -187,5 +191,7 @@ bool etch_link_has_work(void)
 	bool has_work = packet_size > 0 ? !is_finished(&status) : etch_exchange_has_purpose();
 
 	etch_device_unlock();
+	/* The caller may now leave, with no other call after the relay's answer. */
+	confirm_image(&status);
 	return has_work;
 }

@@ -89,9 +89,7 @@ static int ask(struct etch_query *query, k_timepoint_t deadline)
 
 	int error = end(query, -ETIMEDOUT);
 
-	/* An application that drives the link knows when that is down, and may leave it up. */
-	etch_upload_release_link(IS_ENABLED(CONFIG_ETCH_THREAD) ? sys_timepoint_timeout(deadline)
-								: K_NO_WAIT);
+	etch_upload_release_link(sys_timepoint_timeout(deadline));
 	return error;
 }
 

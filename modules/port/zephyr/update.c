@@ -35,6 +35,11 @@ static void on_timeout(struct k_timer *timer)
 	k_work_submit(&check);
 }
 
+bool etch_update_is_on_trial(void)
+{
+	return on_trial;
+}
+
 void etch_update_confirm(void)
 {
 	if (!on_trial) {

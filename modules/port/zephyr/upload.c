@@ -46,7 +46,8 @@ void etch_upload_release_link(k_timeout_t timeout)
 {
 	atomic_dec(&holders);
 	etch_exchange_wake();
-	if (!etch_link_is_wanted()) {
+	/* An application that drives the link knows when that is down, and may leave it up. */
+	if (IS_ENABLED(CONFIG_ETCH_THREAD) && !etch_link_is_wanted()) {
 		k_event_wait(&progress, LINK_CLOSED, false, timeout);
 	}
 }

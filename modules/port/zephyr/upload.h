@@ -8,7 +8,7 @@
 void etch_upload_finish(int result);
 void etch_upload_set_link_closed(bool closed);
 
-/** Has the link wanted until the release. If nothing else wants it then, that waits for its end. */
+/** Has the link wanted until the release. That waits for Etch's thread to close it, if it will. */
 void etch_upload_hold_link(void);
 void etch_upload_release_link(k_timeout_t timeout);
 

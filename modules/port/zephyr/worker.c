@@ -170,6 +170,7 @@ static void work(void *unused1, void *unused2, void *unused3)
 		int error = run_link(identity.address, &backoff_ms);
 
 		(void)etch_link_down();
+		etch_upload_set_link_closed(true);
 		if (error == -EDESTADDRREQ) {
 			back_off(K_FOREVER);
 		} else if (error != 0) {
