@@ -5,20 +5,18 @@ common:
 tests:
   # These run the image against a real relay, broker and chain, so run `make setup` first.
   etch.app:
-    # The AN521 takes only scenarios that have one of its tags.
-    tags: [trusted-firmware-m]
     platform_allow:
       - native_sim/native/64
       - qemu_cortex_m3
       - mps2/an386
       - mps2/an386/qemu
-      - mps2/an521/cpu0/ns
     harness: pytest
     harness_config:
       pytest_root:
         - "../tests/app/test_firmware.py::test_image[app]"
         - "../tests/app/test_firmware.py::test_image[link]"
   etch.app.aggregated:
+    # The AN521 takes only scenarios that have one of its tags.
     tags: [trusted-firmware-m]
     platform_allow: [qemu_cortex_m3, mps2/an521/cpu0/ns]
     harness: pytest
@@ -31,12 +29,23 @@ tests:
     harness_config:
       pytest_root: ["../tests/app/test_firmware.py::test_image[app]"]
   etch.app.tls:
-    platform_allow: [mps2/an386/qemu]
-    extra_args: [EXTRA_CONF_FILE=debug.conf]
+    tags: [trusted-firmware-m]
+    platform_allow: [mps2/an386/qemu, mps2/an521/cpu0/ns]
+    extra_args:
+      - EXTRA_CONF_FILE=debug.conf
+      # Mbed TLS compiles against TF-M's copy of its headers, and warns if the versions differ.
+      - platform:mps2/an521/cpu0/ns:CONFIG_COMPILER_WARNINGS_AS_ERRORS=n
     extra_configs: [CONFIG_ETCH_TLS=y]
     harness: pytest
     harness_config:
       pytest_root: ["../tests/app/test_firmware.py::test_image[tls]"]
+  etch.app.modem:
+    platform_allow: [native_sim/native/64]
+    extra_args: ["EXTRA_CONF_FILE=production.conf;modem.conf"]
+    extra_configs: [CONFIG_ETCH_MODEL_MODEM=y, CONFIG_APP_SIMULATED_SENSOR=y]
+    harness: pytest
+    harness_config:
+      pytest_root: ["../tests/app/test_firmware.py::test_image[modem]"]
   etch.lifecycle:
     platform_allow: [native_sim/native/64]
     extra_args: ["EXTRA_CONF_FILE=production.conf;battery.conf"]

@@ -35,6 +35,19 @@ export async function boot(options: Partial<FirmwareOptions> = {}) {
 export const untilState = (shell: DeviceShell, state: string) =>
   until(async () => (await shell.run("status")).state === state);
 
+/** Changes something with the link down, and lets the device try again with an empty log. */
+export async function retryAfter(
+  { shell, log }: { shell: DeviceShell; log: string[] },
+  change: () => unknown,
+): Promise<void> {
+  log.length = 0;
+  await shell.run("link down");
+  await until(() => log.some((line) => line.includes("State: offline")));
+  await change();
+  log.length = 0;
+  await shell.run("link up");
+}
+
 /** The readings that an audit finds on the chain, in order. */
 export async function notarised(stack: Stack, address: Hex): Promise<Buffer[]> {
   const { readings, failure } = await checkDevice(

@@ -13,6 +13,7 @@ NAMES = [
     "aggregated",
     "link",
     "tls",
+    "modem",
     "lifecycle",
     "call_contract",
     "pay_to_unlock",

@@ -9,10 +9,12 @@ import { installCertificate, uploadCommands } from "../../relay/src/admin/pki/cr
 import { drain } from "../../relay/src/tools/runners/runners.js";
 import { scratchFolder, until } from "../relay/support/waiting.js";
 import { startSecured } from "./secured.js";
-import { boot, firmware, notarised } from "./support.js";
+import { boot, firmware, notarised, retryAfter } from "./support.js";
+import { startTap } from "./tap.js";
 
 const { mosquitto, stack, tls, broker, nameBroker, admit } = await startSecured();
-const { shell, log } = await boot();
+const device = await boot();
+const { shell, log } = device;
 await shell.run("period 0");
 const address = await admit(shell);
 const stranger = await Authority.create(scratchFolder());
@@ -23,16 +25,6 @@ const logged = (text: string) => until(() => log.some((line) => line.includes(te
 
 async function upload(slot: "ca" | "cert", pem: string): Promise<void> {
   for (const command of uploadCommands(slot, pem)) await shell.run(command);
-}
-
-/** Changes something with the link down, and lets the device try again. */
-async function retryAfter(change: () => Promise<unknown>): Promise<void> {
-  log.length = 0;
-  await shell.run("link down");
-  await logged("State: offline");
-  await change();
-  log.length = 0;
-  await shell.run("link up");
 }
 
 async function assertBrokerRefused(): Promise<void> {
@@ -48,6 +40,26 @@ test("a reading reaches the chain over mutual TLS", async () => {
   assert.deepEqual(await notarised(stack, address), [Buffer.from("secret")]);
 });
 
+test("a second upload resumes the session, with under half the handshake", async (t) => {
+  const tap = await startTap(broker.port);
+  const uploadFour = async () => {
+    for (let i = 0; i < 4; i++) await shell.run(`record -x ${"5a".repeat(32)}`);
+    await shell.run("flush");
+    await shell.run("upload 80");
+    await until(() => tap.ended.length > 0);
+    return tap.ended.pop()!;
+  };
+  await retryAfter(device, async () => {
+    await shell.run(`broker ${broker.host} ${tap.port}`);
+    const [full, resumed] = [await uploadFour(), await uploadFour()];
+    t.diagnostic(JSON.stringify({ full, resumed }));
+    assert.deepEqual([full.isResumed, resumed.isResumed], [false, true]);
+    assert(resumed.bytes - resumed.dataBytes < (full.bytes - full.dataBytes) / 2);
+    await shell.run(`broker ${broker.host} ${broker.port}`);
+  });
+  await logged("State: ready");
+});
+
 test("a certificate that is cut short, out of order or for another key is not stored", async () => {
   const own = readFileSync(mosquitto.pki.files(`devices/${address}`).cert, "utf8");
   await shell.run(uploadCommands("cert", own)[0]!);
@@ -60,26 +72,39 @@ test("a renewal is used, and one that the broker refuses does not cut the device
   const own = readFileSync(mosquitto.pki.files(`devices/${address}`).cert);
   const { publicKey } = new X509Certificate(own);
   const bad = await stranger.certify("bad", { name: address, publicKey, role: "client", days: 1 });
-  await retryAfter(() => upload("cert", bad));
+  await retryAfter(device, () => upload("cert", bad));
+  await logged("State: ready");
+  assert.equal(handshakesRefused().length, 1);
+  // Resuming the old certificate's session must not pass for proof of the new one.
+  await retryAfter(device, () => {});
   await logged("State: ready");
   assert.equal(handshakesRefused().length, 1);
 
-  await retryAfter(() => installCertificate(shell, stack.relay.store, address, tls));
+  await retryAfter(device, () => installCertificate(shell, stack.relay.store, address, tls));
   await logged("State: ready");
   assert.equal(handshakesRefused().length, 0);
 });
 
 test("a broker from another authority is refused", async () => {
-  await retryAfter(() => upload("ca", stranger.certificate));
+  await retryAfter(device, () => upload("ca", stranger.certificate));
   await assertBrokerRefused();
   await upload("ca", tls.authority.certificate);
   await logged("State: ready");
 });
 
 test("a broker with another name is refused", async () => {
-  await retryAfter(() => nameBroker("other.example"));
+  await retryAfter(device, () => nameBroker("other.example"));
   await assertBrokerRefused();
   await nameBroker(broker.host, "127.0.0.1");
+  await logged("Link up");
+});
+
+test("a session is not resumed under another name", async () => {
+  await logged("State: ready");
+  // The same address, as a name that the certificate does not have.
+  await retryAfter(device, () => shell.run(`broker ${broker.host}:1 ${broker.port}`));
+  await assertBrokerRefused();
+  await shell.run(`broker ${broker.host} ${broker.port}`);
   await logged("Link up");
 });
 
@@ -92,7 +117,7 @@ test("a chain of RSA-4096 certificates fits", async () => {
     return readFileSync(`${cwd}/${name}`, "utf8");
   };
   const by = (issuer: string) => ["-CA", issuer, "-CAkey", `${issuer}.key`];
-  await retryAfter(async () => {
+  await retryAfter(device, async () => {
     const [root, middle] = [make("root"), make("middle", ...by("root"))];
     const leaf = make("leaf", ...by("middle"), "-addext", `subjectAltName=IP:${broker.host}`);
     writeFileSync(mosquitto.pki.files("broker").cert, leaf + middle + root);

@@ -41,3 +41,18 @@ class Configuration(unittest.TestCase):
         self.assertIn("moves storage_partition", refusal(OWN_NVS, moves))
         self.assertEqual(refusal(f"{OWN_NVS} ETCH_ALLOW_STORAGE_MOVE=y", moves), "")
         self.assertEqual(refusal("", f"{moves} SETTINGS=y NVS=y"), "")
+
+    def test_a_modem_takes_the_tls_socket_only_if_asked(self):
+        sockets = "NET_SOCKETS_OFFLOAD=y NET_SOCKETS_SOCKOPT_TLS=y NET_SOCKETS_OFFLOAD_PRIORITY=40"
+        modem_first, mbedtls_first = (f"{sockets} NET_SOCKETS_TLS_PRIORITY={n}" for n in (45, 35))
+        mbedtls = "ETCH_TLS_MBEDTLS=y ETCH_TLS_SMALL_BUFFERS=y"
+        self.assertIn("would take Etch's TLS socket", refusal(mbedtls, modem_first))
+        self.assertEqual(refusal(mbedtls, mbedtls_first), "")
+        self.assertEqual(refusal("ETCH_TLS_OFFLOAD=y", modem_first), "")
+        for derived in ("", mbedtls_first):
+            self.assertIn("needs a driver", refusal("ETCH_TLS_OFFLOAD=y", derived))
+
+    def test_a_driver_that_ignores_the_brokers_name_is_refused(self):
+        options = "ETCH_TLS_OFFLOAD=y NET_SOCKETS_OFFLOAD=y"
+        self.assertIn("cannot check a broker's name", refusal(options, "WIFI_ESWIFI=y"))
+        self.assertEqual(refusal(options), "")

@@ -53,7 +53,30 @@ if(CONFIG_ETCH_SNIPPET_MOVES_STORAGE AND NOT CONFIG_ETCH_ALLOW_STORAGE_MOVE
     "not, leave the snippet out, as docs/firmware/neighbours.md shows.")
 endif()
 
-if(CONFIG_ETCH_TLS AND NOT CONFIG_ETCH_TLS_SMALL_BUFFERS)
+# The lower priority gets the TLS socket. A driver that got it unasked might check nothing.
+if(CONFIG_ETCH_TLS_MBEDTLS AND CONFIG_NET_SOCKETS_OFFLOAD
+    AND NOT CONFIG_NET_SOCKETS_TLS_PRIORITY LESS CONFIG_NET_SOCKETS_OFFLOAD_PRIORITY)
+  message(FATAL_ERROR "The offloaded driver would take Etch's TLS socket from Mbed TLS. For TLS "
+    "in the modem, set CONFIG_ETCH_TLS_OFFLOAD=y. For Mbed TLS, set "
+    "CONFIG_NET_SOCKETS_TLS_PRIORITY below ${CONFIG_NET_SOCKETS_OFFLOAD_PRIORITY}.")
+endif()
+
+if(CONFIG_ETCH_TLS_OFFLOAD)
+  if(NOT CONFIG_NET_SOCKETS_OFFLOAD OR (CONFIG_NET_SOCKETS_SOCKOPT_TLS
+      AND CONFIG_NET_SOCKETS_TLS_PRIORITY LESS CONFIG_NET_SOCKETS_OFFLOAD_PRIORITY))
+    message(FATAL_ERROR "CONFIG_ETCH_TLS_OFFLOAD needs a driver with CONFIG_NET_SOCKETS_OFFLOAD, "
+      "and CONFIG_NET_SOCKETS_TLS_PRIORITY above CONFIG_NET_SOCKETS_OFFLOAD_PRIORITY.")
+  endif()
+  # The eS-WiFi's driver takes the broker's name and ignores it. The others refuse.
+  foreach(driver WIFI_ESWIFI MODEM_UBLOX_SARA MODEM_QUECTEL_BG9X MODEM_SIM7080)
+    if(CONFIG_${driver})
+      message(FATAL_ERROR "The driver of CONFIG_${driver} cannot check a broker's name. Turn "
+        "CONFIG_ETCH_TLS_OFFLOAD off, and Mbed TLS will run over its sockets.")
+    endif()
+  endforeach()
+endif()
+
+if(CONFIG_ETCH_TLS_MBEDTLS AND NOT CONFIG_ETCH_TLS_SMALL_BUFFERS)
   math(EXPR heap "16384 + 49152 * ${CONFIG_NET_SOCKETS_TLS_MAX_CONTEXTS}")
   if(CONFIG_MBEDTLS_SSL_MAX_CONTENT_LEN LESS 16384 OR CONFIG_MBEDTLS_HEAP_SIZE LESS 65536)
     message(FATAL_ERROR "For a broker's chain of certificates to fit, set "

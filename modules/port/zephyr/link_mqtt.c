@@ -1,6 +1,6 @@
 /* The link over Zephyr's MQTT client. Every wait in it has a deadline. */
-#include "broker.h"
 #include "credential.h"
+#include "socket.h"
 #include "transport.h"
 
 #include <etch/error.h>
@@ -8,7 +8,6 @@
 
 #include <zephyr/logging/log.h>
 #include <zephyr/net/mqtt.h>
-#include <zephyr/zvfs/eventfd.h>
 
 LOG_MODULE_DECLARE(etch, CONFIG_ETCH_LOG_LEVEL);
 
@@ -20,13 +19,11 @@ LOG_MODULE_DECLARE(etch, CONFIG_ETCH_LOG_LEVEL);
 
 static struct mqtt_client client;
 static struct etch_broker broker;
-static struct sockaddr broker_address;
 /* These hold headers only. Payloads go between the socket and the worker's buffer. */
 static uint8_t rx_header[128];
 static uint8_t tx_header[128 + sizeof(PREFIX) - 1];
 static char client_id[ETCH_ADDRESS_TEXT_SIZE] = "0x";
 static char up_topic[TOPIC_SIZE];
-static int wake_fd;
 
 static struct connection {
 	bool accepted;
@@ -37,10 +34,46 @@ static struct connection {
 	k_timepoint_t deadline; /* To hear from the broker, before a ping and after it. */
 } connection;
 
-static int socket_fd(void)
+/* The client's own transports cannot resume a TLS session, so these five take their place. */
+int mqtt_client_custom_transport_connect(struct mqtt_client *unused)
 {
-	return COND_CODE_1(CONFIG_ETCH_TLS, (client.transport.tls.sock),
-			   (client.transport.tcp.sock));
+	return etch_socket_open(&broker);
+}
+
+int mqtt_client_custom_transport_disconnect(struct mqtt_client *unused)
+{
+	etch_socket_close();
+	return 0;
+}
+
+int mqtt_client_custom_transport_read(struct mqtt_client *unused, uint8_t *data, uint32_t buflen,
+				      bool shall_block)
+{
+	return etch_socket_receive(data, buflen);
+}
+
+int mqtt_client_custom_transport_write(struct mqtt_client *unused, const uint8_t *data,
+				       uint32_t datalen)
+{
+	return etch_socket_send(data, datalen);
+}
+
+/* Sent apart, header and payload would each cost a TLS record, a segment and a modem's command. */
+int mqtt_client_custom_transport_write_msg(struct mqtt_client *unused, const struct msghdr *message)
+{
+	uint8_t packet[sizeof(tx_header) + ETCH_MESSAGE_MAX];
+	size_t size = 0;
+
+	for (size_t i = 0; i < message->msg_iovlen; i++) {
+		const struct iovec *part = &message->msg_iov[i];
+
+		if (part->iov_len > sizeof(packet) - size) {
+			return -EMSGSIZE;
+		}
+		memcpy(&packet[size], part->iov_base, part->iov_len);
+		size += part->iov_len;
+	}
+	return etch_socket_send(packet, size);
 }
 
 static struct mqtt_utf8 utf8(const char *text)
@@ -86,18 +119,6 @@ static void on_event(struct mqtt_client *unused, const struct mqtt_evt *event)
 	}
 }
 
-/* Returns -ETIMEDOUT unless the socket has something to read, or has failed, before @p end. */
-static int await_input(k_timepoint_t end)
-{
-	struct zsock_pollfd fd = {.fd = socket_fd(), .events = ZSOCK_POLLIN};
-	int ready = zsock_poll(&fd, 1, ms_until(end));
-
-	if (ready < 0) {
-		return -errno;
-	}
-	return ready > 0 ? 0 : -ETIMEDOUT;
-}
-
 /* Unread payload blocks all later input, so one that is too long is read and thrown away. */
 static int read_payload(uint8_t *out, size_t capacity)
 {
@@ -110,7 +131,7 @@ static int read_payload(uint8_t *out, size_t capacity)
 		int result = mqtt_read_publish_payload(&client, &out[offset], capacity - offset);
 
 		if (result == -EAGAIN) {
-			result = await_input(end);
+			result = etch_socket_await(end);
 		}
 		if (result < 0) {
 			return result;
@@ -137,22 +158,12 @@ static int await(const bool *condition)
 	int result = 0;
 
 	while (result >= 0 && !*condition) {
-		result = sys_timepoint_expired(end) ? -ETIMEDOUT : await_input(end);
+		result = sys_timepoint_expired(end) ? -ETIMEDOUT : etch_socket_await(end);
 		if (result == 0) {
 			result = read_packet(dropped, sizeof(dropped));
 		}
 	}
 	return MIN(result, 0);
-}
-
-/* An offloaded stack may lack either option, and then has limits of its own. */
-static void tune_socket(void)
-{
-	const struct zsock_timeval timeout = {.tv_sec = CONFIG_ETCH_MQTT_TIMEOUT_S};
-	const int on = 1;
-
-	(void)zsock_setsockopt(socket_fd(), SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof(timeout));
-	(void)zsock_setsockopt(socket_fd(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on));
 }
 
 static int subscribe(void)
@@ -175,7 +186,7 @@ static void prepare_client(const uint8_t address[ETCH_ADDRESS_SIZE])
 	connection = (struct connection){0};
 
 	mqtt_client_init(&client);
-	client.broker = &broker_address;
+	client.transport.type = MQTT_TRANSPORT_CUSTOM;
 	client.evt_cb = on_event;
 	client.client_id = utf8(client_id);
 	client.clean_session = true;
@@ -183,34 +194,6 @@ static void prepare_client(const uint8_t address[ETCH_ADDRESS_SIZE])
 	client.rx_buf_size = sizeof(rx_header);
 	client.tx_buf = tx_header;
 	client.tx_buf_size = sizeof(tx_header);
-}
-
-static int connect_client(void)
-{
-#ifdef CONFIG_ETCH_TLS
-	static const sec_tag_t tag = CONFIG_ETCH_TLS_SEC_TAG;
-	/* ECDHE with AES-GCM (RFC 5289). Zephyr would also offer static RSA and CBC. */
-	static const int suites[] = {0xc02b, 0xc02c, 0xc02f, 0xc030};
-	int error = etch_credential_load();
-
-	if (error == 0) {
-		client.transport.type = MQTT_TRANSPORT_SECURE;
-		client.transport.tls.config = (struct mqtt_sec_config){
-			.peer_verify = TLS_PEER_VERIFY_REQUIRED,
-			.cipher_list = suites,
-			.cipher_count = ARRAY_SIZE(suites),
-			.sec_tag_list = &tag,
-			.sec_tag_count = 1,
-			.hostname = broker.host,
-		};
-		error = mqtt_connect(&client);
-	}
-	etch_credential_unload();
-	return error;
-#else
-	client.transport.type = MQTT_TRANSPORT_NON_SECURE;
-	return mqtt_connect(&client);
-#endif
 }
 
 int etch_transport_open(const uint8_t address[ETCH_ADDRESS_SIZE])
@@ -221,10 +204,8 @@ int etch_transport_open(const uint8_t address[ETCH_ADDRESS_SIZE])
 		LOG_WRN("No broker is set");
 	}
 	RETURN_IF_ERROR(error);
-	RETURN_IF_ERROR(etch_broker_resolve(&broker_address, &broker));
 	prepare_client(address);
-	RETURN_IF_ERROR(connect_client());
-	tune_socket();
+	RETURN_IF_ERROR(mqtt_connect(&client));
 	error = await(&connection.accepted);
 	if (error == 0) {
 		error = subscribe();
@@ -278,32 +259,27 @@ int etch_transport_receive(uint8_t message[ETCH_MESSAGE_MAX])
 	return result != 0 ? result : check_alive();
 }
 
-void etch_transport_wait(int timeout_ms)
+int etch_transport_wait(int timeout_ms)
 {
-	struct zsock_pollfd fds[] = {
-		{.fd = socket_fd(), .events = ZSOCK_POLLIN},
-		{.fd = wake_fd, .events = ZSOCK_POLLIN},
-	};
 	int alive_ms = ms_until(connection.deadline);
-	zvfs_eventfd_t wakes;
 
 	if (!connection.pinged) {
 		alive_ms = MIN(alive_ms, mqtt_keepalive_time_left(&client));
 	}
-	(void)zsock_poll(fds, ARRAY_SIZE(fds),
-			 timeout_ms < 0 ? alive_ms : MIN(timeout_ms, alive_ms));
-	(void)zvfs_eventfd_read(wake_fd, &wakes);
+
+	int wait_ms = timeout_ms < 0 ? alive_ms : MIN(timeout_ms, alive_ms);
+
+	return etch_socket_sleep(sys_timepoint_calc(K_MSEC(wait_ms)));
 }
 
 void etch_transport_wake(void)
 {
-	(void)zvfs_eventfd_write(wake_fd, 1);
+	etch_socket_wake();
 }
 
 int etch_transport_init(void)
 {
 	BUILD_ASSERT(CONFIG_MQTT_KEEPALIVE > 0, "Etch finds a dead link by its keep-alive");
 
-	wake_fd = zvfs_eventfd(0, ZVFS_EFD_NONBLOCK);
-	return wake_fd < 0 ? -errno : 0;
+	return etch_socket_init();
 }

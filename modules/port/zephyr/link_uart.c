@@ -77,9 +77,10 @@ int etch_transport_receive(uint8_t message[ETCH_MESSAGE_MAX])
 	return 0;
 }
 
-void etch_transport_wait(int timeout_ms)
+int etch_transport_wait(int timeout_ms)
 {
 	(void)k_sem_take(&woken, timeout_ms < 0 ? K_FOREVER : K_MSEC(timeout_ms));
+	return 0;
 }
 
 void etch_transport_wake(void)

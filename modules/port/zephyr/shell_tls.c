@@ -14,6 +14,12 @@ static struct {
 	bool is_authority;
 } draft;
 
+#define NO_MODEM_CALLS "the application does not define etch_modem_key and etch_modem_store"
+
+static const struct etch_explanation key_reasons[] = {{ENOENT, "provision the device first"},
+						      {ENOTSUP, NO_MODEM_CALLS},
+						      {0, "cannot make or sign the TLS key"}};
+
 static int show_key(const struct shell *shell)
 {
 	uint8_t key[ETCH_TLS_KEY_SIZE];
@@ -22,9 +28,7 @@ static int show_key(const struct shell *shell)
 	int error = etch_tls_key(key, voucher);
 
 	if (error != 0) {
-		return etch_shell_answer(shell, error,
-					 error == -ENOENT ? "provision the device first"
-							  : "cannot make or sign the TLS key");
+		return etch_shell_answer(shell, error, etch_explain(key_reasons, error));
 	}
 	etch_hex_encode(text, key, sizeof(key));
 	shell_fprintf(shell, SHELL_NORMAL, "ok key=%s", text);
@@ -57,6 +61,7 @@ static const struct etch_explanation reasons[] = {
 	{EBADMSG, "the pieces do not make one whole certificate in DER"},
 	{EPERM, "the certificate is for another key"},
 	{ENOENT, "run `etch tls key` first"},
+	{ENOTSUP, NO_MODEM_CALLS},
 	{0, "cannot store the certificate"}};
 
 static int save(const struct shell *shell, bool is_authority)

@@ -22,6 +22,6 @@ int etch_transport_send(const uint8_t *message, size_t size);
 int etch_transport_receive(uint8_t message[ETCH_MESSAGE_MAX]);
 
 /** Sleeps until etch_transport_receive() may have work. A negative timeout is for ever. */
-void etch_transport_wait(int timeout_ms);
+int etch_transport_wait(int timeout_ms);
 
 #endif

@@ -88,7 +88,7 @@ static int serve_link(void)
 			return error;
 		}
 		if (wait_ms != 0) {
-			etch_transport_wait(wait_ms);
+			RETURN_IF_ERROR(etch_transport_wait(wait_ms));
 		}
 	}
 	return 0;

@@ -1,17 +1,13 @@
 /* The TLS key lives in PSA's key store, and the certificates in settings. */
 #include "credential.h"
 
-#include "device.h"
-#include "worker.h"
-
-#include <etch/tls.h>
+#include <etch/error.h>
 #include <etch/wipe.h>
 
 #include <psa/crypto.h>
 #include <zephyr/logging/log.h>
 #include <zephyr/net/tls_credentials.h>
 #include <zephyr/settings/settings.h>
-#include <zephyr/sys/byteorder.h>
 
 LOG_MODULE_DECLARE(etch, CONFIG_ETCH_LOG_LEVEL);
 
@@ -66,87 +62,20 @@ static int generate_key(void)
 	return from_psa(psa_generate_key(&attributes, &id));
 }
 
-static int vouch_for_key(uint8_t key[ETCH_TLS_KEY_SIZE], uint8_t voucher[65])
+int etch_credential_key(uint8_t key[ETCH_TLS_KEY_SIZE], bool may_create)
 {
-	const struct etch_signer *signer = etch_device_signer();
-	struct etch_signature signature;
 	int error = public_key(key);
 
-	if (error == -ENOENT) {
-		RETURN_IF_ERROR(generate_key());
-		error = public_key(key);
+	if (error != -ENOENT || !may_create) {
+		return error;
 	}
-	RETURN_IF_ERROR(error);
-	RETURN_IF_ERROR(signer->ops->vouch(signer->context, &signature, key));
-	BUILD_ASSERT(sizeof(signature) == 65);
-	memcpy(voucher, &signature, sizeof(signature));
-	return 0;
+	RETURN_IF_ERROR(generate_key());
+	return public_key(key);
 }
 
-int etch_tls_key(uint8_t key[ETCH_TLS_KEY_SIZE], uint8_t voucher[65])
+int etch_credential_store(enum etch_tls_certificate which, const uint8_t *der, size_t size)
 {
-	RETURN_IF_ERROR(etch_device_lock());
-
-	bool provisioned = etch_notary_identity(etch_device_notary()) != NULL;
-	int error = provisioned ? vouch_for_key(key, voucher) : -ENOENT;
-
-	etch_device_unlock();
-	return error;
-}
-
-/* Catches PEM and a lost piece. The handshake does the real parsing. */
-static int check_framing(const uint8_t *der, size_t size)
-{
-	if (size > ETCH_TLS_CERTIFICATE_MAX) {
-		return -EMSGSIZE;
-	}
-
-	bool short_form = size > 3 && der[1] == 0x81 && der[2] == size - 3;
-	bool long_form = size > 4 && der[1] == 0x82 && sys_get_be16(&der[2]) == size - 4;
-
-	return (short_form || long_form) && der[0] == 0x30 ? 0 : -EBADMSG;
-}
-
-static int check_key(const uint8_t *der, size_t size)
-{
-	uint8_t key[ETCH_TLS_KEY_SIZE];
-
-	RETURN_IF_ERROR(public_key(key));
-	for (size_t i = 0; i + sizeof(key) <= size; i++) {
-		if (memcmp(&der[i], key, sizeof(key)) == 0) {
-			return 0;
-		}
-	}
-	return -EPERM;
-}
-
-static int store(const char *setting, const uint8_t *der, size_t size, bool is_own)
-{
-	RETURN_IF_ERROR(etch_device_lock());
-
-	int error = check_framing(der, size);
-
-	if (error == 0 && is_own) {
-		error = check_key(der, size);
-	}
-	if (error == 0) {
-		error = settings_save_one(setting, der, size);
-	}
-	etch_device_unlock();
-	if (error == 0) {
-		etch_worker_reconnect();
-	}
-	return error;
-}
-
-int etch_tls_set_authority(const uint8_t *der, size_t size)
-{
-	return store(AUTHORITY, der, size, false);
-}
-
-int etch_tls_set_certificate(const uint8_t *der, size_t size)
-{
-	return store(NEWEST, der, size, true);
+	return settings_save_one(which == ETCH_TLS_AUTHORITY ? AUTHORITY : NEWEST, der, size);
 }
 
 static int load(struct certificate *out, const char *setting)
@@ -177,7 +106,7 @@ static int load_all(void)
 		psa_export_key(KEY_ID, private_key.secret, sizeof(private_key.secret), &size));
 }
 
-int etch_credential_load(void)
+int etch_credential_load(struct etch_sha256 *terms)
 {
 	int error = load_all();
 
@@ -186,6 +115,8 @@ int etch_credential_load(void)
 		return -EDESTADDRREQ;
 	}
 	RETURN_IF_ERROR(error);
+	etch_sha256_update(terms, authority.der, authority.size);
+	etch_sha256_update(terms, own.der, own.size);
 	RETURN_IF_ERROR(tls_credential_add(TAG, TLS_CREDENTIAL_CA_CERTIFICATE, authority.der,
 					   authority.size));
 	RETURN_IF_ERROR(
