@@ -1,9 +1,11 @@
 // Many devices, each with its own MQTT connection, and the two ways of driving them.
 import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import type { Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Progress } from "../../../relay/src/protocol/downlink.js";
 import { type ModelDevice, reading } from "../../relay/support/device.js";
-import { connect } from "../../relay/support/site.js";
+import { connectDevice, disconnect } from "./connection.js";
 
 /** As the firmware: how long it waits for an answer, and then for news. */
 const ANSWER_MS = 3000;
@@ -39,7 +41,7 @@ interface Turn {
 }
 
 export class Crowd {
-  private readonly links: Awaited<ReturnType<typeof connect>>[] = [];
+  private readonly sockets: Socket[] = [];
 
   constructor(readonly devices: ModelDevice[]) {}
 
@@ -47,13 +49,14 @@ export class Crowd {
     for (let at = 0; at < this.devices.length; at += 50) {
       const next = this.devices
         .slice(at, at + 50)
-        .map((device) => connect(device, url, { keepalive: 0 }, 0));
-      this.links.push(...(await Promise.all(next)));
+        .map((device) => connectDevice(device, new URL(url)));
+      this.sockets.push(...next);
+      await Promise.all(next.map((socket) => once(socket, "data")));
     }
   }
 
-  async close(): Promise<void> {
-    await Promise.all(this.links.map((link) => link.close()));
+  close(): void {
+    for (const socket of this.sockets) disconnect(socket.on("error", () => {}));
   }
 
   /** Offers transactions at a pace, device after device, until `finished` or until none moves. */
@@ -137,8 +140,7 @@ export class Crowd {
   /** The same commits, bare and one message each, as the obvious relay takes them. */
   async runBaseline(pace: Pace): Promise<Outcome> {
     let acknowledged = 0;
-    for (const { client } of this.links)
-      client.removeAllListeners("message").on("message", () => acknowledged++);
+    for (const device of this.devices) device.receive = () => void acknowledged++;
     const offer = (index: number) => {
       const device = this.devices[index]!;
       const data = device.commitData(device.end++, [reading(randomBytes(24))]);

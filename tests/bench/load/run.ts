@@ -215,7 +215,8 @@ async function directRuns() {
     const pace = { rounds: 1, perSecond: RATE, inFlight: BASELINE_IN_FLIGHT };
     runs.baseline = await measureDirect([await startBaseline()], () => crowd.runBaseline(pace));
   }
-  await Promise.all([crowd.close(), site.store.close()]);
+  crowd.close();
+  await site.store.close();
   return runs;
 }
 
