@@ -6,11 +6,11 @@
 
 #include "device.h"
 
+#include <time.h>
+
 #include <zephyr/sys/clock.h>
 
 #ifdef CONFIG_ETCH_TIME_RTC
-
-#include <time.h>
 
 #include <zephyr/drivers/rtc.h>
 #include <zephyr/sys/timeutil.h>

@@ -101,10 +101,16 @@ static psa_status_t call(int32_t type, const void *request, size_t size, size_t 
 TEST(tfm, no_request_signs_a_bare_digest)
 {
 	const uint8_t digest[33] = {0xa0, 1};
+	struct etch_signature signature;
 
 	device_restart();
+
+	/* This one takes a hash, and signs a notice that holds it. */
+	CHECK_OK(SIGNER(sign_uplink, &signature, &digest[1]));
+	CHECK(!signed_by_device(&signature, &digest[1]));
 	for (int32_t type = 0; type < 32; type++) {
-		CHECK_EQUAL(call(type, digest, sizeof(digest), ETCH_REPLY_MAX), EINVAL);
+		CHECK_EQUAL(call(type, digest, sizeof(digest), ETCH_REPLY_MAX),
+			    type == ETCH_REQUEST_UPLINK ? 0 : EINVAL);
 		CHECK_EQUAL(call(type, &digest[1], 32, ETCH_REPLY_MAX), EINVAL);
 	}
 }
