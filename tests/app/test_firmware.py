@@ -18,6 +18,7 @@ NAMES = [
     "call_contract",
     "pay_to_unlock",
     "neighbour",
+    "smallest",
     "deep_sleep",
     "custom_link",
     "shared_mqtt",
