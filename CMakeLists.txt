@@ -37,3 +37,11 @@ add_subdirectory_ifdef(CONFIG_ETCH_MODELS tests/models)
 zephyr_sources_ifdef(CONFIG_ETCH_MODEL_MODEM tests/models/zephyr/modem.c)
 add_subdirectory_ifdef(CONFIG_ETCH_PASSPHRASE optional/passphrase)
 add_subdirectory_ifdef(CONFIG_ETCH_SAWTOOTH optional/sawtooth)
+
+# The curve and the signer stay as compiled: their defences were checked in that form.
+if(CONFIG_ETCH_LTO)
+  foreach(library etch_account etch_eth etch_journal etch_notary etch_port)
+    target_compile_options(${library} PRIVATE -flto -ffat-lto-objects)
+  endforeach()
+  zephyr_link_libraries(-flto -ffunction-sections -fdata-sections)
+endif()

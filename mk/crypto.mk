@@ -93,18 +93,21 @@ $(ARM)/m4/driver: $(ARM)/m4/driver.elf
 check-crypto-transactions: $(ARM)/m4/driver $(NODE_MODULES)
 	$(call suite,env ETCH_DRIVER=$< $(call node_tests,tests/eth/differential/transactions.test.ts))
 
+EVIDENCE_CASES ?= 50000
+EVIDENCE_KEYS ?= 32
+
 evidence: ## The long comparison with libsecp256k1, the trace check on many keys, and every glitch
 	@$(call debian,build-essential python3-venv $(ARM_PACKAGES) $(RISCV_PACKAGES))
 	@$(MAKE) -j$(JOBS) $(EVIDENCE)
 
 evidence-portable: $(REFERENCE) $(BUILD)/fast/transcript
-	@tests/crypto/evidence/compare $(SEED) 1000000 $^
+	@tests/crypto/evidence/compare $(SEED) $$((20 * $(EVIDENCE_CASES))) $^
 
 evidence-cortex: $(REFERENCE) $(foreach flavour,m4 m33 m33-Os-nodsp m3 m0 rv32im,$(ARM)/$(flavour)/transcript.elf)
-	@tests/crypto/evidence/compare $(SEED) 50000 $^
+	@tests/crypto/evidence/compare $(SEED) $(EVIDENCE_CASES) $^
 
 evidence-kernels: $(call kernel_programs,$(ARM_FLAVOURS)) $(PEERS)/libsecp256k1 $(PYTHON_TOOLS)
-	@$(call check_kernels,32)
+	@$(call check_kernels,$(EVIDENCE_KEYS))
 
 evidence-glitches: $(SCENES) $(PYTHON_TOOLS)
 	@$(glitches)

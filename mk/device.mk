@@ -12,6 +12,7 @@ $(BUILD)/etch-device: $(call fast,$(LINUX_PORT_SOURCES)) $(FAST_CORE)
 
 $(eval $(call c_suite,device,$(wildcard tests/device/src/*.c) $(RIG_SOURCES) tests/support/model_asker.c))
 $(eval $(call c_suite,packetizer,tests/link/packetizer.c $(RIG_SOURCES)))
+$(eval $(call c_suite,device-vault,tests/device/vault/flash_vault.c tests/support/ram_flash.c))
 $(eval $(call c_suite,device-wake,tests/device/wake/cost.c $(RIG_SOURCES)))
 
 $(eval $(call fuzzer,packets,$(RIG_SOURCES) tests/fuzz/abort_on_failure.c))

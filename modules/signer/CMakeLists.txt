@@ -11,17 +11,13 @@ if(CONFIG_ETCH OR NOT CONFIG_ETCH_SIGNER_NONE)
 endif()
 
 if(CONFIG_ETCH_SIGNER_PLAIN_STORAGE)
-  if(NOT CONFIG_SETTINGS_NVS OR NOT CONFIG_NVS_DATA_CRC)
-    message(FATAL_ERROR "CONFIG_ETCH_SIGNER_PLAIN_STORAGE needs CONFIG_SETTINGS_NVS and "
-      "CONFIG_NVS_DATA_CRC, or a damaged policy could pass for a good one.")
-  endif()
   foreach(option BUILD_WITH_TFM ETCH_SIGNER_PSA ETCH_SIGNER_SE05X ETCH_SIGNER_KEY_WRAPPER ETCH_TLS)
     if(CONFIG_${option})
       message(FATAL_ERROR "CONFIG_${option} needs PSA and its storage. Turn "
         "CONFIG_ETCH_SIGNER_PLAIN_STORAGE off.")
     endif()
   endforeach()
-  zephyr_library_sources(zephyr/guarded.c zephyr/plain_storage.c)
+  zephyr_library_sources(zephyr/guarded.c)
 elseif(CONFIG_ETCH_SIGNER_GUARD)
   zephyr_library_sources(its/its_vault.c zephyr/guarded.c zephyr/secure_storage.c)
 endif()

@@ -13,7 +13,18 @@ if(NOT settings_partition AND NOT storage_partition)
     "`-S etch` on a supported board, or add it to the devicetree as docs/firmware/boards.md shows.")
 endif()
 
-if(asked MATCHES "CONFIG_(NVS|FCB|ZMS|FILE_SYSTEM)=y" AND NOT settings_partition)
+if(CONFIG_ETCH_SIGNER_PLAIN_STORAGE)
+  if(NOT storage_partition OR (CONFIG_SETTINGS AND
+      (NOT settings_partition OR settings_partition STREQUAL storage_partition)))
+    message(FATAL_ERROR "CONFIG_ETCH_SIGNER_PLAIN_STORAGE takes all of storage_partition. The "
+      "settings, which the shell, MCUmgr and the MQTT link need too, must have another: choose it "
+      "as zephyr,settings-partition in the devicetree.")
+  endif()
+  if(asked MATCHES "CONFIG_(NVS|FCB|ZMS|FILE_SYSTEM)=y" AND NOT settings_partition)
+    message(WARNING "CONFIG_ETCH_SIGNER_PLAIN_STORAGE keeps the key in storage_partition. "
+      "CONFIG_${CMAKE_MATCH_1} would erase it if you mount that partition.")
+  endif()
+elseif(asked MATCHES "CONFIG_(NVS|FCB|ZMS|FILE_SYSTEM)=y" AND NOT settings_partition)
   set(store ${CMAKE_MATCH_1})
   if(NOT asked MATCHES "CONFIG_SETTINGS=y")
     message(FATAL_ERROR "The application uses CONFIG_${store}, and Etch would put Zephyr's "

@@ -1,4 +1,5 @@
 #include "claim.h"
+#include "store.h"
 
 #include <etch/error.h>
 #include <etch/log.h>
@@ -7,16 +8,13 @@
 #include <string.h>
 
 #include <zephyr/logging/log.h>
-#include <zephyr/settings/settings.h>
 
 LOG_MODULE_DECLARE(etch, CONFIG_ETCH_LOG_LEVEL);
 
 /*
- * A power cut in the first erase or write leaves bytes that could be anyone's. So this setting says
+ * A power cut in the first erase or write leaves bytes that could be anyone's. So the claim says
  * beforehand which partitions Etch has taken, and spares later boots the search.
  */
-#define SETTING "etch/v1/claim"
-
 struct extent {
 	uint32_t offset;
 	uint32_t size;
@@ -58,7 +56,7 @@ int etch_claim_journal(const struct etch_storage *readings, const struct etch_st
 	struct extent claimed[ARRAY_SIZE(partitions)] = {0};
 	bool changed = false;
 
-	(void)settings_load_one(SETTING, claimed, sizeof(claimed));
+	etch_store_load_claim(claimed, sizeof(claimed));
 	for (size_t i = 0; i < ARRAY_SIZE(partitions) && partitions[i] != NULL; i++) {
 		const struct flash_area *area = partitions[i]->context;
 		const struct extent extent = {area->fa_off, area->fa_size};
@@ -74,5 +72,5 @@ int etch_claim_journal(const struct etch_storage *readings, const struct etch_st
 		claimed[i] = extent;
 		changed = true;
 	}
-	return changed ? settings_save_one(SETTING, claimed, sizeof(claimed)) : 0;
+	return changed ? etch_store_save_claim(claimed, sizeof(claimed)) : 0;
 }

@@ -4,6 +4,7 @@
 #include "exchange.h"
 #include "firmware.h"
 #include "partition.h"
+#include "store.h"
 #include "time_of_day.h"
 #include "watchdog.h"
 
@@ -12,7 +13,6 @@
 #include <etch/zephyr_signer.h>
 
 #include <zephyr/logging/log.h>
-#include <zephyr/settings/settings.h>
 
 LOG_MODULE_REGISTER(etch, CONFIG_ETCH_LOG_LEVEL);
 
@@ -92,7 +92,7 @@ const struct etch_signer *etch_device_signer(void)
 
 static int open_storage(void)
 {
-	RETURN_IF_ERROR(settings_subsys_init());
+	RETURN_IF_ERROR(etch_store_open());
 	RETURN_IF_ERROR(
 		etch_partition_open(&readings, FIXED_PARTITION_ID(etch_readings_partition)));
 	RETURN_IF_ERROR(etch_partition_open(&pending, FIXED_PARTITION_ID(etch_pending_partition)));

@@ -1,8 +1,6 @@
 /* The signer for backends whose policy is enforced in this image. */
 #include <etch/zephyr_signer.h>
 
-#include "storage.h"
-
 #include <etch/error.h>
 #include <etch/guard.h>
 

@@ -1,5 +1,5 @@
 /* The vault in Zephyr's secure storage, or TF-M's. */
-#include "storage.h"
+#include <etch/zephyr_signer.h>
 
 #include <etch/guard.h>
 #include <etch/its_vault.h>

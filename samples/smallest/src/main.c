@@ -1,4 +1,5 @@
-/* A logger on one thread: it takes a policy at the factory, records, and uploads through a modem. */
+/* A logger on one thread: it takes a policy at the factory, records, and uploads through a modem.
+ */
 #include "modem.h"
 
 #include <etch/link.h>

@@ -15,6 +15,9 @@ int etch_zephyr_signer_open(struct etch_signer *out);
 /** The storage that Kconfig chose. Returns 0, or why it cannot be used. */
 int etch_zephyr_vault_open(struct etch_vault *out);
 
+/** For the above. Each kind of storage defines this. */
+int etch_storage_vault_open(struct etch_vault *out, bool readout_is_protected);
+
 /** Each backend defines this. It may keep both pointers. */
 int etch_zephyr_key_open(struct etch_key *out, const struct etch_vault *vault,
 			 const struct etch_entropy *entropy);
