@@ -19,3 +19,4 @@ export default secp256k1;
 // In place of the types of @exodus/bytes, which do the same.
 export declare function getBOMEncoding(bytes: Uint8Array): string | null;
 export declare function legacyHookDecode(bytes: Uint8Array, fallback: string): string;
+export declare const TextDecoder: typeof globalThis.TextDecoder;
