@@ -36,11 +36,12 @@ jobs:
           - name: native
             platforms: -p native_sim/native/64
           - name: QEMU
-            platforms: -p qemu_cortex_m3 -p mps2/an386/qemu
+            platforms: -p qemu_cortex_m0 -p qemu_cortex_m3 -p mps2/an386/qemu
           - name: real boards, built only
             platforms: >-
               --build-only -p nucleo_f439zi -p nucleo_wb55rg
               -p b_u585i_iot02a -p b_u585i_iot02a/stm32u585xx/ns
+              -p nrf52840dk/nrf52840 -p nrf9151dk/nrf9151/ns
     steps:
       # West puts Zephyr and its modules beside this folder.
       - uses: actions/checkout@v4
