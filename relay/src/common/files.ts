@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { createReadStream } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
@@ -41,8 +42,15 @@ export async function readUserFile(path: string, limit: number): Promise<Buffer>
 }
 
 export async function readUserText(path: string, limit: number): Promise<string> {
-  const text = decodeText(await readUserFile(path, limit));
+  const bytes = await readUserFile(path, limit);
+  const text = decodeText(bytes);
   if (text.includes("\0")) throw new UserError(`${path} is not text; save it as UTF-8`);
+  // Two programs may have written to one file. No single encoding would read both right.
+  const lines = isUtf8(bytes) || bytes.includes(0) ? [] : bytes.toString().split(/\r\n?|\n/);
+  if (lines.some((line) => /[^\p{ASCII}\ufffd]/u.test(line))) {
+    const other = lines.findIndex((line) => line.includes("\ufffd")) + 1;
+    throw new UserError(`${path} is partly UTF-8, but line ${other} is not; save it all as UTF-8`);
+  }
   return text;
 }
 

@@ -33,6 +33,11 @@ test("a sheet that could be misread is refused, with its line", async () => {
     [`address,Address\n${A},${B}`, /two columns/],
     [`${A},a`, /no column is headed "address"/],
     ["address\n", /lists no devices/],
+    [
+      Buffer.from(`address,label\n${A},4 \xc2\xb0C\n${B},9 \xb0C`, "latin1"),
+      /partly UTF-8, but line 3 is not/,
+    ],
+    [Buffer.from(`\xef\xbb\xbfaddress,label\r${B},9 \xb0C`, "latin1"), /line 2 is not/],
     [Buffer.from("PK\x03\x04\x14\0"), /is not text/],
     ["address\n\x1b[2J", /the address is "\\u\{1b\}\[2J"/],
   ];
