@@ -42,6 +42,7 @@ test("text gives a number only where it can mean nothing else", () => {
     '{"t":4,"door":true,"id":"7"}': "t 4 ",
     '"1","2015-02-02, 14:19",23.7,26': "column 3 23.7 |column 4 26 ",
     ...{ "4,2": "", "4,2 °C": "", "1;4,2;5,5": "", "14:19": "", "2027-03-31": "", "0x10": "" },
+    "probe: \u22123.5 °C": "probe -3.5 °C",
     ...{ "1e999": "", "{4": "", "door open 3 times": "" },
   })) {
     const samples = samplesOf({ text }).map(({ name, value, unit }) => `${name} ${value} ${unit}`);

@@ -18,6 +18,7 @@ const LABELLED = new RegExp(
   String.raw`^(?:(\p{L}[^:=,]*)[:=] *)?(${NUMBER})(?: *([%°][\p{L}]*)| +(\p{L}[\p{L}\d/]*))?$`,
   "u",
 );
+const MINUS_SIGN = "\u2212";
 const QUOTED = /"[^"]*"/g;
 /** "4,5" may be one number, with a decimal comma. */
 const MIN_COLUMNS = 3;
@@ -53,7 +54,7 @@ const parseTime = (time?: string) => (time === undefined ? undefined : Date.pars
 /** `time` is the reading's, if an audit has dated one that was taken before the clock was set. */
 export function samplesOf(entry: Entry, time = parseTime(entry.time)): Sample[] {
   if (entry.text !== undefined) {
-    return quantitiesIn(entry.text.trim())
+    return quantitiesIn(entry.text.trim().replaceAll(MINUS_SIGN, "-"))
       .filter(({ value }) => Number.isFinite(value))
       .map(({ name, unit, value }) => ({ name, unit, value, time }));
   }
