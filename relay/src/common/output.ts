@@ -84,11 +84,19 @@ export const createFile = (path: string, text: string, mode?: number): Promise<v
   });
 
 /** Whether a file holds nothing, or is of this kind. Throws if it is anything else. */
-export async function checkReplaceable(path: string, kind: OutputKind): Promise<void> {
+async function checkReplaceable(path: string, kind: OutputKind): Promise<void> {
   const start = existsSync(path) ? await readStart(path) : "";
   if (start && !kind.start.test(start)) {
     throw new UserError(`${path} exists and is not ${kind.name}, so it was left as it is`);
   }
+}
+
+/** For long work: refuses beforehand a path that `writeOutput` would refuse at the end. */
+export async function checkOutput(path: string, kind: OutputKind): Promise<void> {
+  const old = await stat(path).catch(() => undefined);
+  if (path === "/dev/stdout") return;
+  if (old?.isFile()) await checkReplaceable(path, kind);
+  else if (!old) await withDraft(path, [], undefined, async () => {});
 }
 
 /** Writes a command's result to the file that the user named, or else to standard output. */

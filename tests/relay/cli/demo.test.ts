@@ -31,6 +31,8 @@ test("the demo refuses bad input before it starts anything", async () => {
   await fails(/holds no readings/, "demo", "--input", saved("\r\n \n"));
   await fails(/is not text/, "demo", "--input", saved(Buffer.from("21.5\n", "utf16le")));
   await fails(/is not an ELF file/, "demo", "--firmware", long);
+  await fails(/^etch: \S+ exists and is not a report/, "demo", "--report", long);
+  await fails(/^etch: nowhere\/r.html: no such file/, "demo", "--report", "nowhere/r.html");
 });
 
 test("an interrupted demo leaves nothing running", async () => {

@@ -2,7 +2,9 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { constants, tmpdir } from "node:os";
 import { join } from "node:path";
 import { type Command, Option } from "commander";
+import { REPORT_OUTPUT } from "../../admin/output-kinds.js";
 import { messageOf } from "../../common/errors.js";
+import { checkOutput } from "../../common/output.js";
 import * as parse from "../../common/parse.js";
 import { printableLines } from "../../common/units.js";
 import { makeReadings, readInput } from "../../tools/demo/input.js";
@@ -25,6 +27,7 @@ async function run(options: Options): Promise<boolean> {
   const { input, devices, firmware: image, commits, stay, report: path } = options;
   const readings = input ? await readInput(input) : makeReadings(OWN_READINGS);
   const firmware = image ? findFirmware(image) : undefined;
+  if (path) await checkOutput(path, REPORT_OUTPUT);
   // Loaded first, so that its handler kills the children before ours removes their files.
   const { runDemo } = await import("../../tools/demo/demo.js");
   const folder = mkdtempSync(join(tmpdir(), "etch-demo-"));

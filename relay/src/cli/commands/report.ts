@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { REPORT_OUTPUT } from "../../admin/output-kinds.js";
-import { writeOutput } from "../../common/output.js";
+import { checkOutput, writeOutput } from "../../common/output.js";
 import * as parse from "../../common/parse.js";
 import { printable } from "../../common/units.js";
 import { formatReports, verdictOf } from "../../evidence/index.js";
@@ -18,6 +18,7 @@ interface Options extends AuditCommandOptions {
 
 async function run(named: string, paths: string[], options: Options): Promise<void> {
   const { chain: chainId, contract: contracts, limit: limits, title, output } = options;
+  if (output) await checkOutput(output, REPORT_OUTPUT);
   const builder = new ReportBuilder();
   const audits = await runAudit(named, paths, options, builder.onLeaf);
   const content = builder.contentOf(audits, { chainId, contracts, limits, title });
