@@ -158,7 +158,7 @@ describe("in QEMU", { skip }, async () => {
     const wanted = seen.recorded + 1;
     await until(() => seen.final >= wanted || seen.errors.length > 0, 180_000);
     assert.deepEqual(seen.errors, []);
-    const readings = (await notarised(stack, seen.addresses[0])).map(String);
+    const readings = (await notarised(stack, seen.addresses[0], "export")).map(String);
     assert(readings.length >= wanted);
     assert.deepEqual(
       readings,

@@ -48,13 +48,14 @@ export async function retryAfter(
   await shell.run("link up");
 }
 
-/** The readings that an audit finds on the chain, in order. */
-export async function notarised(stack: Stack, address: Hex): Promise<Buffer[]> {
+/** The readings that an audit finds on the chain, in order. Give `toBlock` if more may follow. */
+export async function notarised(stack: Stack, address: Hex, toBlock?: "export"): Promise<Buffer[]> {
   const { readings, failure } = await checkDevice(
     stack,
     stack.relay.store,
     address,
     scratchFolder(),
+    toBlock,
   );
   assert.equal(failure, undefined);
   return [...readings.values()];

@@ -26,6 +26,7 @@ export async function checkDevice(
   store: Session,
   device: Hex,
   folder: string,
+  toBlock?: "export",
 ): Promise<Checked> {
   const checked: Checked = { readings: new Map(), batches: [] };
   const selection = { device, ranges: [{}], fromBlock: 0, toBlock: await settledBlock(store) };
@@ -42,7 +43,7 @@ export async function checkDevice(
   const { anvil, chainId, contract, aggregator } = chain;
   const aggregators = aggregator ? [aggregator] : undefined;
   const options = { rpc: anvil.node.rpc, chainId, contracts: [contract], aggregators, device };
-  const report = await audit(openExports([file]), options);
+  const report = await audit(openExports([file]), { ...options, toBlock });
   return report.passed
     ? checked
     : { readings: new Map(), batches: [], failure: formatReport(report) };
