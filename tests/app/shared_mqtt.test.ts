@@ -31,8 +31,9 @@ test("the application's commands and Etch's batches share one connection, and it
   await once(proxy.listen(0, "127.0.0.1"), "listening");
 
   const { shell } = await boot();
-  await shell.run(`server 127.0.0.1:${(proxy.address() as AddressInfo).port}`);
+  // Enrolled first: an idle device that was refused asks again only when it has a batch.
   const address = await stack.admit(shell);
+  await shell.run(`server 127.0.0.1:${(proxy.address() as AddressInfo).port}`);
   const commands: string[] = [];
   async function command(count: number) {
     await untilState(shell, "ready");
