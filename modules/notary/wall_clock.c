@@ -194,11 +194,17 @@ void etch_wall_clock_correct(struct etch_notary *notary, uint64_t unix_ms)
 	uint64_t delay_ms =
 		arrived_ms > account->polled_at_ms ? arrived_ms - account->polled_at_ms : 0;
 	uint64_t offset_ms = unix_ms - (arrived_ms + clock->slept_ms);
+	uint64_t margin_ms = clock->rtc_source != 0 ? RTC_STEP_MIN_MS : STEP_MIN_MS;
 
+	/*
+	 * The true time is up to delay_ms past the relay's. No step may leave the clock further
+	 * from it, so one that is only a little ahead goes back to the latest that it can be.
+	 */
 	etch_wall_clock_end_wake(notary);
-	if (!clock->is_set || !is_within(clock->offset_ms, offset_ms, delay_ms,
-					 clock->rtc_source != 0 ? RTC_STEP_MIN_MS : STEP_MIN_MS)) {
+	if (!clock->is_set || !is_within(clock->offset_ms, offset_ms, 2 * delay_ms, margin_ms)) {
 		clock->offset_ms = offset_ms;
+	} else if (!is_within(clock->offset_ms, offset_ms, delay_ms, margin_ms)) {
+		clock->offset_ms = offset_ms + delay_ms;
 	}
 	clock->is_set = true;
 	etch_wall_clock_save(notary);

@@ -251,6 +251,8 @@ static void send_clock(uint64_t tag, const uint8_t *challenge)
 	uint64_t unix_ms = relay.epoch_ms + rig.signer.clock.now_ms;
 	uint8_t signature[65];
 
+	rig.signer.clock.now_ms += relay.late_ms;
+	relay.late_ms = 0;
 	etch_rlp_put_u64(&writer, tag);
 	etch_rlp_put_u64(&writer, unix_ms);
 	etch_rlp_put_u64(&writer, relay.clock_block);

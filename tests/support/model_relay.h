@@ -49,6 +49,7 @@ struct model_relay {
 	uint64_t final;
 	uint64_t clock_block; /**< What `clock` names. 0: the relay sends none. */
 	uint64_t epoch_ms;    /**< The relay's time when the rig's running time was 0. */
+	uint64_t late_ms;     /**< How long the next `clock` takes to arrive. */
 
 	uint32_t polls;
 	uint64_t oldest;

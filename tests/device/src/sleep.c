@@ -195,6 +195,24 @@ TEST(sleep, drift_is_corrected_through_sleeps_and_restarts_until_the_rtc_is_set)
 	CHECK_EQUAL(etch_notary_set_time(&rig.notary, 1, (enum etch_time_source)1), -EINVAL);
 }
 
+TEST(sleep, a_late_reply_leaves_no_clock_further_from_the_true_time)
+{
+	/* The error in seconds, before and after a reply that takes 480. */
+	static const int32_t errors[][2] = {{0, 0},   {5, 5},       {-300, -300}, {15, 0},
+					    {400, 0}, {9000, -480}, {-9000, -480}};
+
+	for (size_t i = 0; i < sizeof(errors) / sizeof(errors[0]); i++) {
+		rig_init(8, 1);
+		start_at(START_MS + (uint64_t)(errors[i][0] * 1000LL));
+		rig_record_many(0, 1);
+		relay.late_ms = 8 * MINUTE_MS;
+		etch_notary_set_link(&rig.notary, true);
+		relay_serve(8 * MINUTE_MS);
+		CHECK_EQUAL(record_unix_time(1),
+			    START_MS + 8 * MINUTE_MS + (uint64_t)(errors[i][1] * 1000LL));
+	}
+}
+
 TEST(sleep, batches_fill_and_age_across_wakes)
 {
 	rig_init(8, 1);
