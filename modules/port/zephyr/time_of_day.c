@@ -6,6 +6,8 @@
 
 #include "device.h"
 
+#include <stddef.h>
+#include <string.h>
 #include <time.h>
 
 #include <zephyr/sys/clock.h>
@@ -24,12 +26,17 @@ static int write_clock(uint64_t time_ms)
 {
 	time_t seconds = (time_t)(time_ms / MSEC_PER_SEC);
 	struct rtc_time time = {0};
+	struct tm parts;
 
 	if (!device_is_ready(rtc)) {
 		return -EIO;
 	}
-	return gmtime_r(&seconds, rtc_time_to_tm(&time)) != NULL ? rtc_set_time(rtc, &time)
-								 : -EINVAL;
+	if (gmtime_r(&seconds, &parts) == NULL) {
+		return -EINVAL;
+	}
+	/* The two start alike, but a C library's struct may be the longer. */
+	memcpy(&time, &parts, offsetof(struct rtc_time, tm_nsec));
+	return rtc_set_time(rtc, &time);
 }
 
 static int read_clock(uint64_t *time_ms)
