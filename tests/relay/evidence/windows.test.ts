@@ -306,3 +306,23 @@ test("the commands and the API take times, labels and serials", async (t) => {
   assert.equal((await page({ ...window, from: "last" })).entries[0]!.index, dated.at(-1));
   assert.deepEqual((await page({ since: story.chain.now })).entries, []);
 });
+
+test("a step of the clock hides no silence, and is named where it makes one", async () => {
+  // Readings come each minute, so ten minutes of silence are allowed.
+  for (const [before, silence, after, verdict] of [
+    [4, 12, 0, /no reading for 13 min 1 s from \S+: it gives no reason/],
+    [4, 8, 0, /^PASSED/m],
+    [-4, 2, 4, /no reading for 11 min 1 s from \S+: its clock was put forward by 8 min/],
+  ] as const) {
+    const given = journey(undefined, {
+      1: (story) => story.step(before * MINUTE),
+      3: (story) => {
+        story.chain.now += silence * MINUTE;
+        story.step(after * MINUTE).clock();
+      },
+      4: (story) => story.step(0).clock(),
+    });
+    assert.match(await auditOf(given), verdict);
+    assert.match(await audited(given.story, { ...owned, failOnHoles: true }), verdict);
+  }
+});

@@ -68,6 +68,34 @@ class Interval {
   }
 }
 
+/** Follows the corrections of a device's clock, which make a silence seem longer or shorter. */
+class ClockSteps {
+  private offsetMs?: number;
+  private stepMs = 0;
+
+  note({ kind, isUnix, time }: VerifiedLeaf, { uptimeMs }: Details = {}): void {
+    if (kind === LeafKind.boot) this.offsetMs = undefined;
+    if (kind !== LeafKind.clock || !isUnix || uptimeMs === undefined) return;
+    const offsetMs = time - uptimeMs;
+    this.stepMs += offsetMs - (this.offsetMs ?? offsetMs);
+    this.offsetMs = offsetMs;
+  }
+
+  /** How far it was put forward since the last call. Negative if it was put back. */
+  take(): number {
+    const { stepMs } = this;
+    this.stepMs = 0;
+    return stepMs;
+  }
+}
+
+/** A step back must hide no silence. A step forward stays in it, as the clock may have stopped. */
+const silenceOf = (from: number, to: number, stepMs: number): number =>
+  to - from - Math.min(stepMs, 0);
+
+const reasonOf = (stepMs: number): string =>
+  stepMs > 0 ? `its clock was put forward by ${formatDuration(stepMs)}` : "it gives no reason";
+
 function usualSilence(stream: Stream): number {
   const intervals: number[] = [];
   let previous: VerifiedLeaf | undefined;
@@ -91,7 +119,7 @@ function usualSilence(stream: Stream): number {
 const timeOf = (leaf?: VerifiedLeaf): number | undefined => (leaf?.isUnix ? leaf.time : undefined);
 
 function describeSilence(since?: number, silence?: number): string {
-  const length = silence === undefined ? "an unknown time" : formatDuration(silence);
+  const length = silence === undefined || silence < 0 ? "an unknown time" : formatDuration(silence);
   return `no reading for ${length}${since === undefined ? "" : ` from ${formatTime(since)}`}`;
 }
 
@@ -111,14 +139,17 @@ function findWithin(
   let reading: VerifiedLeaf | undefined;
   let previous: VerifiedLeaf | undefined;
   let interval: Interval | undefined;
+  const steps = new ClockSteps();
 
   const close = (next?: VerifiedLeaf) => {
+    const stepMs = steps.take();
     const isTimed = next?.isUnix === reading?.isUnix && (next?.isUnix || !interval?.restarted);
-    const silence = reading && next && isTimed ? next.time - reading.time : undefined;
+    const silence =
+      reading && next && isTimed ? silenceOf(reading.time, next.time, stepMs) : undefined;
     const end = next ?? previous;
     const causes = interval?.causes.join("; ");
     if (end && (causes || (silence ?? 0) > maxSilenceMs)) {
-      const why = `${describeSilence(timeOf(reading), silence)}: ${causes || "it gives no reason"}`;
+      const why = `${describeSilence(timeOf(reading), silence)}: ${causes || reasonOf(stepMs)}`;
       const [first, last] = [(reading ?? end).index, end.index];
       findings.addHole(why, end.batch.stream, first, last, timeOf(reading), timeOf(next));
       interval?.addTo(lost);
@@ -138,7 +169,9 @@ function findWithin(
       ends.last = leaf;
     } else {
       interval ??= new Interval();
-      interval.note(leaf, stream.leaves.details.get(leaf.slot));
+      const details = stream.leaves.details.get(leaf.slot);
+      interval.note(leaf, details);
+      steps.note(leaf, details);
     }
   }
   close();
@@ -186,6 +219,7 @@ export function findHoles(streams: Stream[], findings: Findings, maxSilenceMs?: 
 class Coverage {
   readonly lost: Lost = { refused: 0, atLeast: false, damaged: 0 };
   private interval = new Interval();
+  private readonly steps = new ClockSteps();
   private reading?: VerifiedLeaf;
   private latest?: VerifiedLeaf;
   private limit = 0;
@@ -201,9 +235,11 @@ class Coverage {
       if (!leaf.inScope) continue;
       [this.latest, this.limit] = [leaf, maxSilenceMs];
       if (leaf.isReading && leaf.isUnix) this.close(leaf);
-      // A note is written after what it tells of, so one from before the window bears on none of it.
-      if (leaf.isReading || (!leaf.isAsked && leaf.time < since)) continue;
+      if (leaf.isReading) continue;
       const details = stream.leaves.details.get(leaf.slot);
+      this.steps.note(leaf, details);
+      // A note is written after what it tells of, so one from before the window bears on none of it.
+      if (!leaf.isAsked && leaf.time < since) continue;
       this.interval.note(leaf, details);
       this.interval.erased ||= leaf.index === 0 && (followsAnother || details?.keyIsOlder === true);
     }
@@ -213,6 +249,7 @@ class Coverage {
     const { reading, interval, latest, window } = this;
     const { since = -Infinity, until = Infinity } = window;
     [this.reading, this.interval] = [next, new Interval()];
+    const stepMs = this.steps.take();
     const isBefore = next && next.time <= since && !reading?.isAsked;
     const isAfter = reading && reading.time >= until && !next?.isAsked;
     if (isBefore || isAfter || !latest) return;
@@ -220,14 +257,18 @@ class Coverage {
     const [from, to] = [reading?.time ?? since, next?.time ?? until]
       .map((time) => Math.min(Math.max(time, since), until))
       .map((time) => (Number.isFinite(time) ? time : undefined));
-    const silence = from === undefined || to === undefined ? undefined : Math.max(0, to - from);
+    const whole = reading && next ? silenceOf(reading.time, next.time, stepMs) : Infinity;
+    const silence =
+      from === undefined || to === undefined
+        ? undefined
+        : Math.max(0, Math.min(silenceOf(from, to, stepMs), whole));
     const causes = interval.causes.join("; ");
     // With no reading in the window, this one interval would be taken for the usual one.
     const isEmpty = !reading?.isAsked && !next?.isAsked;
     if (!causes && !isEmpty && (silence ?? 0) <= this.limit) return;
     const { stream } = latest.batch;
     const first = reading?.batch.stream === stream ? reading.index : latest.index;
-    const why = `${describeSilence(from, silence)}: ${causes || "it gives no reason"}`;
+    const why = `${describeSilence(from, silence)}: ${causes || reasonOf(stepMs)}`;
     this.findings.addHole(why, stream, first, latest.index, from, to);
     interval.addTo(this.lost);
   }
