@@ -1,20 +1,7 @@
 /*
  * A link of the application's own, for CONFIG_ETCH_LINK_CUSTOM. Etch gives out packets and takes
  * them in, and the application carries them. Any packet may be lost, repeated or reordered.
- *
- *     etch_link_up(&profile);
- *     while (etch_link_has_work()) {
- *             int size = etch_link_next(packet, sizeof(packet), &wait_ms);
- *
- *             if (size > 0) {
- *                     radio_send(packet, size);
- *             }
- *             size = radio_receive(packet, sizeof(packet), wait_ms);
- *             if (size > 0) {
- *                     etch_link_receive(packet, size);
- *             }
- *     }
- *     etch_link_down();
+ * docs/firmware/links.md has the loop that drives the link.
  *
  * Any thread may call these, and they may fail as the calls of etch.h do. etch_link_next() and
  * etch_link_receive() sign, check signatures and call the event handler on the caller's stack.
