@@ -91,6 +91,13 @@ async function reservedSince(fromBlock: number) {
   return sum;
 }
 
+test("it starts on an RTC that was never set", async () => {
+  const POLICY = encodePolicy(stack.policyFor(stack.relay.address)).toString("hex");
+  const options = { cwd: scratchFolder(), env: { POLICY, PORT: "1", READING } };
+  const { stdout } = await promisify(execFile)(firmware().program, ["-no-rt"], options);
+  assert.match(stdout, /"recorded": 1,/);
+});
+
 test("a month of deep sleep is dated, has no hole, and is never stopped by the budget", async (t) => {
   const parties = { ...stack.policyFor(stack.relay.address), ...POLICY_DEFAULTS };
   const POLICY = encodePolicy(parties).toString("hex");

@@ -38,8 +38,9 @@ static void restore_rtc(const char *seconds)
 {
 	time_t now = (time_t)strtoll(seconds, NULL, 10);
 	struct rtc_time time = {0};
+	struct tm parts;
 
-	gmtime_r(&now, rtc_time_to_tm(&time));
+	memcpy(&time, gmtime_r(&now, &parts), offsetof(struct rtc_time, tm_nsec));
 	must(rtc_set_time(DEVICE_DT_GET(DT_ALIAS(rtc)), &time), "rtc_set_time");
 }
 
@@ -76,8 +77,11 @@ int main(void)
 {
 	const char *policy = nsi_host_getenv("POLICY");
 	const char *reading = nsi_host_getenv("READING");
+	const char *seconds = nsi_host_getenv("RTC_S");
 
-	restore_rtc(nsi_host_getenv("RTC_S"));
+	if (seconds != NULL) {
+		restore_rtc(seconds);
+	}
 	must(nsi_host_getenv("WOKE") != NULL ? etch_resume(on_event, NULL)
 					     : etch_init(on_event, NULL),
 	     "starting");
