@@ -3,6 +3,7 @@ import type { ChainState, Context } from "../../domain/context.js";
 import type { Device } from "../../domain/device/device.js";
 import { type Lookup, lookupFor } from "../../domain/lookups.js";
 import { heldAttempt } from "../../domain/sender/attempts.js";
+import { advanceFinality } from "../../domain/sender/finality.js";
 import { observeAuthorised, observeFound, recordReceipt } from "../../domain/sender/observe.js";
 import { noteRefusal } from "../../domain/sender/sender.js";
 import { NO_HISTORY } from "../../domain/status.js";
@@ -101,6 +102,8 @@ export class History {
       }
       if (nonce !== undefined) return await this.findNonce(address, nonce, chain);
       this.observe(address, (account, context) => {
+        // Blocks may have become final since the search was planned, with more nonces to explain.
+        advanceFinality(account.sender, context);
         const rest = lookupFor(account, context);
         if (rest?.events && rest.nonce === undefined) account.sender.unreadUntil = null;
       });
