@@ -4,7 +4,6 @@ import { type Downlink, encodeDownlink } from "../../relay/src/protocol/downlink
 import { decodeUplink } from "../../relay/src/protocol/uplink.js";
 import { decodeDownlink } from "../relay/support/codec.js";
 import { Random } from "./simulation/random.js";
-import { runSchedule } from "./simulation/schedule.js";
 import type { Mode } from "./simulation/terms.js";
 import { World } from "./simulation/world.js";
 
@@ -69,13 +68,3 @@ for (const mode of ["direct", "aggregated"] as const) {
     assert.equal(oracle.checkEnd(), 0);
   });
 }
-
-test("a commit that is mined unseen as a search of history ends is not committed again", async () => {
-  const steps: unknown[] = [];
-  await runSchedule(35645, (what, name) => void (what.startsWith("step") && steps.push(name)));
-  // The race needs this exact timing. If the scenarios change it, look for another seed.
-  assert.equal(
-    steps.join(" "),
-    "recordAndTurn prune sleepBetweenReadings moveFees turn mineUnseen exchange revert exchange moveFees call upsetLink turn",
-  );
-});

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import { after, test } from "node:test";
-import { hexlify, keccak256, Transaction, toQuantity } from "ethers";
+import { hexlify, keccak256, SigningKey, Transaction, toQuantity } from "ethers";
 import { Outcome } from "../../../relay/src/protocol/codes.js";
 import { signingKey } from "../../../relay/src/protocol/keys.js";
 import { Bench } from "../support/bench.js";
@@ -53,6 +53,30 @@ for (const hasState of [true, false]) {
     await assertNotarisedOnce(chain.provider, device);
   });
 }
+
+test("a commit that is mined unseen as a search of history ends is not committed again", async () => {
+  const bench = await Bench.open(chain, { finality: 0 });
+  const device = await bench.device();
+  const mineUnseen = async (raw) => {
+    await chain.rpc("eth_sendRawTransaction", hexlify(raw));
+    await chain.mine();
+  };
+  // Another transaction takes the first commit's nonce, and the search for it waits on the node.
+  const taken = Transaction.from(hexlify(device.record().signed!.raw));
+  const other = Object.assign(taken.clone(), { signature: null, to: anyone() });
+  other.signature = new SigningKey(device.secret).sign(other.unsignedHash);
+  await mineUnseen(other.serialized);
+  let refusals = 0;
+  bench.intercept = ({ params }) =>
+    params[1] === true && ++refusals ? failure("busy") : undefined;
+  await bench.until(() => refusals > 0);
+
+  // So the relay first learns of this commit in the pass that ends the search.
+  await mineUnseen(device.record().signed!.raw);
+  bench.intercept = () => undefined;
+  await bench.until(() => device.idle, 60_000);
+  await assertNotarisedOnce(chain.provider, device);
+});
 
 /** Sends a call that needs far more gas than its guess, and says how it ended. */
 async function outcomeDespite(errors: number, answer: object) {
