@@ -103,3 +103,15 @@ test("a probe that fails keeps the page from calling its series in range", async
   const html = renderReport(await contentOf(story.commit(), "0..9"));
   assert.match(html, /Audit passed.*In range, as far as is known.*Readings without it<.dt><dd>1</s);
 });
+
+test("the largest numbers are drawn at the chart's edges", async () => {
+  const story = new Story().clock();
+  for (const value of [Number.MAX_VALUE, 0, -Number.MAX_VALUE]) {
+    story.chain.now += MINUTE;
+    story.write("reading", Buffer.from(`${value} °C`));
+  }
+  const html = renderReport(await contentOf(story.commit(), "0..9"));
+  const path = /class="values" d="([^"]*)"/.exec(html)![1]!;
+  const heights = [...path.matchAll(/[ V]([^A-Zh]+)/g)].map(([, height]) => Number(height));
+  assert.deepEqual(heights, [0, 500, 1000]);
+});

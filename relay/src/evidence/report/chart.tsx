@@ -5,6 +5,8 @@ import type { Period, Point } from "./figures.js";
 
 /** However many points there are, the chart is drawn in this many columns. */
 const COLUMNS = 1000;
+/** The axis ends here, so that its length is finite. A value beyond is drawn at the edge. */
+const FARTHEST = 1e300;
 const DAY_MS = 86_400_000;
 
 type Scale = (value: number) => number;
@@ -61,10 +63,12 @@ export function Chart({ series, span }: { series: Series; span: Period }) {
   if (!first || !last) return null;
   const [since, until] = [Math.min(span.since, first.time), Math.max(span.until, last.time)];
   const levels = [limit.low, limit.high].filter((level) => level !== undefined);
-  const [bottom, top] = [Math.min(minimum, ...levels), Math.max(maximum, ...levels)];
+  const onAxis = (value: number) => Math.min(Math.max(value, -FARTHEST), FARTHEST);
+  const bottom = onAxis(Math.min(minimum, ...levels));
+  const top = onAxis(Math.max(maximum, ...levels));
   const margin = (top - bottom) / 12 || 1;
   const x = scaleUtc([since, until], [0, 1]);
-  const y = scaleLinear([bottom - margin, top + margin], [1, 0]);
+  const y = scaleLinear([bottom - margin, top + margin], [1, 0]).clamp(true);
   const describeValue = y.tickFormat(5, Math.max(top, -bottom) < 1e5 ? "~f" : "~s");
   const unknown = [{ since, until: first.time }, ...gaps, { since: last.time, until }];
   const across = (value: number) => ({ x2: "100%", y1: percent(y(value)), y2: percent(y(value)) });
