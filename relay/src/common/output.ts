@@ -1,6 +1,6 @@
 // Every file that Etch writes is there whole or not at all.
 import { randomBytes } from "node:crypto";
-import { createWriteStream, existsSync } from "node:fs";
+import { createWriteStream, existsSync, type Stats } from "node:fs";
 import { chmod, link, open, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { pipeline } from "node:stream/promises";
@@ -20,6 +20,7 @@ export interface OutputKind {
 }
 
 export const PRIVATE = 0o600;
+const STDOUT = "/dev/stdout";
 const WRITE_SIZE = 1 << 18;
 
 /** A write for each line or batch would cost more than making it did. */
@@ -83,20 +84,24 @@ export const createFile = (path: string, text: string, mode?: number): Promise<v
     await sync(dirname(path));
   });
 
-/** Whether a file holds nothing, or is of this kind. Throws if it is anything else. */
-async function checkReplaceable(path: string, kind: OutputKind): Promise<void> {
-  const start = existsSync(path) ? await readStart(path) : "";
+/** What is at the path, if anything. Throws unless it is a pipe, a device, empty, or of this kind. */
+async function findReplaceable(path: string, kind: OutputKind): Promise<Stats | undefined> {
+  const old = await stat(path).catch(() => undefined);
+  if (!old || old.isCharacterDevice() || old.isFIFO()) return old;
+  if (!old.isFile()) throw new UserError(`${path} is not a file`);
+  const start = await readStart(path);
   if (start && !kind.start.test(start)) {
     throw new UserError(`${path} exists and is not ${kind.name}, so it was left as it is`);
   }
+  return old;
 }
 
 /** For long work: refuses beforehand a path that `writeOutput` would refuse at the end. */
 export async function checkOutput(path: string, kind: OutputKind): Promise<void> {
-  const old = await stat(path).catch(() => undefined);
-  if (path === "/dev/stdout") return;
-  if (old?.isFile()) await checkReplaceable(path, kind);
-  else if (!old) await withDraft(path, [], undefined, async () => {});
+  if (path === STDOUT) return;
+  const old = await findReplaceable(path, kind);
+  if (old && !old.isFile()) return;
+  await withDraft(old ? await realpath(path) : path, [], undefined, async () => {});
 }
 
 /** Writes a command's result to the file that the user named, or else to standard output. */
@@ -106,16 +111,14 @@ export async function writeOutput(
   kind: OutputKind,
 ): Promise<void> {
   const text = inLargeWrites(pieces);
-  if (!path || path === "/dev/stdout") return pipeline(text, process.stdout, { end: false });
-  const old = await stat(path).catch(() => undefined);
+  if (!path || path === STDOUT) return pipeline(text, process.stdout, { end: false });
+  const old = await findReplaceable(path, kind);
   if (!old) return replaceFile(path, text);
-  if (old.isCharacterDevice() || old.isFIFO()) {
+  if (!old.isFile()) {
     return pipeline(text, createWriteStream(path)).catch((error) =>
       Promise.reject(fileError(path, error)),
     );
   }
-  if (!old.isFile()) throw new UserError(`${path} is not a file`);
-  await checkReplaceable(path, kind);
   // A symbolic link stays one, and the file keeps its permissions.
   const target = await realpath(path);
   await withDraft(target, text, PRIVATE, async (draft) => {

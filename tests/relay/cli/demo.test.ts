@@ -27,6 +27,7 @@ test("the demo refuses bad input before it starts anything", async () => {
     "--input",
     long,
   );
+  await fails(/^etch: \S+ is not a file/, "demo", "--report", scratchFolder());
   await fails(/^etch: nowhere.txt: no such file or directory\n$/, "demo", "--input", "nowhere.txt");
   await fails(/holds no readings/, "demo", "--input", saved("\r\n \n"));
   await fails(/is not text/, "demo", "--input", saved(Buffer.from("21.5\n", "utf16le")));
