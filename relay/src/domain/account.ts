@@ -58,12 +58,12 @@ function planLookups(plan: Plan, account: Account, context: Context): number {
   return lookup ? lookupAt : Math.max(lookupAt, estimateAt);
 }
 
-/** Where the fleet has an aggregator, a device is taken to use it until it says otherwise. */
+/** Where the fleet has an aggregator, a device is taken to use it until a poll says otherwise. */
 function needsNode({ sender, device }: Account, { chain }: Context): boolean {
   if (!device || device.transacts || sender.attempts.length > 0) return true;
   if (device.state === DeviceState.retired) return true;
   if (device.aggregator !== null) return false;
-  return device.lastContact !== null || chain.aggregators.length === 0;
+  return device.stream !== null || chain.aggregators.length === 0;
 }
 
 /** When to ask for the count and balance again: the relay sees no payment that it did not send. */

@@ -4,8 +4,10 @@
 
 import { randomInt } from "node:crypto";
 import {
+  anchor,
   type Batch,
   findBatch,
+  type MinedCommitment,
   newBatch,
   placeKey,
   placeOf,
@@ -13,6 +15,7 @@ import {
   setAnchor,
   storeLeaves,
 } from "../domain/batch/batch.js";
+import type { ChainState } from "../domain/context.js";
 import { commitmentsOf } from "../domain/round/parts.js";
 import { Round, RoundState } from "../domain/round/round.js";
 import { fromHex, type Hex } from "../protocol/bytes.js";
@@ -178,6 +181,24 @@ export async function refillRound(
   const fields = { aggregator, number, contract, root, closedAt, commitments: signed.length };
   await addRound(session, { ...new Round(), ...fields, archived: 1 }, tree);
   return true;
+}
+
+/**
+ * For devices that a refilled round names, and whose enrolments were lost. They may be enrolled
+ * again, and a round is settled only once.
+ */
+export async function anchorUnenrolled(
+  session: Session,
+  mined: (MinedCommitment & { device: Hex })[],
+  chain: ChainState,
+): Promise<void> {
+  if (mined.length === 0) return;
+  const batchOf = await openBatches(session, mined);
+  const changed = mined.flatMap((each) => {
+    const batch = batchOf(each.device, each.commitment);
+    return anchor(batch, each, chain) ? batch : [];
+  });
+  await writeBatches(session, changed);
 }
 
 export async function refillRoundFinal(session: Session, record: RoundFinalRecord): Promise<void> {

@@ -35,6 +35,13 @@ after(() => Promise.all([chain.stop(), postgres.stop()]));
 
 const chainId = BigInt(chain.chainId);
 const INTERVAL_MS = 6000;
+const FUNDING = {
+  amountWei: GWEI,
+  belowWei: GWEI,
+  deviceDailyWei: ETHER,
+  dailyWei: ETHER,
+  maxFeeWei: ETHER,
+};
 const all = (items) => Readable.from(items).toArray();
 const newKey = () => signingKey(randomBytes(32));
 
@@ -84,18 +91,11 @@ for (const [name, database] of Object.entries(DATABASES)) {
   test(`on ${name}, one transaction anchors a fleet, whose devices cost no ether and no node calls`, async (t) => {
     const store = await openStore(await database());
     t.after(store.close);
-    const funding = {
-      amountWei: GWEI,
-      belowWei: GWEI,
-      deviceDailyWei: ETHER,
-      dailyWei: ETHER,
-      maxFeeWei: ETHER,
-    };
     const treasury = newKey();
     await chain.fund(treasury.address);
     const archive = new Archive(scratchFolder());
     const { bench, aggregator, setTerm, devices } = await openFleet(
-      { funding },
+      { funding: FUNDING },
       { store, archive, treasury },
     );
     const fleet = await devices(40);
@@ -160,6 +160,44 @@ test("a restore takes back from the archive the rounds that the backup lacks", a
     [0, 1, 2],
   );
   assert.equal((await sentBy(aggregator)).length, 3);
+});
+
+test("a round that settles while a restore has lost a device's enrolment still anchors its batch", async () => {
+  const archive = new Archive(scratchFolder());
+  const { bench, aggregator, setTerm, devices } = await openFleet({}, { archive });
+  const [device] = await devices(1);
+  // As if the segment with the enrolment were gone.
+  bench.store.sqlite!.exec("update devices set archived = 1");
+  await setTerm("opened");
+  device!.record(2);
+  await bench.until(async () => (await sentBy(aggregator)).length === 1);
+
+  const store = await openStore(":memory:");
+  const { rounds, enrolments } = await refill(store, archive, chainId);
+  assert.deepEqual([rounds, enrolments], [1, 0]);
+  await bench.restart(store);
+  await bench.until(async () => (await showAggregators(store))[0]!.rounds[0]!.state === "settled");
+  await enrol(store, [{ address: device!.address }]);
+  await bench.until(() => device!.idle);
+  const batches = await all(finalBatches(store, device!.address));
+  assert.deepEqual([batches.length, (await sentBy(aggregator)).length], [1, 1]);
+});
+
+test("a device whose batch arrives before any poll is not taken for one that needs ether", async () => {
+  const treasury = newKey();
+  await chain.fund(treasury.address);
+  const { bench, setTerm, devices } = await openFleet({ funding: FUNDING }, { treasury });
+  const [device] = await devices(1);
+  await setTerm("opened");
+  const restore = bench.backUp();
+  await bench.step();
+  await restore();
+  device!.record();
+  assert.ok(bench.uplink.length > 0);
+  await bench.engine.handle(bench.uplink.splice(0).slice(-1));
+  bench.devices.clear();
+  await bench.steps(6);
+  assert.equal(await chain.provider.getBalance(device!.address), 0n);
 });
 
 test("a round that lost its nonce is made again once, even if a restore brings it back", async () => {

@@ -11,7 +11,7 @@ import { attemptsAt, forget } from "../../domain/sender/attempts.js";
 import type { Hex } from "../../protocol/bytes.js";
 import { decodeCommitment } from "../../protocol/commitment.js";
 import { encodeSigned, splitEntry } from "../../protocol/round.js";
-import { markKnown } from "../../store/archived.js";
+import { anchorUnenrolled, markKnown } from "../../store/archived.js";
 import {
   type Destination,
   dequeue,
@@ -131,10 +131,13 @@ export async function anchorRound(
     const { session } = update.work;
     const accounts = await update.lockAndWatch(mined.keys());
     const byDevice = new Map<Device, MinedCommitment[]>();
+    const unenrolled: (MinedCommitment & { device: Hex })[] = [];
     for (const [address, own] of mined) {
       const device = accounts.get(address)?.device;
       if (device) byDevice.set(device, own);
+      else unenrolled.push(...own.map((each) => ({ ...each, device: address })));
     }
+    await anchorUnenrolled(session, unenrolled, context.chain);
     await recordAnchors(update.work, byDevice, context);
     if (copied) await markArchived(update.work, accounts, copied);
     if (last === undefined) await saveRound(session, { ...round, state: RoundState.settled });
