@@ -8,6 +8,7 @@ import { requireWritable } from "../common/writable.js";
 import { refill } from "../service/archive/refill.js";
 import type { Logger } from "../service/options.js";
 import { Archive } from "../store/archive/archive.js";
+import { missingFiles, unmarkEnrolments } from "../store/archived.js";
 import type { Store } from "../store/store.js";
 import type { Config } from "./config.js";
 
@@ -36,4 +37,15 @@ export async function refillAndLog(store: Store, chainId: bigint, log: Logger): 
   if (batches + enrolments + rounds > 0)
     log.warn({ batches, enrolments, rounds }, "refilled from the archive");
   for (const file of damaged) log.error({ file }, "part of the archive is damaged");
+}
+
+/** A missing file may have held a revocation, which the next restore would then undo. */
+export async function checkMissing(store: Store, log: Logger): Promise<void> {
+  const missing = store.archive ? await missingFiles(store, store.archive) : [];
+  if (missing.length === 0) return;
+  await unmarkEnrolments(store);
+  log.error(
+    { directory: store.archive?.directory, files: missing.length, first: missing[0] },
+    "the archive lacks files that it had; put them back, or take a new backup",
+  );
 }

@@ -21,7 +21,7 @@ import { readChain } from "../store/chain-state.js";
 import { openStore, type Store } from "../store/store.js";
 import { Inbox } from "../transport/mqtt/inbox.js";
 import type { Link } from "../transport/mqtt/link.js";
-import { openArchive, REFILL_MS, refillAndLog } from "./archive.js";
+import { checkMissing, openArchive, REFILL_MS, refillAndLog } from "./archive.js";
 import { CarrierInbox, readCarrierTokens } from "./carriers.js";
 import { checkStart } from "./check.js";
 import { type Config, type ConfigInput, parseConfig } from "./config.js";
@@ -78,6 +78,7 @@ async function assemble(config: Config, overrides: Overrides, cleanups: Cleanup[
   cleanups.push(() => store.close());
   // Before any device is served, since the archive may know that it was revoked.
   await refillAndLog(store, settings.chainId, log);
+  await checkMissing(store, log);
   const metrics = new Metrics(store);
   const rpc = connectNodes(config, metrics);
   cleanups.push(() => rpc.close());

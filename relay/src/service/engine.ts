@@ -5,9 +5,8 @@ import { ChainNode } from "../eth/node.js";
 import { NodeError, type Rpc } from "../eth/rpc.js";
 import { signerOf } from "../eth/transact.js";
 import { joinChain, writeChain } from "../store/chain-state.js";
-import { pruneBatches } from "../store/final-batches.js";
 import { writeSample } from "../store/samples.js";
-import { archiveBatches } from "./archive/archiver.js";
+import { archiveBatches, prune } from "./archive/archiver.js";
 import { Follower } from "./follow/follower.js";
 import { InFlight } from "./follow/in-flight.js";
 import { Funder } from "./funding/funder.js";
@@ -167,7 +166,7 @@ export class Engine {
       this.archiveFailed = false;
       if (more) this.lastRun.archive = -Infinity;
       if (settings.pruneAfterMs !== undefined && (more || this.isDue("prune", PRUNE_MS))) {
-        await pruneBatches(this.options.store, now() - settings.pruneAfterMs);
+        await prune(this.options.store, archive, chain, now() - settings.pruneAfterMs);
       }
       return more;
     } catch (error) {

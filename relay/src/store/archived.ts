@@ -21,7 +21,7 @@ import { Round, RoundState } from "../domain/round/round.js";
 import { fromHex, type Hex } from "../protocol/bytes.js";
 import type { Commitment } from "../protocol/commitment.js";
 import { encodeSigned, type RoundTree } from "../protocol/round.js";
-import type { Written } from "./archive/archive.js";
+import type { Archive, Written } from "./archive/archive.js";
 import type {
   BatchRecord,
   EnrolmentRecord,
@@ -69,6 +69,19 @@ export async function knownBytes(session: Session): Promise<Map<string, number>>
   const sql = "select name, known_bytes as bytes from archive_files";
   const rows = await query<{ name: string; bytes: number }>(session, sql);
   return new Map(rows.map(({ name, bytes }) => [name, bytes]));
+}
+
+/** The files that the database knows and this archive lacks, oldest first. */
+export async function missingFiles(session: Session, archive: Archive): Promise<string[]> {
+  // Read first, since a file is made before it is known.
+  const known = await knownBytes(session);
+  const { segments, days } = await archive.list();
+  for (const name of [...segments, ...days]) known.delete(name);
+  return [...known.keys()].sort();
+}
+
+export async function unmarkEnrolments(session: Session): Promise<void> {
+  await query(session, "update devices set archived = 0");
 }
 
 /** Notes that the database has this part of a file, if it has all that comes before. */

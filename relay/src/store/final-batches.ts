@@ -164,23 +164,29 @@ export async function finalEnd(session: Session, device: Hex, stream: Hex): Prom
   return (await column<number>(session, sql, [device, stream]))[0] ?? 0;
 }
 
-/** The oldest final batches that the archive lacks, within both limits, and whether more wait. */
-export async function unarchivedBatches(
+/** The first batches that a query gives, within both limits, and whether more wait. */
+async function firstBatches(
   session: Session,
-  final: number,
+  rest: string,
+  bound: number,
   max: number,
   room: number,
 ) {
-  const waiting = `where archived = 0 and block_number <= ? and stored_at is not null
-    order by block_number limit ?`;
-  const sizes = await column<number>(session, `select size from batches ${waiting}`, [final, max]);
+  const sizes = await column<number>(session, `select size from batches ${rest}`, [bound, max]);
   let bytes = 0;
   const count = sizes.filter((size) => {
     bytes += size;
     return bytes <= room;
   }).length;
-  const batches = count > 0 ? await BATCHES.select(session, waiting, [final, count]) : [];
+  const batches = count > 0 ? await BATCHES.select(session, rest, [bound, count]) : [];
   return { batches, more: count < sizes.length || count === max };
+}
+
+/** The oldest final batches that the archive lacks. */
+export function unarchivedBatches(session: Session, final: number, max: number, room: number) {
+  const rest = `where archived = 0 and block_number <= ? and stored_at is not null
+    order by block_number limit ?`;
+  return firstBatches(session, rest, final, max, room);
 }
 
 /** Whole batches that start at these places, are stored and not anchored, and are not too large. */
@@ -195,13 +201,26 @@ export function unanchoredBatches(
   return BATCHES.select(session, where, [JSON.stringify(places), maxSize, max]);
 }
 
+const KEY = "device, stream, first_index, variant";
+const IS_PRUNABLE = `(${KEY}) in (select ${KEY} from (
+    select ${KEY}, stored_at from batches
+    where archived = 1 and block_number is not null and leaves is not null
+    order by block_number limit ${BATCHES_PER_PRUNE}
+  ) as oldest where stored_at <= ?)`;
+
 /** Drops the database's copy of archived leaves. Each batch's row stays, to say where it was mined. */
 export async function pruneBatches(session: Session, storedBefore: number): Promise<void> {
-  const sql = `update batches set leaves = null where (device, stream, first_index, variant) in (
-    select device, stream, first_index, variant from (
-      select device, stream, first_index, variant, stored_at from batches
-      where archived = 1 and block_number is not null and leaves is not null
-      order by block_number limit ${BATCHES_PER_PRUNE}
-    ) as oldest where stored_at <= ?)`;
-  await query(session, sql, [storedBefore]);
+  await query(session, `update batches set leaves = null where ${IS_PRUNABLE}`, [storedBefore]);
+}
+
+/** Some of the batches that `pruneBatches` would prune. */
+export async function prunableBatches(session: Session, storedBefore: number, room: number) {
+  const rest = `where ${IS_PRUNABLE} order by ${KEY} limit ?`;
+  return (await firstBatches(session, rest, storedBefore, BATCHES_PER_PRUNE, room)).batches;
+}
+
+export async function dropLeaves(session: Session, batches: readonly Batch[]): Promise<void> {
+  const keys = batches.map((b) => [b.device, b.stream, b.firstIndex, b.variant]);
+  const sql = `update batches set leaves = null where ${BATCHES.keyIn(session, 4)}`;
+  await query(session, sql, [JSON.stringify(keys)]);
 }

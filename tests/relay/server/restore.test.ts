@@ -113,6 +113,25 @@ test("with the archive gone too, export and the API say what is lost, and old ba
   assert.match(acl, /^pattern write acme\/etch\/v1\/%u\/up$/m);
 });
 
+test("an archive that was lost gets each enrolment and revocation again", async (t) => {
+  const { config, settings, ...fleet } = openFleet(t, chain, mosquitto);
+  const [device, stolen] = [await fleet.device(), await fleet.device()];
+  await etch("device", "revoke", stolen.address, "-c", config);
+  for (const lose of [
+    (database) => rmSync(`${database}.archive`, { recursive: true }),
+    removeDatabase,
+  ]) {
+    const relay = await fleet.start();
+    device.record();
+    await fleet.finish(device);
+    await relay.stop();
+    lose(settings.database);
+  }
+  const relay = await fleet.start();
+  assert.equal((await relay.get(`devices/${stolen.address}`)).status, "revoked");
+  assert.equal((await relay.get(`devices/${device.address}`)).label, "cold room");
+});
+
 test("a fleet moves to PostgreSQL while its devices record", async (t) => {
   const { config, settings, ...fleet } = openFleet(t, chain, mosquitto);
   const devices = [await fleet.device(), await fleet.device()];
@@ -125,9 +144,14 @@ test("a fleet moves to PostgreSQL while its devices record", async (t) => {
   await until(() => devices.every((device) => device.first > 0));
 
   const url = await postgres.database();
-  assert.match(await etch("move", url, "-c", config), /^1 .*is in use/);
+  assert.match(await etch("move", url, "-c", config), /^1 .*first set archive.directory to \S+db/);
+  const named = writeConfig({
+    ...settings,
+    archive: { directory: `${settings.database}.archive` },
+  });
+  assert.match(await etch("move", url, "-c", named), /^1 .*is in use/);
   await first.stop("SIGKILL");
-  assert.match(await etch("move", url, "-c", config), /^0 Moved 2 devices and \d+ batches/);
+  assert.match(await etch("move", url, "-c", named), /^0 Moved 2 devices and \d+ batches/);
   assert.match(await etch("relay", "-c", config), /^1 .*it was moved to PostgreSQL/);
 
   // With a new and empty archive, so that all that is served was moved.

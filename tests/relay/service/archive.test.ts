@@ -1,10 +1,12 @@
 import assert from "node:assert/strict";
 import { mkdirSync, rmSync } from "node:fs";
+import { Readable } from "node:stream";
 import { after, test } from "node:test";
 import { DAY_MS } from "../../../relay/src/domain/settings.js";
 import { audit } from "../../../relay/src/evidence/audit/audit.js";
 import { openEvidence } from "../../../relay/src/service/archive/evidence.js";
 import { Archive } from "../../../relay/src/store/archive/archive.js";
+import { finalBatches } from "../../../relay/src/store/final-batches.js";
 import { openStore } from "../../../relay/src/store/store.js";
 import { Bench, DEPTH } from "../support/bench.js";
 import { startChain } from "../support/chain.js";
@@ -15,6 +17,17 @@ const [chain, postgres] = await Promise.all([startChain(), startPostgres()]);
 after(() => Promise.all([chain.stop(), postgres.stop()]));
 
 const DATABASES = { SQLite: async () => ":memory:", PostgreSQL: postgres.database };
+
+const auditOf = (device: string, directory: string) =>
+  audit({
+    ...{
+      node: chain.node,
+      chainId: BigInt(chain.chainId),
+      device,
+      files: openEvidence([directory]),
+    },
+    ...{ contracts: [chain.contract], finality: DEPTH, fromBlock: 0, range: {} },
+  });
 
 for (const [name, database] of Object.entries(DATABASES)) {
   test(`final waits for the archive, which passes an audit after ${name} is pruned`, async (t) => {
@@ -45,19 +58,44 @@ for (const [name, database] of Object.entries(DATABASES)) {
     await bench.until(() => device.idle);
     assert.deepEqual(await kept.execute(), [{ first_index: 302 }]);
 
-    const report = await audit({
-      ...{
-        node: chain.node,
-        chainId: BigInt(chain.chainId),
-        device: device.address,
-        files: openEvidence([directory]),
-      },
-      ...{ contracts: [chain.contract], finality: DEPTH, fromBlock: 0, range: {} },
-    });
+    const report = await auditOf(device.address, directory);
     assert.deepEqual(
       [report.passed, report.readings],
       [true, 303],
       JSON.stringify(report.findings),
     );
   });
+
+  test(`${name} is not pruned of readings whose file the archive has lost`, async (t) => {
+    const archive = new Archive(scratchFolder());
+    const store = await openStore(await database(), archive);
+    t.after(store.close);
+    const bench = await Bench.open(chain, { pruneAfterMs: DAY_MS }, { store, archive });
+    const device = await bench.device();
+    const { batch } = device.record(3);
+    await bench.until(() => device.idle);
+    rmSync(archive.directory, { recursive: true });
+    mkdirSync(archive.directory);
+    await bench.steps(3, DAY_MS);
+
+    const kept = store.db.selectFrom("batches").select("device").where("leaves", "is not", null);
+    assert.deepEqual(await kept.execute(), []);
+    const [served] = await Readable.from(finalBatches(store, device.address)).toArray();
+    assert.deepEqual(served.leaves, batch!.leaves);
+  });
 }
+
+test("a batch that is archived twice passes an audit, unless one copy was altered", async () => {
+  const archive = new Archive(scratchFolder());
+  const bench = await Bench.open(chain, {}, { archive });
+  const device = await bench.device();
+  device.record(3);
+  await bench.until(() => device.idle);
+  const [batch] = await Readable.from(finalBatches(bench.store, device.address)).toArray();
+  const passesWith = async (leaves: Buffer[]) => {
+    await archive.write([{ ...batch, leaves, type: "batch", storedAt: bench.now }]);
+    return (await auditOf(device.address, archive.directory)).passed;
+  };
+  assert.equal(await passesWith(batch.leaves), true);
+  assert.equal(await passesWith(batch.leaves.toReversed()), false);
+});

@@ -15,12 +15,16 @@ export default function (command: Command): void {
       if (!isPostgresUrl(database) && !existsSync(database)) {
         throw new UserError(`there is no database at ${database}`);
       }
+      if (archive?.isDefault && !isPostgresUrl(database) && existsSync(archive.directory)) {
+        throw new UserError(
+          `first set archive.directory to ${archive.directory}, or the archive would be left behind`,
+        );
+      }
       const counts = await moveToPostgres(database, url);
       const devices = plural(counts.get("devices") ?? 0, "device");
       console.log(
         `Moved ${devices} and ${plural(counts.get("batches") ?? 0, "batch", "batches")}.`,
       );
-      const keep = archive?.isDefault ? `, and archive.directory to ${archive.directory}` : "";
-      console.log(`Set database to that URL${keep}. Then start the relay.`);
+      console.log("Set database to that URL. Then start the relay.");
     });
 }

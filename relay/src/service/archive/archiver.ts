@@ -8,10 +8,23 @@ import {
   variantsAt,
 } from "../../domain/batch/batch.js";
 import type { ChainState } from "../../domain/context.js";
+import { DAY_MS } from "../../domain/settings.js";
 import type { Hex } from "../../protocol/bytes.js";
 import type { Archive, Written } from "../../store/archive/archive.js";
-import { markEnrolments, markKnown, unarchivedEnrolments } from "../../store/archived.js";
-import { unanchoredBatches, unarchivedBatches, unpackBatch } from "../../store/final-batches.js";
+import {
+  markEnrolments,
+  markKnown,
+  missingFiles,
+  unarchivedEnrolments,
+} from "../../store/archived.js";
+import {
+  dropLeaves,
+  prunableBatches,
+  pruneBatches,
+  unanchoredBatches,
+  unarchivedBatches,
+  unpackBatch,
+} from "../../store/final-batches.js";
 import type { Store } from "../../store/store.js";
 import type { UnitOfWork } from "../../store/unit-of-work.js";
 import type { Lease } from "../lease.js";
@@ -116,4 +129,21 @@ export async function archiveAhead(
     return own && anchor(batch, own, chain);
   });
   return batches.length > 0 ? copy(archive, batches, chain) : undefined;
+}
+
+/** Drops the database's copy of old batches. Any that may be in a missing file is archived again first. */
+export async function prune(
+  store: Store,
+  archive: Archive,
+  chain: ChainState,
+  storedBefore: number,
+): Promise<void> {
+  const newest = (await missingFiles(store, archive)).at(-1);
+  if (!newest) return pruneBatches(store, storedBefore);
+  // A file is written only on the day that starts its name.
+  const missingUntil = Date.parse(newest.slice(0, 10)) + DAY_MS;
+  const batches = await prunableBatches(store, storedBefore, MAX_BYTES);
+  const doubtful = batches.filter(({ storedAt }) => (storedAt ?? 0) < missingUntil);
+  if (doubtful.length > 0) await markKnown(store, (await copy(archive, doubtful, chain)).written);
+  await dropLeaves(store, batches);
 }
