@@ -4,6 +4,7 @@ import { test } from "node:test";
 import { POLICY_DEFAULTS } from "../../../relay/src/admin/owner/policy.js";
 import {
   prepareRetirement,
+  retire,
   signUpdate,
   submitUpdate,
   updatePolicy,
@@ -12,6 +13,7 @@ import { ExternalSigner } from "../../../relay/src/eth/external-signer.js";
 import { signingKey } from "../../../relay/src/protocol/keys.js";
 import { decodePolicy } from "../../../relay/src/protocol/policy.js";
 import { keysFor } from "../../../relay/src/service/deliver/replies.js";
+import { joinChain, readChain, writeChain } from "../../../relay/src/store/chain-state.js";
 import { enrol, findEnrolment, policiesAfter, revoke } from "../../../relay/src/store/enrolment.js";
 import { query } from "../../../relay/src/store/session.js";
 import { openStore } from "../../../relay/src/store/store.js";
@@ -71,6 +73,30 @@ test("a revoked device may retire, on the word of its owner alone", async () => 
   assert.equal((await findEnrolment(store, CURRENT))?.retiredAt, null);
   await submitUpdate(store, await signUpdate(update, key));
   assert.ok((await findEnrolment(store, CURRENT))?.retiredAt);
+});
+
+test("a last policy names the relay's present keys, also when they change after it was queued", async () => {
+  const { store } = await fleet();
+  const [closed, open, third] = [..."abc"].map((digit) => `0x${digit.repeat(40)}`);
+  await updatePolicy(store, [CURRENT], { ...policy, format: 2, aggregator: closed }, key);
+  await revoke(store, CURRENT);
+  const last = async (relay: string, aggregators) => {
+    await joinChain(store, 1n, relay, [policy.contract]);
+    await writeChain(store, { ...(await readChain(store)), aggregators });
+    await retire(store, CURRENT, key);
+    const queued = decodePolicy((await findEnrolment(store, CURRENT))!.policy!);
+    return [queued.version, queued.relay, queued.aggregator];
+  };
+  const terms = [
+    { address: closed, term: "closed" },
+    { address: open, term: "open" },
+  ];
+  assert.deepEqual(await last(SOLD, terms), [3, SOLD, open]);
+  assert.deepEqual(await last(SOLD, terms), [3, SOLD, open]);
+  assert.deepEqual(await last(third, terms), [4, third, open]);
+  assert.deepEqual(await last(third, [{ address: open, term: "closed" }]), [5, third, undefined]);
+  const update = updatePolicy(store, [CURRENT], { ...policy, version: 9 }, key);
+  await assert.rejects(update, /repeat etch device retire/);
 });
 
 test("while its key changes, the relay signs with the one that a poll names, or else both", () => {

@@ -200,8 +200,7 @@ describe("a device's life", async () => {
       device,
       saved(file),
       ...trust,
-      "--owner",
-      by,
+      ...["--to-block", "export", "--owner", by],
     ];
     assert.match(
       await etch(...audit(text, heir.address)),

@@ -1,6 +1,7 @@
 // A policy update has three steps. Preparing and submitting need the database, and signing the key.
 
 import { UserError } from "../../common/errors.js";
+import { aggregatorOf, type ChainState } from "../../domain/context.js";
 import type { ExternalSigner } from "../../eth/external-signer.js";
 import { NotFoundError } from "../../evidence/final-batch.js";
 import type { Hex } from "../../protocol/bytes.js";
@@ -13,6 +14,7 @@ import {
   policyDigests,
   policyTypedData,
 } from "../../protocol/policy.js";
+import { findChain } from "../../store/chain-state.js";
 import { markRetiring } from "../../store/enrolment.js";
 import { type PolicyState, policyStates, queuePolicies } from "../../store/policies.js";
 import type { Store } from "../../store/store.js";
@@ -82,8 +84,8 @@ function objectionTo(
   const { address, owner, queued, reported } = state;
   // A revoked device may still retire, which is how its balance comes back.
   if (!(policy.flags & PolicyFlag.retire)) {
+    if (state.retiredAt) return `${address} was told to retire; repeat etch device retire instead`;
     if (state.revokedAt) return `${address} is revoked, so the relay will not talk to it`;
-    if (state.retiredAt) return `${address} was told to retire`;
   }
   if (owner && signatory && owner !== signatory.address) {
     return `the owner of ${address} is ${owner}, but this key is ${signatory.address}`;
@@ -151,6 +153,14 @@ export async function prepareUpdate(
   return { update, omissions };
 }
 
+/** A device that was revoked or retiring may have missed a change of keys, and could never finish. */
+function withPresentKeys(policy: Policy, chain?: ChainState): Policy {
+  if (!chain) return policy;
+  const isClosed = aggregatorOf(chain, policy.aggregator ?? null)?.term === "closed";
+  const open = chain.aggregators.findLast(({ term }) => term === "open")?.address;
+  return { ...policy, relay: chain.relay, ...(isClosed && { aggregator: open }) };
+}
+
 /** The last policy, which has a device end its stream and return its balance. May be repeated. */
 export async function prepareRetirement(store: Store, device: Hex, given?: Policy, key?: OwnerKey) {
   const [state] = (await statesOf(store, [device])) as [PolicyState];
@@ -158,14 +168,16 @@ export async function prepareRetirement(store: Store, device: Hex, given?: Polic
   const base = stored ?? given;
   if (!base) throw new UserError(`the relay does not know the policy of ${device}; give --policy`);
   const version = Math.max(state.queued, state.reported, base.version) + 1;
-  const policy = { ...base, version, flags: base.flags | PolicyFlag.retire };
+  const served = withPresentKeys(base, await findChain(store));
+  const policy = { ...served, version, flags: base.flags | PolicyFlag.retire };
   const { update, omissions } = survey(
     policy,
     [{ ...state, owner: base.owner }],
     key && signatoryOf(key),
   );
   checkSomeFit(update, omissions);
-  if (!stored || !(stored.flags & PolicyFlag.retire)) return update;
+  const isServed = served.relay === base.relay && served.aggregator === base.aggregator;
+  if (!stored || !(stored.flags & PolicyFlag.retire) || !isServed) return update;
   // An earlier run may have stopped before this, or the device been revoked since.
   if ((state.retiredAt ?? 0) <= (state.revokedAt ?? 0)) await markRetiring(store, device);
   return { policy: stored, devices: [] };
