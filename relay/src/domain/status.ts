@@ -24,7 +24,8 @@ const DIAGNOSES = {
   },
   "no history": {
     problem: "The node cannot show what became of its transactions, so it frees nothing.",
-    advice: "Put a node that has old blocks and their receipts first in chain.rpc.",
+    advice:
+      "See the refusal for what the node said. If this lasts, put a node that has old blocks and their receipts first in chain.rpc.",
   },
   "wrong aggregator": {
     problem: "Its policy names an aggregator that is not this relay's, or whose term is closed.",

@@ -116,7 +116,9 @@ export class ChainNode {
     const [finalised, latest] = await this.batch([headerCall("finalized"), headerCall("latest")]);
     const head = readHeader(resultOf(latest, "eth_getBlockByNumber"));
     if (!finalised?.result) {
-      throw new NodeError("the node names no finalized block; set chain.finality to a depth");
+      throw new NodeError(
+        "the node names no finalized block; if it never does, set chain.finality to a depth",
+      );
     }
     return [readHeader(finalised.result), head];
   }

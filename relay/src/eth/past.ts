@@ -41,11 +41,15 @@ export const blockAt = (node: ChainNode, number: number): Promise<Block> =>
 
 async function askFinal(node: ChainNode, finality: Finality): Promise<number> {
   if (finality !== "finalized") return (await node.ask(numberOf, "eth_blockNumber")) - finality;
-  const block = await node.block(finality).catch(unlessRefused);
-  if (block) return block.number;
-  // This throws if the node fails at everything, which no option would mend.
-  await node.ask(numberOf, "eth_blockNumber");
-  throw new NodeError("the node names no finalized block; give a depth as --finality");
+  for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
+    const block = await node.block(finality).catch(unlessRefused);
+    if (block) return block.number;
+    // This throws if the node fails at everything, which no option would mend.
+    await node.ask(numberOf, "eth_blockNumber");
+  }
+  throw new NodeError(
+    "the node names no finalized block; if it never does, give a depth as --finality",
+  );
 }
 
 /** The highest of a few answers. */
