@@ -356,9 +356,10 @@ static void step_online(struct etch_account *account, struct etch_rlp_writer *me
 	}
 	etch_account_report_state(account);
 
-	/* An idle device sets no timer. */
-	bool keeps_polling =
-		blocked || session->awaiting || etch_pending_next(&account->pending, NULL) != NULL;
+	/* An idle device sets no timer, unless it is retired: a `sweep` may have been lost. */
+	bool keeps_polling = blocked || session->awaiting ||
+			     etch_pending_next(&account->pending, NULL) != NULL ||
+			     etch_account_state(account) == ETCH_STATE_RETIRED;
 
 	if (message->size == 0 &&
 	    (session->poll_wanted || (keeps_polling && session->poll_at_ms <= now))) {

@@ -37,7 +37,7 @@ export interface Plan extends SendPlan {
   dueAt: number | null;
 }
 
-/** A retired device polls once and falls silent, so the answer is got ready at any policy update. */
+/** A retired device may poll once and sleep, so the answer is got ready at any policy update. */
 function needsSweepGas({ state, latestPolicy, sweepGas, sender }: Device): boolean {
   const mayRetire = state === DeviceState.retired || latestPolicy > 0;
   return mayRetire && sweepGas === null && sender.balance > 0n;

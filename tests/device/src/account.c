@@ -329,6 +329,22 @@ TEST(account, retirement_ends_the_stream_and_returns_the_balance_once)
 	CHECK_EQUAL(relay.included, 3);
 }
 
+TEST(account, a_retired_device_goes_on_polling_in_case_a_sweep_was_lost)
+{
+	start_unmined(1);
+	relay.mines = true;
+	rig.policy.terms.version++;
+	rig.policy.terms.flags = ETCH_POLICY_RETIRED;
+	relay_send_policy(rig_owner_key, &rig.policy);
+	relay_serve(3600000);
+	CHECK_EQUAL(relay.reported_state, ETCH_STATE_RETIRED);
+
+	/* Every five minutes, and up to a quarter more. */
+	relay.polls = 0;
+	relay_serve(3600000);
+	CHECK(relay.polls >= 9 && relay.polls <= 12);
+}
+
 TEST(account, a_sweep_of_more_than_the_budget_can_raise_its_fee)
 {
 	start_unmined(1);

@@ -261,4 +261,9 @@ TEST(aggregated, a_device_retires)
 	relay_serve(0);
 	CHECK_EQUAL(relay_count_kind(ETCH_LEAF_END), 1);
 	CHECK_EQUAL(relay.reported_state, ETCH_STATE_RETIRED);
+
+	relay_serve(3600000);
+	relay.polls = 0;
+	relay_serve(3600000);
+	CHECK(relay.polls >= 9 && relay.polls <= 12);
 }

@@ -157,7 +157,7 @@ export class Replies {
     const isAsleep = device.aggregator && context.now - (device.lastContact ?? 0) > ASLEEP_MS;
     if (moreIsFinal && !isAsleep && !(isCrowd && seemsGone(device))) this.addFinal(device, context);
     if (withResigns) this.addResigns(device, context);
-    // A retired device has no cause to poll again.
+    // A retired device polls seldom, and with the first firmware only once.
     const maySweep = (moreIsFinal || after.sweepGas !== before.sweepGas) && !lacksNode(context);
     const sweep = maySweep ? sweepOf(device, context.chain) : undefined;
     this.add(device.sender.address, sweep);
