@@ -29,7 +29,8 @@ const DIAGNOSES = {
   },
   "wrong aggregator": {
     problem: "Its policy names an aggregator that is not this relay's, or whose term is closed.",
-    advice: "Send it the present aggregator's address with etch device update.",
+    advice:
+      "Send it the present aggregator's address with etch device update, or with etch device retire if it is retiring.",
   },
   refused: {
     problem: "The relay refuses what it sends.",
@@ -42,7 +43,8 @@ const DIAGNOSES = {
   },
   "wrong relay": {
     problem: "Its policy names another relay key, so it frees nothing and its journal will fill.",
-    advice: "Send it this relay's address with etch device update.",
+    advice:
+      "Send it this relay's address with etch device update, or with etch device retire if it is retiring.",
   },
   "over ceiling": {
     problem: "Fees are above what its policy allows for one transaction.",

@@ -31,21 +31,26 @@ export async function openArchive({ archive, database }: Config, log: Logger) {
   }
 }
 
-export async function refillAndLog(store: Store, chainId: bigint, log: Logger): Promise<void> {
-  if (!store.archive) return;
-  const { batches, enrolments, rounds, damaged } = await refill(store, store.archive, chainId);
-  if (batches + enrolments + rounds > 0)
-    log.warn({ batches, enrolments, rounds }, "refilled from the archive");
-  for (const file of damaged) log.error({ file }, "part of the archive is damaged");
-}
+/** Gives a function that has the database and the archive each get what only the other has. */
+export function archiveChecker(store: Store, chainId: bigint, log: Logger): () => Promise<void> {
+  let reported = new Set<string>();
+  return async () => {
+    const { archive } = store;
+    if (!archive) return;
+    const { batches, enrolments, rounds, damaged } = await refill(store, archive, chainId);
+    if (batches + enrolments + rounds > 0)
+      log.warn({ batches, enrolments, rounds }, "refilled from the archive");
+    for (const file of damaged) log.error({ file }, "part of the archive is damaged");
 
-/** A missing file may have held a revocation, which the next restore would then undo. */
-export async function checkMissing(store: Store, log: Logger): Promise<void> {
-  const missing = store.archive ? await missingFiles(store, store.archive) : [];
-  if (missing.length === 0) return;
-  await unmarkEnrolments(store);
-  log.error(
-    { directory: store.archive?.directory, files: missing.length, first: missing[0] },
-    "the archive lacks files that it had; put them back, or take a new backup",
-  );
+    const missing = await missingFiles(store, archive);
+    if (missing.some((name) => !reported.has(name))) {
+      // One may have held a revocation, which the next restore would then undo.
+      await unmarkEnrolments(store);
+      log.error(
+        { directory: archive.directory, files: missing.length, first: missing[0] },
+        "files of the archive are missing or cut short; put them back if you can",
+      );
+    }
+    reported = new Set(missing);
+  };
 }

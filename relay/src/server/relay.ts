@@ -21,7 +21,7 @@ import { readChain } from "../store/chain-state.js";
 import { openStore, type Store } from "../store/store.js";
 import { Inbox } from "../transport/mqtt/inbox.js";
 import type { Link } from "../transport/mqtt/link.js";
-import { checkMissing, openArchive, REFILL_MS, refillAndLog } from "./archive.js";
+import { archiveChecker, openArchive, REFILL_MS } from "./archive.js";
 import { CarrierInbox, readCarrierTokens } from "./carriers.js";
 import { checkStart } from "./check.js";
 import { type Config, type ConfigInput, parseConfig } from "./config.js";
@@ -76,9 +76,9 @@ async function assemble(config: Config, overrides: Overrides, cleanups: Cleanup[
 
   const store = await openStore(config.database, archive);
   cleanups.push(() => store.close());
+  const checkArchive = archiveChecker(store, settings.chainId, log);
   // Before any device is served, since the archive may know that it was revoked.
-  await refillAndLog(store, settings.chainId, log);
-  await checkMissing(store, log);
+  await checkArchive();
   const metrics = new Metrics(store);
   const rpc = connectNodes(config, metrics);
   cleanups.push(() => rpc.close());
@@ -121,7 +121,7 @@ async function assemble(config: Config, overrides: Overrides, cleanups: Cleanup[
 
   const cannotRefill = (error: unknown) => log.error({ error: messageOf(error) }, "cannot refill");
   const refiller = new Ticker(async () => {
-    await refillAndLog(store, settings.chainId, log).catch(cannotRefill);
+    await checkArchive().catch(cannotRefill);
     return false;
   }, REFILL_MS);
   cleanups.push(() => refiller.stop());

@@ -29,7 +29,7 @@ import type {
   RoundRecord,
 } from "./archive/records.js";
 import { markEnded } from "./ended.js";
-import { addRound, dropQueued, findRound, saveRound } from "./rounds.js";
+import { addRound, dropQueued, dropRound, findRound, requeue, saveRound } from "./rounds.js";
 import { column, insert, query, type Session } from "./session.js";
 import { eachItem } from "./table.js";
 import { BATCHES } from "./unit-of-work.js";
@@ -71,13 +71,13 @@ export async function knownBytes(session: Session): Promise<Map<string, number>>
   return new Map(rows.map(({ name, bytes }) => [name, bytes]));
 }
 
-/** The files that the database knows and this archive lacks, oldest first. */
+/** The files of which this archive has less than the database knows, oldest first. */
 export async function missingFiles(session: Session, archive: Archive): Promise<string[]> {
-  // Read first, since a file is made before it is known.
+  // Read first, since bytes are written before they are known.
   const known = await knownBytes(session);
-  const { segments, days } = await archive.list();
-  for (const name of [...segments, ...days]) known.delete(name);
-  return [...known.keys()].sort();
+  const missing: string[] = [];
+  for (const [name, bytes] of known) if (!(await archive.has(name, bytes))) missing.push(name);
+  return missing.sort();
 }
 
 export async function unmarkEnrolments(session: Session): Promise<void> {
@@ -172,8 +172,8 @@ export async function refillRound(
   record: RoundRecord,
   { entries, tree }: { entries: Map<Hex, Buffer>; tree: RoundTree },
 ): Promise<boolean> {
-  if (await findRound(session, record)) return false;
   const { aggregator, number, contract, root, closedAt } = record;
+  if (await findRound(session, record)) return false;
   const signed = commitmentsOf(entries);
   const batchOf = await openBatches(session, signed);
   const changed = new Set<Batch>();
@@ -214,9 +214,17 @@ export async function anchorUnenrolled(
   await writeBatches(session, changed);
 }
 
+/** Makes way for a round that became final under the same number, if the database has another. */
+export async function dropOutbidRound(session: Session, record: RoundFinalRecord): Promise<void> {
+  const round = await findRound(session, record);
+  if (!round || round.root === record.root || round.blockNumber !== null) return;
+  if (round.state === RoundState.pending) await requeue(session, round);
+  await dropRound(session, round);
+}
+
 export async function refillRoundFinal(session: Session, record: RoundFinalRecord): Promise<void> {
   const round = await findRound(session, record);
-  if (round?.state !== RoundState.pending) return;
+  if (round?.state !== RoundState.pending || round.root !== record.root) return;
   const { block: blockNumber, transaction: txHash } = record;
   await saveRound(session, { ...round, archived: 1, state: RoundState.final, blockNumber, txHash });
 }

@@ -1,11 +1,17 @@
 // Rounds, their parts, and the queue of signed commitments that wait for one.
 
 import { QueuedCommitment } from "../domain/device/signed.js";
-import { type Part, partsOf, pathInPart, unpackEntries } from "../domain/round/parts.js";
+import {
+  commitmentsOf,
+  type Part,
+  partsOf,
+  pathInPart,
+  unpackEntries,
+} from "../domain/round/parts.js";
 import { Round, RoundState } from "../domain/round/round.js";
 import type { DeviceRound } from "../evidence/final-batch.js";
 import type { Hex } from "../protocol/bytes.js";
-import type { RoundPath, RoundTree } from "../protocol/round.js";
+import { encodeSigned, type RoundPath, type RoundTree } from "../protocol/round.js";
 import { column, query, type Session } from "./session.js";
 import { Table } from "./table.js";
 
@@ -24,6 +30,8 @@ const PARTS = new Table<RoundKey & Part>(
 
 const ROUNDS_PER_QUERY = 512;
 const MAX_UNSETTLED = 256;
+/** More than are closed while one round waits for finality. */
+const LATER_ROUNDS = 256;
 const UNSETTLED = `state < ${RoundState.settled}`;
 
 export function enqueue(session: Session, rows: readonly QueuedCommitment[]): Promise<void> {
@@ -78,11 +86,45 @@ export function roundNumbersFrom(session: Session, { aggregator, number }: Round
   return column<number>(session, sql, [aggregator, number]);
 }
 
-/** The next rounds of the same aggregator and contract that count, or may yet. */
-export function roundsAfter(session: Session, round: Round, limit: number): Promise<Round[]> {
-  const rest = `where aggregator = ? and number > ? and contract = ? and state <> ${RoundState.void}
-    order by number limit ?`;
-  return ROUNDS.select(session, rest, [round.aggregator, round.number, round.contract, limit]);
+/** A round's commitments as they were in the queue, by device, header and root. */
+async function rowsOf(session: Session, round: Round): Promise<Map<string, QueuedCommitment>> {
+  const { aggregator, contract, closedAt: queuedAt } = round;
+  const { entries } = await readEntries(session, round);
+  return new Map(
+    commitmentsOf(entries).map(({ device, commitment, signature }) => {
+      const signed = encodeSigned(commitment, signature);
+      return [
+        device + signed.toString("hex", 0, 64),
+        { aggregator, contract, device, signed, queuedAt },
+      ];
+    }),
+  );
+}
+
+/** Puts back in the queue the commitments of a round that will never count. */
+export async function requeue(session: Session, round: Round): Promise<void> {
+  const { aggregator, contract, number, closedAt } = round;
+  const rows = await rowsOf(session, round);
+  // After a restore, they may have been put back before, and be in a later round.
+  const rest = `where aggregator = ? and contract = ? and (number > ? or closed_at > ?)
+    and state <> ${RoundState.void} order by number limit ${LATER_ROUNDS}`;
+  for (const later of await ROUNDS.select(session, rest, [
+    aggregator,
+    contract,
+    number,
+    closedAt,
+  ])) {
+    for (const key of (await rowsOf(session, later)).keys()) rows.delete(key);
+    if (rows.size === 0) break;
+  }
+  await enqueue(session, [...rows.values()]);
+}
+
+export async function dropRound(session: Session, { aggregator, number }: RoundKey) {
+  for (const table of ["round_parts", "rounds"]) {
+    const sql = `delete from ${table} where aggregator = ? and number = ?`;
+    await query(session, sql, [aggregator, number]);
+  }
 }
 
 /** The entries of some parts after the one that starts at `after`, and where the last starts. */

@@ -98,7 +98,7 @@ export async function writeHistory(archive: Archive, hours: number, shipped: num
       { type: "round", ...round, contract: NOTARY, root, closedAt: chain.now, entries: packed },
     ]);
     const place = commit(AGGREGATOR, toHex(encodeRoundHeader(number)), root);
-    await archive.write([{ type: "round-final", ...round, ...place }]);
+    await archive.write([{ type: "round-final", ...round, root, ...place }]);
     for (const { anchor } of batches) {
       const signature = toHex(entries.get(anchor.device).subarray(64));
       Object.assign(anchor, place, { round: { aggregator: AGGREGATOR, number, signature } });

@@ -1,10 +1,13 @@
 import assert from "node:assert/strict";
-import { mkdirSync, rmSync } from "node:fs";
+import { mkdirSync, readdirSync, rmSync, truncateSync } from "node:fs";
+import { join } from "node:path";
 import { Readable } from "node:stream";
 import { after, test } from "node:test";
 import { DAY_MS } from "../../../relay/src/domain/settings.js";
 import { audit } from "../../../relay/src/evidence/audit/audit.js";
+import { archiveChecker } from "../../../relay/src/server/archive.js";
 import { openEvidence } from "../../../relay/src/service/archive/evidence.js";
+import { refill } from "../../../relay/src/service/archive/refill.js";
 import { Archive } from "../../../relay/src/store/archive/archive.js";
 import { finalBatches } from "../../../relay/src/store/final-batches.js";
 import { openStore } from "../../../relay/src/store/store.js";
@@ -17,6 +20,8 @@ const [chain, postgres] = await Promise.all([startChain(), startPostgres()]);
 after(() => Promise.all([chain.stop(), postgres.stop()]));
 
 const DATABASES = { SQLite: async () => ":memory:", PostgreSQL: postgres.database };
+
+const LOSSES = { removed: rmSync, "cut short": (path: string) => truncateSync(path, 40) };
 
 const auditOf = (device: string, directory: string) =>
   audit({
@@ -66,23 +71,33 @@ for (const [name, database] of Object.entries(DATABASES)) {
     );
   });
 
-  test(`${name} is not pruned of readings whose file the archive has lost`, async (t) => {
-    const archive = new Archive(scratchFolder());
-    const store = await openStore(await database(), archive);
-    t.after(store.close);
-    const bench = await Bench.open(chain, { pruneAfterMs: DAY_MS }, { store, archive });
-    const device = await bench.device();
-    const { batch } = device.record(3);
-    await bench.until(() => device.idle);
-    rmSync(archive.directory, { recursive: true });
-    mkdirSync(archive.directory);
-    await bench.steps(3, DAY_MS);
+  for (const [loss, lose] of Object.entries(LOSSES)) {
+    test(`when the archive's files are ${loss}, ${name} writes again what they held`, async (t) => {
+      const archive = new Archive(scratchFolder());
+      const store = await openStore(await database(), archive);
+      t.after(store.close);
+      const bench = await Bench.open(chain, { pruneAfterMs: DAY_MS }, { store, archive });
+      const errors: string[] = [];
+      const log = { info() {}, warn() {}, error: (_, text) => errors.push(text) };
+      const check = archiveChecker(store, BigInt(chain.chainId), log);
+      const device = await bench.device();
+      const { batch } = device.record(3);
+      await bench.until(() => device.idle);
+      await check();
+      for (const file of readdirSync(archive.directory)) lose(join(archive.directory, file));
+      await check();
+      await bench.steps(3, DAY_MS);
+      await check();
 
-    const kept = store.db.selectFrom("batches").select("device").where("leaves", "is not", null);
-    assert.deepEqual(await kept.execute(), []);
-    const [served] = await Readable.from(finalBatches(store, device.address)).toArray();
-    assert.deepEqual(served.leaves, batch!.leaves);
-  });
+      assert.match(`${errors}`, /^files of the archive are missing[^,]*$/);
+      const kept = store.db.selectFrom("batches").select("device").where("leaves", "is not", null);
+      assert.deepEqual(await kept.execute(), []);
+      const [served] = await Readable.from(finalBatches(store, device.address)).toArray();
+      assert.deepEqual(served.leaves, batch!.leaves);
+      const refilled = await refill(await openStore(":memory:"), archive, BigInt(chain.chainId));
+      assert.deepEqual([refilled.enrolments, refilled.batches], [1, 1]);
+    });
+  }
 }
 
 test("a batch that is archived twice passes an audit, unless one copy was altered", async () => {

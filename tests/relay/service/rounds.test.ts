@@ -11,10 +11,12 @@ import {
   type Settings,
 } from "../../../relay/src/domain/settings.js";
 import { localSigner } from "../../../relay/src/eth/transact.js";
+import { roundLine } from "../../../relay/src/evidence/export.js";
 import { DeviceState, Reason } from "../../../relay/src/protocol/codes.js";
 import { signingKey } from "../../../relay/src/protocol/keys.js";
 import { rootOfPath } from "../../../relay/src/protocol/round.js";
 import { signTransaction } from "../../../relay/src/protocol/transaction.js";
+import { openEvidence } from "../../../relay/src/service/archive/evidence.js";
 import { refill } from "../../../relay/src/service/archive/refill.js";
 import type { EngineOptions } from "../../../relay/src/service/options.js";
 import { termReader } from "../../../relay/src/service/rounds/terms.js";
@@ -182,6 +184,57 @@ test("a round that settles while a restore has lost a device's enrolment still a
   const batches = await all(finalBatches(store, device!.address));
   assert.deepEqual([batches.length, (await sentBy(aggregator)).length], [1, 1]);
 });
+
+for (const winner of ["first", "second"]) {
+  test(`of two rounds that the archive has under one number, the ${winner} is mined and counts`, async () => {
+    const archive = new Archive(scratchFolder());
+    const { bench, aggregator, setTerm, devices } = await openFleet({}, { archive });
+    const [absent, present] = await devices(2);
+    await setTerm("opened");
+    await bench.steps(DEPTH + 1);
+    const restore = bench.backUp();
+    const offer = async () => {
+      let raw: unknown;
+      bench.intercept = ({ method, params }) => {
+        if (method !== "eth_sendRawTransaction") return undefined;
+        raw = params[0];
+        return { result: "0x" };
+      };
+      await bench.until(() => raw);
+      return raw;
+    };
+    absent!.record();
+    present!.record();
+    const first = await offer();
+    const firstDatabase = bench.backUp();
+
+    // With the archive's files out of reach, the round is made again, without the absent device.
+    const { list } = archive;
+    archive.list = async () => ({ segments: [], days: [] });
+    await restore();
+    bench.devices.delete(absent!.address);
+    const second = await offer();
+    archive.list = list;
+    bench.intercept = () => undefined;
+    if (winner === "first") await firstDatabase();
+    await chain.rpc("eth_sendRawTransaction", winner === "first" ? first : second);
+    await bench.until(() => present!.idle);
+
+    const onChain = (await sentBy(aggregator))[0]!.slice(66);
+    const lines = [];
+    for await (const file of openEvidence([archive.directory], { devices: [present!.address] }))
+      lines.push(...(await all(file.stream())));
+    const store = await openStore(":memory:");
+    await refill(store, archive, chainId);
+    await bench.restart(store);
+    bench.devices.set(absent!.address, absent!);
+    await bench.until(() => absent!.idle);
+    const [round] = await all(finalRounds(store, present!.address));
+    assert.equal(rootOfPath(present!.address, round!.path).toString("hex"), onChain);
+    assert.equal(lines.at(-1), roundLine(round));
+    assert.equal((await sentBy(aggregator)).length, winner === "first" ? 1 : 2);
+  });
+}
 
 test("a device whose batch arrives before any poll is not taken for one that needs ether", async () => {
   const treasury = newKey();

@@ -9,12 +9,14 @@ import {
   type ArchiveRecord,
   type BatchRecord,
   openRound,
+  type RoundFinalRecord,
   type RoundRecord,
 } from "../../store/archive/records.js";
 import { readMembers } from "../../store/archive/segment.js";
 import { filesOfDay, readExportFile } from "../../store/archive/version1.js";
 import {
   completeUntil,
+  dropOutbidRound,
   knownBytes,
   markKnown,
   refillBatches,
@@ -40,10 +42,18 @@ const isSound = ({ hashId, stream, anchor, count, leaves }: BatchRecord): boolea
   leaves.length === count &&
   leavesUnderRoot({ hashId, stream, root: anchor.root }, null, leaves) !== undefined;
 
+const keyOf = ({ aggregator, number, root }: RoundRecord | RoundFinalRecord): string =>
+  aggregator + number + root;
+
 class Refill {
   readonly result: Refilled = { batches: 0, enrolments: 0, rounds: 0, damaged: new Set() };
   private batches: BatchRecord[] = [];
   private leaves = 0;
+  /**
+   * Rounds whose number the database has already. A relay that lacked a pending round gives its
+   * number to another, and only the record of finality says which was mined.
+   */
+  private readonly rivals = new Map<string, RoundRecord>();
 
   constructor(
     private readonly store: Session,
@@ -68,7 +78,7 @@ class Refill {
       } else if (record.type === "round" && record.chain === `${this.chainId}`) {
         await this.takeRound(path, record);
       } else if (record.type === "round-final" && record.chain === `${this.chainId}`) {
-        await refillRoundFinal(this.store, record);
+        await this.takeFinal(record);
       }
     }
   }
@@ -78,6 +88,19 @@ class Refill {
     if (!opened) this.result.damaged.add(path);
     else if (await inTransaction(this.store, (session) => refillRound(session, record, opened)))
       this.result.rounds++;
+    else this.rivals.set(keyOf(record), record);
+  }
+
+  private async takeFinal(final: RoundFinalRecord): Promise<void> {
+    const rival = this.rivals.get(keyOf(final));
+    this.rivals.delete(keyOf(final));
+    const opened = rival && openRound(rival);
+    if (!opened) return refillRoundFinal(this.store, final);
+    await inTransaction(this.store, async (session) => {
+      await dropOutbidRound(session, final);
+      if (await refillRound(session, rival, opened)) this.result.rounds++;
+      await refillRoundFinal(session, final);
+    });
   }
 
   async commit(known?: Written): Promise<void> {

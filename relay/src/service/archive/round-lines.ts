@@ -4,7 +4,7 @@ import { UserError } from "../../common/errors.js";
 import { roundLine } from "../../evidence/export.js";
 import type { Hex } from "../../protocol/bytes.js";
 import { pathIn } from "../../protocol/round.js";
-import { type ArchiveRecord, openRound } from "../../store/archive/records.js";
+import { type ArchiveRecord, openRound, type RoundRecord } from "../../store/archive/records.js";
 import {
   findRounds,
   type IndexEntry,
@@ -28,22 +28,36 @@ async function* recordsAt(
   }
 }
 
+type Place = [path: string, entry: IndexEntry];
+
 /** Where some segments have each round, and the later record that gives its block. */
 export async function locateRounds(segments: readonly string[], wanted?: ReadonlySet<string>) {
-  const found = new Map<string, [path: string, entry: IndexEntry][]>();
+  const found = new Map<string, { versions: Place[]; final?: Place }>();
   for (const path of segments) {
     for (const entry of await findRounds(path)) {
       const key = entry.stream + entry.first;
       if (wanted && !wanted.has(key)) continue;
-      const places = found.get(key) ?? [];
-      places[entry.count] = [path, entry];
-      found.set(key, places);
+      const round = found.get(key) ?? { versions: [] };
+      if (entry.count === ROUND_RECORDS.round) round.versions.push([path, entry]);
+      else round.final = [path, entry];
+      found.set(key, round);
     }
   }
-  return [...found.values()].flatMap((places) => {
-    const [round, final] = [places[ROUND_RECORDS.round], places[ROUND_RECORDS["round-final"]]];
-    return round && final ? [{ round, final }] : [];
-  });
+  return [...found.values()].flatMap(({ versions, final }) =>
+    final && versions.length > 0 ? [{ versions, final }] : [],
+  );
+}
+
+/** Of the rounds that had one number, that with this root. Failing that, the last. */
+async function treeOf(versions: Place[], root: Hex) {
+  let chosen: [path: string, record: RoundRecord] | undefined;
+  for (const place of versions) {
+    for await (const record of recordsAt(...place))
+      if (record.type === "round" && chosen?.[1].root !== root) chosen = [place[0], record];
+  }
+  const tree = chosen && openRound(chosen[1])?.tree;
+  if (!tree) throw new UserError(`${(chosen ?? (versions[0] as Place))[0]} is damaged`);
+  return tree;
 }
 
 /** One line for each device and final round. */
@@ -51,15 +65,11 @@ export async function* roundLines(
   rounds: Awaited<ReturnType<typeof locateRounds>>,
   devices: readonly Hex[],
 ): AsyncGenerator<string> {
-  for (const { round, final } of rounds) {
-    let block = 0;
-    for await (const record of recordsAt(...final))
-      if (record.type === "round-final") block = record.block;
-    for await (const record of recordsAt(...round)) {
-      if (record.type !== "round") continue;
-      const { aggregator, number } = record;
-      const tree = openRound(record)?.tree;
-      if (!tree) throw new UserError(`${round[0]} is damaged`);
+  for (const { versions, final } of rounds) {
+    for await (const record of recordsAt(...final)) {
+      if (record.type !== "round-final") continue;
+      const { aggregator, number, block, root } = record;
+      const tree = await treeOf(versions, root);
       for (const device of devices)
         yield roundLine({ device, aggregator, number, block, path: pathIn(tree, device) });
     }

@@ -4,24 +4,22 @@ import type { Account } from "../../domain/account.js";
 import { type MinedCommitment, placeOf } from "../../domain/batch/batch.js";
 import type { ChainState } from "../../domain/context.js";
 import { type Device, requestHoleScan } from "../../domain/device/device.js";
-import { type QueuedCommitment, unqueue } from "../../domain/device/signed.js";
+import { unqueue } from "../../domain/device/signed.js";
 import { commitmentsOf } from "../../domain/round/parts.js";
 import { type Round, RoundState } from "../../domain/round/round.js";
 import { attemptsAt, forget } from "../../domain/sender/attempts.js";
 import type { Hex } from "../../protocol/bytes.js";
 import { decodeCommitment } from "../../protocol/commitment.js";
-import { encodeSigned, splitEntry } from "../../protocol/round.js";
+import { splitEntry } from "../../protocol/round.js";
 import { anchorUnenrolled, markKnown } from "../../store/archived.js";
 import {
   type Destination,
   dequeue,
-  enqueue,
   readEntries,
-  roundsAfter,
+  requeue,
   saveRound,
   unsettledRounds,
 } from "../../store/rounds.js";
-import type { Session } from "../../store/session.js";
 import { recordAnchors } from "../anchor/anchors.js";
 import { archiveAhead, markArchived } from "../archive/archiver.js";
 import type { Lease } from "../lease.js";
@@ -31,8 +29,6 @@ import type { Update } from "../update.js";
 /** For one transaction: about a thousand devices. */
 const PARTS_PER_STEP = 96;
 const COMMITMENTS_PER_STEP = 1000;
-/** More than are closed while one round waits for finality. */
-const LATER_ROUNDS = 256;
 
 /** Saves a round that is no longer pending, and lets its sender drop what is finished. */
 async function endPending(update: Update, round: Round) {
@@ -55,9 +51,9 @@ export async function finaliseRound(
   { block, transaction }: { block: number; transaction: Hex },
   { chainId }: ChainState,
 ): Promise<void> {
-  const { aggregator, number } = round;
+  const { aggregator, number, root } = round;
   const written = await archive?.write([
-    { type: "round-final", chain: `${chainId}`, aggregator, number, block, transaction },
+    { type: "round-final", chain: `${chainId}`, aggregator, number, root, block, transaction },
   ]);
   await lease.fenced(async (update, context) => {
     const anchor = { blockNumber: block, txHash: transaction };
@@ -67,34 +63,12 @@ export async function finaliseRound(
   });
 }
 
-/** A round's commitments as they were in the queue, by device, header and root. */
-async function rowsOf(session: Session, round: Round): Promise<Map<string, QueuedCommitment>> {
-  const { aggregator, contract, closedAt: queuedAt } = round;
-  const { entries } = await readEntries(session, round);
-  return new Map(
-    commitmentsOf(entries).map(({ device, commitment, signature }) => {
-      const signed = encodeSigned(commitment, signature);
-      return [
-        device + signed.toString("hex", 0, 64),
-        { aggregator, contract, device, signed, queuedAt },
-      ];
-    }),
-  );
-}
-
 /** For a round that failed, lost its nonce to another transaction, or missed its term. */
 export function voidRound(lease: Lease, round: Round): Promise<void> {
   return lease.fenced(async (update, context) => {
-    const { session } = update.work;
     const sender = await endPending(update, { ...round, state: RoundState.void });
     for (const attempt of attemptsAt(sender, round.number)) forget(sender, attempt);
-    const rows = await rowsOf(session, round);
-    // After a restore, it may have been voided before, and its commitments be in a later round.
-    for (const later of await roundsAfter(session, round, LATER_ROUNDS)) {
-      for (const key of (await rowsOf(session, later)).keys()) rows.delete(key);
-      if (rows.size === 0) break;
-    }
-    await enqueue(session, [...rows.values()]);
+    await requeue(update.work.session, round);
     update.finish(context);
   });
 }

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { readdir } from "node:fs/promises";
+import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { UserError } from "../../common/errors.js";
 import { fileError } from "../../common/files.js";
@@ -38,7 +38,9 @@ export class Archive {
     let { segment } = this;
     // After a failure, nothing is known of how the segment ends.
     this.segment = undefined;
-    if (!segment?.name.startsWith(today) || segment.size >= SEGMENT_SIZE) {
+    const isOpen = segment?.name.startsWith(today) && segment.size < SEGMENT_SIZE;
+    // It may have been removed, or replaced with an older copy.
+    if (!segment || !isOpen || !(await this.has(segment.name, segment.size))) {
       const unique = `${Date.now()}-${randomBytes(4).toString("hex")}`;
       segment = { name: `${today}-${unique}${SEGMENT_SUFFIX}`, size: 0 };
     }
@@ -56,6 +58,14 @@ export class Archive {
     names.sort();
     const segments = names.filter((name) => name.endsWith(SEGMENT_SUFFIX) && !name.startsWith("."));
     return { segments, days: names.filter(isDayFolder) };
+  }
+
+  /** Whether this file is here, and at least this long. */
+  has(name: string, bytes: number): Promise<boolean> {
+    return stat(join(this.directory, name)).then(
+      ({ size }) => size >= bytes,
+      () => false,
+    );
   }
 
   /** Gives pruned batches their leaves again, checked against their roots. Any that it lacks stay. */

@@ -50,6 +50,7 @@ const roundSchema = z.object({
 const roundFinalSchema = z.object({
   type: z.literal("round-final"),
   ...roundKey,
+  root: anchorSchema.shape.root,
   block: anchorSchema.shape.block,
   transaction: anchorSchema.shape.transaction,
 });
