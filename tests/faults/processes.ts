@@ -115,6 +115,8 @@ export async function killAtRandom({ seconds, program, firmware }: ProcessRun) {
 
   if (disk) {
     faults.disk = async () => {
+      // The log must name a full disk even if writes were failing already.
+      if (counts.disk! % 2 === 0) await faults.writes!();
       // An empty log must grow to take a commit, which a used one need not.
       store.sqlite!.pragma("wal_checkpoint(truncate)");
       const before = relay.output().length;

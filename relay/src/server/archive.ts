@@ -15,12 +15,16 @@ import type { Config } from "./config.js";
 /** PostgreSQL may be restored, or fail over to a replica that is behind, under a running relay. */
 export const REFILL_MS = 30_000;
 
+async function makeDirectory(directory: string): Promise<void> {
+  if (await mkdir(directory, { recursive: true })) await sync(dirname(directory));
+}
+
 /** Only the default directory is made. A configuration that names none starts even if it cannot be. */
 export async function openArchive({ archive, database }: Config, log: Logger) {
   if (!archive) return undefined;
   const { directory, isDefault } = archive;
   try {
-    if (isDefault && (await mkdir(directory, { recursive: true }))) await sync(dirname(directory));
+    if (isDefault) await makeDirectory(directory);
     await requireWritable(directory);
     return new Archive(directory);
   } catch (error) {
@@ -32,11 +36,17 @@ export async function openArchive({ archive, database }: Config, log: Logger) {
 }
 
 /** Gives a function that has the database and the archive each get what only the other has. */
-export function archiveChecker(store: Store, chainId: bigint, log: Logger): () => Promise<void> {
+export function archiveChecker(
+  store: Store,
+  chainId: bigint,
+  log: Logger,
+  isDefault = false,
+): () => Promise<void> {
   let reported = new Set<string>();
   return async () => {
     const { archive } = store;
     if (!archive) return;
+    if (isDefault) await makeDirectory(archive.directory);
     const { batches, enrolments, rounds, damaged } = await refill(store, archive, chainId);
     if (batches + enrolments + rounds > 0)
       log.warn({ batches, enrolments, rounds }, "refilled from the archive");

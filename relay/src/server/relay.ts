@@ -76,7 +76,7 @@ async function assemble(config: Config, overrides: Overrides, cleanups: Cleanup[
 
   const store = await openStore(config.database, archive);
   cleanups.push(() => store.close());
-  const checkArchive = archiveChecker(store, settings.chainId, log);
+  const checkArchive = archiveChecker(store, settings.chainId, log, config.archive?.isDefault);
   // Before any device is served, since the archive may know that it was revoked.
   await checkArchive();
   const metrics = new Metrics(store);
@@ -105,10 +105,16 @@ async function assemble(config: Config, overrides: Overrides, cleanups: Cleanup[
   );
 
   let storeFailedAt = 0;
-  const storeFailed = (error: unknown) => {
+  let logged = { error: "", at: 0 };
+  const storeFailed = (cause: unknown) => {
     metrics.storeFailures.inc();
-    if (Date.now() - storeFailedAt > 1000) log.error({ error: messageOf(error) }, "cannot store");
-    storeFailedAt = Date.now();
+    const [error, at] = [messageOf(cause), Date.now()];
+    // A run of failures is logged once for each change of cause, and at most once a second.
+    if (at - (error === logged.error ? storeFailedAt : logged.at) > 1000) {
+      log.error({ error }, "cannot store");
+      logged = { error, at };
+    }
+    storeFailedAt = at;
     return false as const;
   };
   const interval = Math.min(settings.pollMs, settings.leaseMs / 4);

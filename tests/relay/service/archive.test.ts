@@ -21,7 +21,12 @@ after(() => Promise.all([chain.stop(), postgres.stop()]));
 
 const DATABASES = { SQLite: async () => ":memory:", PostgreSQL: postgres.database };
 
-const LOSSES = { removed: rmSync, "cut short": (path: string) => truncateSync(path, 40) };
+const LOSSES = {
+  removed: (directory: string) => rmSync(directory, { recursive: true }),
+  "cut short"(directory: string) {
+    for (const file of readdirSync(directory)) truncateSync(join(directory, file), 40);
+  },
+};
 
 const auditOf = (device: string, directory: string) =>
   audit({
@@ -79,12 +84,12 @@ for (const [name, database] of Object.entries(DATABASES)) {
       const bench = await Bench.open(chain, { pruneAfterMs: DAY_MS }, { store, archive });
       const errors: string[] = [];
       const log = { info() {}, warn() {}, error: (_, text) => errors.push(text) };
-      const check = archiveChecker(store, BigInt(chain.chainId), log);
+      const check = archiveChecker(store, BigInt(chain.chainId), log, true);
       const device = await bench.device();
       const { batch } = device.record(3);
       await bench.until(() => device.idle);
       await check();
-      for (const file of readdirSync(archive.directory)) lose(join(archive.directory, file));
+      lose(archive.directory);
       await check();
       await bench.steps(3, DAY_MS);
       await check();
