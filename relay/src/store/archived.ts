@@ -22,11 +22,12 @@ import { fromHex, type Hex } from "../protocol/bytes.js";
 import type { Commitment } from "../protocol/commitment.js";
 import { encodeSigned, type RoundTree } from "../protocol/round.js";
 import type { Archive, Written } from "./archive/archive.js";
-import type {
-  BatchRecord,
-  EnrolmentRecord,
-  RoundFinalRecord,
-  RoundRecord,
+import {
+  type BatchRecord,
+  type EnrolmentRecord,
+  openRound,
+  type RoundFinalRecord,
+  type RoundRecord,
 } from "./archive/records.js";
 import { markEnded } from "./ended.js";
 import { addRound, dropQueued, dropRound, findRound, requeue, saveRound } from "./rounds.js";
@@ -214,12 +215,18 @@ export async function anchorUnenrolled(
   await writeBatches(session, changed);
 }
 
-/** Makes way for a round that became final under the same number, if the database has another. */
-export async function dropOutbidRound(session: Session, record: RoundFinalRecord): Promise<void> {
+/**
+ * Call it in a transaction. A relay that lacked a pending round gives its number to another. This
+ * puts one in the other's place, unless that is final, and says whether it did.
+ */
+export async function replaceRound(session: Session, record: RoundRecord): Promise<boolean> {
   const round = await findRound(session, record);
-  if (!round || round.root === record.root || round.blockNumber !== null) return;
+  if (!round || round.root === record.root || round.blockNumber !== null) return false;
+  const opened = openRound(record);
+  if (!opened) return false;
   if (round.state === RoundState.pending) await requeue(session, round);
   await dropRound(session, round);
+  return refillRound(session, record, opened);
 }
 
 export async function refillRoundFinal(session: Session, record: RoundFinalRecord): Promise<void> {

@@ -185,8 +185,17 @@ test("a round that settles while a restore has lost a device's enrolment still a
   assert.deepEqual([batches.length, (await sentBy(aggregator)).length], [1, 1]);
 });
 
-for (const winner of ["first", "second"]) {
-  test(`of two rounds that the archive has under one number, the ${winner} is mined and counts`, async () => {
+/** Which is mined; and which relay is there to see it, with the archive's files or still without. */
+const RIVALS = [
+  ["first", "first"],
+  ["second", "second"],
+  ["first", "second"],
+  ["first", "second, still without the files"],
+  ["second", "a third, with no database"],
+] as const;
+
+for (const [winner, witness] of RIVALS) {
+  test(`of two rounds with one number, the ${winner} is mined and counts; relay: ${witness}`, async () => {
     const archive = new Archive(scratchFolder());
     const { bench, aggregator, setTerm, devices } = await openFleet({}, { archive });
     const [absent, present] = await devices(2);
@@ -203,6 +212,11 @@ for (const winner of ["first", "second"]) {
       await bench.until(() => raw);
       return raw;
     };
+    const startEmpty = async () => {
+      const store = await openStore(":memory:");
+      await refill(store, archive, chainId);
+      await bench.restart(store);
+    };
     absent!.record();
     present!.record();
     const first = await offer();
@@ -214,25 +228,36 @@ for (const winner of ["first", "second"]) {
     await restore();
     bench.devices.delete(absent!.address);
     const second = await offer();
-    archive.list = list;
     bench.intercept = () => undefined;
-    if (winner === "first") await firstDatabase();
     await chain.rpc("eth_sendRawTransaction", winner === "first" ? first : second);
-    await bench.until(() => present!.idle);
+    await chain.mine();
+    if (!witness.includes("without the files")) archive.list = list;
+    if (witness === "first") await firstDatabase();
+    if (witness.includes("no database")) await startEmpty();
+    await bench.until(() => present!.idle, 30_000);
+    archive.list = list;
+    await refill(bench.store, archive, chainId);
 
     const onChain = (await sentBy(aggregator))[0]!.slice(66);
+    const firstRound = async () => {
+      await bench.steps(8, 30_000);
+      const [round] = await all(finalRounds(bench.store, present!.address));
+      assert.equal(rootOfPath(present!.address, round!.path).toString("hex"), onChain);
+      return round;
+    };
+    const line = roundLine(await firstRound());
     const lines = [];
     for await (const file of openEvidence([archive.directory], { devices: [present!.address] }))
       lines.push(...(await all(file.stream())));
-    const store = await openStore(":memory:");
-    await refill(store, archive, chainId);
-    await bench.restart(store);
+    assert.ok(lines.includes(line));
+
+    await startEmpty();
     bench.devices.set(absent!.address, absent!);
-    await bench.until(() => absent!.idle);
-    const [round] = await all(finalRounds(store, present!.address));
-    assert.equal(rootOfPath(present!.address, round!.path).toString("hex"), onChain);
-    assert.equal(lines.at(-1), roundLine(round));
-    assert.equal((await sentBy(aggregator)).length, winner === "first" ? 1 : 2);
+    await bench.until(() => absent!.idle, 30_000);
+    await firstRound();
+    // Only the loser's commitments that the winner lacked, or that were sent before it was known.
+    const again = winner === "second" || witness.includes("without the files");
+    assert.equal((await sentBy(aggregator)).length, again ? 2 : 1);
   });
 }
 

@@ -44,7 +44,7 @@ export const roundGas = ({ gas }: Contract): bigint => BigInt(GAS_MARGIN * gas);
 export const isShortOfGas = (gas: bigint, contract: Contract): boolean =>
   2n * gas < roundGas(contract);
 
-export const roundCall = ({ number, root }: Round): Buffer =>
+export const roundCall = ({ number, root }: Pick<Round, "number" | "root">): Buffer =>
   Buffer.concat([COMMIT_SELECTOR, encodeRoundHeader(number), fromHex(root)]);
 
 export function withinCeiling<T extends Omit<Resign, "type">>(terms: T, maxFeeWei: bigint): T {

@@ -3,6 +3,7 @@
 import { stat } from "node:fs/promises";
 import { join } from "node:path";
 import { leavesUnderRoot } from "../../domain/batch/batch.js";
+import { RoundState } from "../../domain/round/round.js";
 import { DAY_MS } from "../../domain/settings.js";
 import type { Archive, Written } from "../../store/archive/archive.js";
 import {
@@ -16,14 +17,15 @@ import { readMembers } from "../../store/archive/segment.js";
 import { filesOfDay, readExportFile } from "../../store/archive/version1.js";
 import {
   completeUntil,
-  dropOutbidRound,
   knownBytes,
   markKnown,
   refillBatches,
   refillEnrolments,
   refillRound,
   refillRoundFinal,
+  replaceRound,
 } from "../../store/archived.js";
+import { findRound } from "../../store/rounds.js";
 import { inTransaction, type Session } from "../../store/session.js";
 
 /** For one transaction. */
@@ -49,10 +51,7 @@ class Refill {
   readonly result: Refilled = { batches: 0, enrolments: 0, rounds: 0, damaged: new Set() };
   private batches: BatchRecord[] = [];
   private leaves = 0;
-  /**
-   * Rounds whose number the database has already. A relay that lacked a pending round gives its
-   * number to another, and only the record of finality says which was mined.
-   */
+  /** Rounds whose number the database has already. A record of finality may yet name one. */
   private readonly rivals = new Map<string, RoundRecord>();
 
   constructor(
@@ -88,19 +87,22 @@ class Refill {
     if (!opened) this.result.damaged.add(path);
     else if (await inTransaction(this.store, (session) => refillRound(session, record, opened)))
       this.result.rounds++;
+    // The transaction that took a void round's nonce may have been this one's.
+    else if ((await findRound(this.store, record))?.state === RoundState.void)
+      await this.replace(record);
     else this.rivals.set(keyOf(record), record);
+  }
+
+  private async replace(record: RoundRecord): Promise<void> {
+    if (await inTransaction(this.store, (session) => replaceRound(session, record)))
+      this.result.rounds++;
   }
 
   private async takeFinal(final: RoundFinalRecord): Promise<void> {
     const rival = this.rivals.get(keyOf(final));
     this.rivals.delete(keyOf(final));
-    const opened = rival && openRound(rival);
-    if (!opened) return refillRoundFinal(this.store, final);
-    await inTransaction(this.store, async (session) => {
-      await dropOutbidRound(session, final);
-      if (await refillRound(session, rival, opened)) this.result.rounds++;
-      await refillRoundFinal(session, final);
-    });
+    if (rival) await this.replace(rival);
+    await refillRoundFinal(this.store, final);
   }
 
   async commit(known?: Written): Promise<void> {

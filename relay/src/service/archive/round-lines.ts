@@ -1,9 +1,11 @@
-// Shows an archive's rounds as the lines that an export would have for them.
+// Finds an archive's rounds, and shows them as the lines that an export would have for them.
 
+import { join } from "node:path";
 import { UserError } from "../../common/errors.js";
 import { roundLine } from "../../evidence/export.js";
 import type { Hex } from "../../protocol/bytes.js";
 import { pathIn } from "../../protocol/round.js";
+import type { Archive } from "../../store/archive/archive.js";
 import { type ArchiveRecord, openRound, type RoundRecord } from "../../store/archive/records.js";
 import {
   findRounds,
@@ -12,6 +14,7 @@ import {
   readMembers,
   streamOfRounds,
 } from "../../store/archive/segment.js";
+import type { RoundKey } from "../../store/rounds.js";
 
 export const roundKey = (aggregator: Hex, number: number): string =>
   streamOfRounds(aggregator) + number;
@@ -30,8 +33,7 @@ async function* recordsAt(
 
 type Place = [path: string, entry: IndexEntry];
 
-/** Where some segments have each round, and the later record that gives its block. */
-export async function locateRounds(segments: readonly string[], wanted?: ReadonlySet<string>) {
+async function placesOfRounds(segments: readonly string[], wanted?: ReadonlySet<string>) {
   const found = new Map<string, { versions: Place[]; final?: Place }>();
   for (const path of segments) {
     for (const entry of await findRounds(path)) {
@@ -43,20 +45,35 @@ export async function locateRounds(segments: readonly string[], wanted?: Readonl
       found.set(key, round);
     }
   }
-  return [...found.values()].flatMap(({ versions, final }) =>
+  return [...found.values()];
+}
+
+/** Where some segments have each final round, and the later record that gives its block. */
+export async function locateRounds(segments: readonly string[], wanted?: ReadonlySet<string>) {
+  return (await placesOfRounds(segments, wanted)).flatMap(({ versions, final }) =>
     final && versions.length > 0 ? [{ versions, final }] : [],
   );
 }
 
+async function* roundsAt(versions: Place[]): AsyncGenerator<RoundRecord> {
+  for (const place of versions) {
+    for await (const record of recordsAt(...place)) if (record.type === "round") yield record;
+  }
+}
+
+/** Each round that the archive has under this number. It reads every index. */
+export async function* archivedRounds(archive: Archive, { aggregator, number }: RoundKey) {
+  const paths = (await archive.list()).segments.map((name) => join(archive.directory, name));
+  const [found] = await placesOfRounds(paths, new Set([roundKey(aggregator, number)]));
+  yield* roundsAt(found?.versions ?? []);
+}
+
 /** Of the rounds that had one number, that with this root. Failing that, the last. */
 async function treeOf(versions: Place[], root: Hex) {
-  let chosen: [path: string, record: RoundRecord] | undefined;
-  for (const place of versions) {
-    for await (const record of recordsAt(...place))
-      if (record.type === "round" && chosen?.[1].root !== root) chosen = [place[0], record];
-  }
-  const tree = chosen && openRound(chosen[1])?.tree;
-  if (!tree) throw new UserError(`${(chosen ?? (versions[0] as Place))[0]} is damaged`);
+  let chosen: RoundRecord | undefined;
+  for await (const record of roundsAt(versions)) if (chosen?.root !== root) chosen = record;
+  const tree = chosen && openRound(chosen)?.tree;
+  if (!tree) throw new UserError(`${versions.map(([path]) => path).join(" or ")} is damaged`);
   return tree;
 }
 

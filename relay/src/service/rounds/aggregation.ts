@@ -15,7 +15,7 @@ import type { EngineOptions } from "../options.js";
 import { holdCall } from "../send/own-calls.js";
 import { archiveRound, closeRound } from "./close.js";
 import { type Step, stepFor } from "./plan.js";
-import { anchorRound, finaliseRound, releaseQueue, voidRound } from "./settle.js";
+import { adoptWinner, anchorRound, finaliseRound, releaseQueue, voidRound } from "./settle.js";
 import type { Terms } from "./terms.js";
 
 const WARNING_INTERVAL_MS = 60_000;
@@ -218,7 +218,8 @@ export class Aggregation {
       await finaliseRound(this.options, this.lease, round, step, chain);
       return true;
     }
-    if (step.next === "void") return this.void(round);
+    if (step.next === "void")
+      return (await adoptWinner(this.options, this.lease, round, step.winner)) || this.void(round);
     if (!step.isMined && term && term.closed <= chain.headBlock) {
       // If it is in no block yet, it can only land after its term.
       if ((await this.probe(aggregator, chain)).count <= round.number) return this.void(round);

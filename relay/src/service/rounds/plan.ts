@@ -8,14 +8,13 @@ import {
   roundGas,
   withinCeiling,
 } from "../../domain/round/round.js";
-import { latestAt, minedAt } from "../../domain/sender/attempts.js";
+import { intentOf, latestAt, minedAt } from "../../domain/sender/attempts.js";
 import { feeCap, replacing } from "../../domain/sender/fees.js";
 import { callOutcomeAt } from "../../domain/sender/finality.js";
 import { resignsOf } from "../../domain/sender/resign.js";
 import type { Sender } from "../../domain/sender/sender.js";
 import type { UnsignedTransaction } from "../../eth/transact.js";
 import type { Hex } from "../../protocol/bytes.js";
-import { Outcome } from "../../protocol/codes.js";
 import { callOn } from "../send/own-calls.js";
 
 export type Step = { round: Round } & (
@@ -23,17 +22,23 @@ export type Step = { round: Round } & (
   /** A round that a restore brought back is signed even if it was mined, so that it is searched for. */
   | { next: "sign"; isMined: boolean; tx: UnsignedTransaction }
   | { next: "finalise"; isMined: true; block: number; transaction: Hex }
-  | { next: "void"; isMined: true }
+  /** `winner` is the intent of the transaction that took its nonce, if that succeeded. */
+  | { next: "void"; isMined: true; winner?: Hex | null }
 );
+
+export const intentOfRound = (round: Pick<Round, "contract" | "number" | "root">): Hex =>
+  intentOf({ to: round.contract, value: 0n, data: roundCall(round) });
 
 export function stepFor(round: Round, sender: Sender, context: Context): Step {
   const { chain, settings } = context;
   const { number: nonce } = round;
   const isMined = nonce < sender.included;
   const ended = nonce < sender.finalNonce && callOutcomeAt(sender, nonce);
-  if (ended && ended.outcome !== Outcome.succeeded) return { round, next: "void", isMined: true };
   if (ended) {
-    const block = minedAt(sender, nonce)?.blockNumber as number;
+    const mined = minedAt(sender, nonce);
+    const winner = mined?.succeeded ? mined.intent : undefined;
+    if (winner !== intentOfRound(round)) return { round, next: "void", isMined: true, winner };
+    const block = mined?.blockNumber as number;
     return { round, next: "finalise", isMined: true, block, transaction: ended.hash };
   }
 

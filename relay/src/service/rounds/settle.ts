@@ -11,7 +11,7 @@ import { attemptsAt, forget } from "../../domain/sender/attempts.js";
 import type { Hex } from "../../protocol/bytes.js";
 import { decodeCommitment } from "../../protocol/commitment.js";
 import { splitEntry } from "../../protocol/round.js";
-import { anchorUnenrolled, markKnown } from "../../store/archived.js";
+import { anchorUnenrolled, markKnown, replaceRound } from "../../store/archived.js";
 import {
   type Destination,
   dequeue,
@@ -22,9 +22,11 @@ import {
 } from "../../store/rounds.js";
 import { recordAnchors } from "../anchor/anchors.js";
 import { archiveAhead, markArchived } from "../archive/archiver.js";
+import { archivedRounds } from "../archive/round-lines.js";
 import type { Lease } from "../lease.js";
 import type { EngineOptions } from "../options.js";
 import type { Update } from "../update.js";
+import { intentOfRound } from "./plan.js";
 
 /** For one transaction: about a thousand devices. */
 const PARTS_PER_STEP = 96;
@@ -61,6 +63,21 @@ export async function finaliseRound(
     if (written) await markKnown(update.work.session, written);
     update.finish(context);
   });
+}
+
+/** The transaction that took a round's nonce may carry another that the archive has. Says if it did. */
+export async function adoptWinner(
+  { archive }: EngineOptions,
+  lease: Lease,
+  round: Round,
+  winner?: Hex | null,
+): Promise<boolean> {
+  if (!archive || !winner) return false;
+  for await (const record of archivedRounds(archive, round)) {
+    if (intentOfRound(record) === winner)
+      return lease.fenced(({ work }) => replaceRound(work.session, record));
+  }
+  return false;
 }
 
 /** For a round that failed, lost its nonce to another transaction, or missed its term. */
