@@ -5,5 +5,7 @@ tests:
     extra_args: [SNIPPET=etch]
     arch_exclude: [posix]
     simulation_exclude: [qemu]
+    # The snippet has no partitions for it.
+    platform_exclude: [qemu_cortex_m0]
     integration_platforms: [nucleo_f439zi]
     timeout: 300
