@@ -35,7 +35,7 @@ export async function openArchive({ archive, database }: Config, log: Logger) {
   }
 }
 
-/** Gives a function that has the database and the archive each get what only the other has. */
+/** Gives a function that refills the database, and has enrolments archived again if a file is missing. */
 export function archiveChecker(
   store: Store,
   chainId: bigint,

@@ -10,6 +10,7 @@ import type { Hex } from "../../protocol/bytes.js";
 import {
   findBatches,
   type IndexEntry,
+  keyOf,
   readBatches,
   SEGMENT_SUFFIX,
 } from "../../store/archive/segment.js";
@@ -32,12 +33,12 @@ async function* linesOf(
   // The relay writes a batch again if it failed to note the first write. Exact copies count once.
   const [places, copies] = [new Set<string>(), new Map<string, Set<string>>()];
   for (const { device, stream, first } of entries) {
-    const place = device + stream + first;
+    const place = keyOf(device, stream, first);
     if (places.size === places.add(place).size) copies.set(place, new Set());
   }
   for await (const batch of readBatches(path, entries)) {
     if (!batch) throw new UserError(`${path} is damaged`);
-    const seen = copies.get(batch.anchor.device + batch.stream + batch.first);
+    const seen = copies.get(keyOf(batch.anchor.device, batch.stream, batch.first));
     if (seen && seen.size === seen.add(exportLines(batch)).size) continue;
     if (needs?.entries === false)
       yield exportLines(batch, { to: -1 }) + "\n".repeat(batch.leaves.length);

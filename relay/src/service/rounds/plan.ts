@@ -23,7 +23,7 @@ export type Step = { round: Round } & (
   | { next: "sign"; isMined: boolean; tx: UnsignedTransaction }
   | { next: "finalise"; isMined: true; block: number; transaction: Hex }
   /** `winner` is the intent of the transaction that took its nonce, if that succeeded. */
-  | { next: "void"; isMined: true; winner?: Hex | null }
+  | { next: "void"; isMined: true; winner?: Hex }
 );
 
 export const intentOfRound = (round: Pick<Round, "contract" | "number" | "root">): Hex =>

@@ -70,7 +70,7 @@ export async function adoptWinner(
   { archive }: EngineOptions,
   lease: Lease,
   round: Round,
-  winner?: Hex | null,
+  winner?: Hex,
 ): Promise<boolean> {
   if (!archive || !winner) return false;
   for await (const record of archivedRounds(archive, round)) {

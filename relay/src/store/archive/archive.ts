@@ -4,10 +4,9 @@ import { join } from "node:path";
 import { UserError } from "../../common/errors.js";
 import { fileError } from "../../common/files.js";
 import { type Batch, leavesUnderRoot } from "../../domain/batch/batch.js";
-import type { Hex } from "../../protocol/bytes.js";
 import { packLeaves } from "../../protocol/leaves.js";
 import type { ArchiveRecord } from "./records.js";
-import { appendMember, findBatches, readBatches, SEGMENT_SUFFIX } from "./segment.js";
+import { appendMember, findBatches, keyOf, readBatches, SEGMENT_SUFFIX } from "./segment.js";
 import { filesOfDay, isDayFolder, readExportFile } from "./version1.js";
 
 /** A segment is left for another at this size, or when the day changes. */
@@ -19,8 +18,6 @@ export interface Written {
   offset: number;
   end: number;
 }
-
-const keyOf = (device: Hex, stream: Hex, first: number): string => device + stream + first;
 
 /**
  * The second copy: a directory that is only ever added to. The directory itself is never made here.

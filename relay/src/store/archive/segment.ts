@@ -35,6 +35,9 @@ export interface IndexEntry extends Member {
   count: number;
 }
 
+/** Names a batch's place. */
+export const keyOf = (device: Hex, stream: Hex, first: number): string => device + stream + first;
+
 const indexOf = (path: string): string => `${path.slice(0, -SEGMENT_SUFFIX.length)}.index`;
 
 /** A round is indexed for the zero address, with its number as `first`, and this as `count`. */
@@ -209,13 +212,13 @@ export async function* readBatches(path: string, entries: readonly IndexEntry[])
       continue;
     }
     const devices = new Set(wanted.map(({ device }) => device));
-    const places = new Set(wanted.map(({ device, stream, first }) => device + stream + first));
+    const places = new Set(wanted.map(({ device, stream, first }) => keyOf(device, stream, first)));
     for (const line of member.lines) {
       if (!devices.has(/"device":"(\w+)"/.exec(line)?.[1] as Hex)) continue;
       const record = parseRecord(line);
       if (!record) yield undefined;
       if (record?.type !== "batch") continue;
-      if (places.has(record.anchor.device + record.stream + record.first))
+      if (places.has(keyOf(record.anchor.device, record.stream, record.first)))
         yield record satisfies BatchRecord;
     }
   }
